@@ -1,0 +1,3 @@
+from mhmodels.cli.main import main
+
+main()

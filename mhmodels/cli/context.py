@@ -1,0 +1,27 @@
+"""What commands share: the warehouse named by the environment, and options that take a date."""
+
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from mhmodels.warehouse.connection import Warehouse
+
+
+def warehouse() -> "Warehouse":
+    from mhmodels.settings import read_settings
+    from mhmodels.warehouse.connection import open_warehouse
+
+    return open_warehouse(read_settings())
+
+
+def parse_date(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a date. Write it as YYYY-MM-DD.") from None
+
+
+def date_option(*names: str, help: str) -> Any:
+    return typer.Option(*names, parser=parse_date, metavar="DATE", help=help)

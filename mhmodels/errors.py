@@ -1,0 +1,8 @@
+"""The failure that a user can act on."""
+
+
+class Refusal(Exception):
+    """Work was refused. The message names the cause and what to do next.
+
+    It is printed and logged as it stands, so it never holds a patient's id or a note's words.
+    """

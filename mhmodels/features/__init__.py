@@ -1,0 +1,1 @@
+"""The feature declaration, and reading feature rows."""

@@ -1,0 +1,1 @@
+"""Reading a trust's extract into the raw tables."""

@@ -1,0 +1,1 @@
+"""The data checks that stand between a build and a list."""

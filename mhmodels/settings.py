@@ -1,0 +1,59 @@
+"""Every setting, once. Each is read from the environment as MHMODELS_<NAME>."""
+
+import os
+from datetime import date, datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from mhmodels.errors import Refusal
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="MHMODELS_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(Path("~/.mhmodels"), description="The folder for the private database, models and reports.")
+    database_url: SecretStr | None = Field(
+        None, description="A `postgresql://` URL of the trust's own database, in place of the private one."
+    )
+    postgres_bin: Path | None = Field(
+        None, description="The folder that holds `initdb` and `pg_ctl`, if it is in no usual place."
+    )
+    timezone: ZoneInfo = Field(ZoneInfo("Europe/London"), description="The trust's time zone.")
+    workers: int = Field(
+        default_factory=lambda: min(os.cpu_count() or 1, 8),
+        ge=1,
+        le=64,
+        description="Connections used side by side. The default is one a core, up to 8.",
+    )
+    extract: Path | None = Field(None, description="The extract folder that the weekly DAG loads.")
+    list_size: int = Field(25, ge=1, description="Patients on each team's list.")
+    score_opted_out: bool = Field(True, description="Whether patients who opted out are scored.")
+    ethnicity_as_input: bool = Field(False, description="Whether new models may use ethnicity.")
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().resolve()
+
+    def today(self) -> date:
+        return datetime.now(self.timezone).date()
+
+    def folder(self, *parts: str) -> Path:
+        """A folder in the home, made if need be and closed to other users."""
+        folder = self.home
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for part in parts:
+            folder /= part
+            folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (f"MHMODELS_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise Refusal("; ".join(faults)) from None

@@ -1,0 +1,1 @@
+"""Postgres: the private cluster, connections, locks, migrations and running dbt."""

@@ -1,0 +1,51 @@
+"""Finds the system's Postgres programs."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from mhmodels.errors import Refusal
+
+OLDEST_VERSION = 15
+_USUAL_PLACES = (
+    "usr/lib/postgresql/*/bin",
+    "usr/pgsql-*/bin",
+    "opt/homebrew/opt/postgresql@*/bin",
+    "usr/local/opt/postgresql@*/bin",
+    "home/linuxbrew/.linuxbrew/opt/postgresql@*/bin",
+)
+
+
+def _candidates() -> list[Path]:
+    on_path = shutil.which("pg_ctl")
+    return [
+        *([Path(on_path).resolve().parent] if on_path else []),
+        *(folder for place in _USUAL_PLACES for folder in sorted(Path("/").glob(place), reverse=True)),
+        Path(sys.prefix).parent / ".postgres" / "bin",  # where `make` puts conda-forge's build
+    ]
+
+
+def _major_version(folder: Path) -> int:
+    if not (folder / "initdb").exists():
+        return 0
+    answer = subprocess.run([folder / "pg_ctl", "--version"], capture_output=True, text=True).stdout
+    number = re.search(r"\d+", answer)
+    return int(number[0]) if number else 0
+
+
+def find_postgres(named: Path | None = None, version: int | None = None) -> Path:
+    """The folder of a server of exactly this major version or, with none given, of any that is new enough."""
+    for folder in [named] if named else _candidates():
+        found = _major_version(folder)
+        if found == version or (version is None and found >= OLDEST_VERSION):
+            return folder
+    wanted = (
+        f"Postgres {version}, which made this home's database," if version else f"Postgres {OLDEST_VERSION} or later"
+    )
+    raise Refusal(
+        f"{wanted} was not found{f' in {named}' if named else ''}. Install it (`apt-get install postgresql`, "
+        "`brew install postgresql@17` or conda-forge's `postgresql`) and, if it is in no usual place, set "
+        "MHMODELS_POSTGRES_BIN. To use a running server instead, set MHMODELS_DATABASE_URL."
+    )
