@@ -1,0 +1,156 @@
+"""The tables and columns of an extract."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Kind(Enum):
+    KEY = auto()  # an id or a team's code, kept exactly as written
+    TEXT = auto()
+    NOTE = auto()
+    DIAGNOSIS = auto()
+    TIME = auto()
+    BIRTH_DATE = auto()
+    SCORE = auto()
+    YES_NO = auto()
+    SAFEGUARD = auto()  # a yes or no that must not fall back to unknown, which would act as no
+
+
+@dataclass(frozen=True)
+class Category:
+    values: str  # separated by spaces
+
+
+@dataclass(frozen=True)
+class Level:
+    lowest: int
+    highest: int
+    unknown: int | None = None
+
+
+Column = Kind | Category | Level
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    key: str
+    values: Mapping[str, Column]  # all but the key, recorded_at and deleted
+    date: str | None = None  # none in a register (patients and teams), whose rows have no versions
+    ending: tuple[str, ...] = ()  # the end's date, then what becomes known with it
+    link: str | None = None  # names another row of the same register
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        """Every column that a file may have."""
+        stamp = {"recorded_at": Kind.TIME} if self.date else {}
+        return {self.key: Kind.KEY, **self.values, **stamp, "deleted": Kind.SAFEGUARD}
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        """What every stored row has."""
+        return ("patient_id", self.date) if self.date else (self.key,)
+
+
+def folded(name: str) -> str:
+    """The form in which names and categories are compared: `PatientId`, `Patient ID` and `patient_id` are one."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _events(name: str, date: str, ending: tuple[str, ...] = (), /, **values: Column) -> Table:
+    end = dict.fromkeys(ending[:1], Kind.TIME)
+    return Table(name, "id", {"patient_id": Kind.KEY, date: Kind.TIME, **end, **values}, date, ending)
+
+
+_RISKS = (
+    "suicide self_harm self_neglect substance_misuse violence forensic to_children absconding physical_health "
+    "accident from_others"
+)
+
+PATIENTS = Table(
+    "patients",
+    "patient_id",
+    {
+        "birth_date": Kind.BIRTH_DATE,
+        "registered_at": Kind.TIME,
+        "died_at": Kind.TIME,
+        "opted_out": Kind.SAFEGUARD,
+        "display_id": Kind.KEY,
+        "merged_into": Kind.KEY,
+        "sex": Category("female male other"),
+        "ethnicity": Category("white black asian mixed other"),
+        "marital_status": Category("single married cohabiting divorced separated widowed"),
+    },
+    link="merged_into",
+)
+TEAMS = Table(
+    "teams",
+    "team",
+    {"name": Kind.TEXT, "gets_list": Kind.YES_NO, "list_size": Level(1, 100_000), "successor": Kind.KEY},
+    link="successor",
+)
+CRISES = (
+    _events(
+        "crisis_events",
+        "occurred_at",
+        kind=Category(
+            "triage home_treatment bed_management inpatient out_of_area street_triage decision_unit place_of_safety "
+            "liaison other"
+        ),
+        severity=Level(1, 3),
+    ),
+    _events(
+        "admissions",
+        "admitted_at",
+        ("discharged_at",),
+        planned=Kind.YES_NO,
+        ward=Category("acute picu high_dependency rehab secure continuing_care other"),
+        observation_level=Level(1, 4),
+    ),
+)
+EVENTS = (
+    *CRISES,
+    _events(
+        "contacts",
+        "occurred_at",
+        kind=Category("face_to_face telephone video group carer review other"),
+        attendance=Category("attended dna cancelled"),
+        planned=Kind.YES_NO,
+    ),
+    _events(
+        "referrals",
+        "referred_at",
+        ("discharged_at", "discharge_reason"),
+        team=Kind.KEY,
+        care_coordinator=Kind.TEXT,
+        source=Category(
+            "gp primary_care acute ambulance carer community internal local_authority mental_health self other"
+        ),
+        service=Category(
+            "community early_intervention outreach psychology substance_misuse older_adult forensic crisis other"
+        ),
+        priority=Category("routine urgent emergency"),
+        discharge_reason=Category("complete dna declined internal no_need not_suitable security other"),
+    ),
+    _events("risk_assessments", "assessed_at", **dict.fromkeys(_RISKS.split(), Kind.YES_NO)),
+    _events(
+        "wellbeing_assessments",
+        "assessed_at",
+        **dict.fromkeys(("emotional", "personal", "social", "severe_disturbance"), Kind.SCORE),
+        **{f"honos_{item}": Level(0, 4, unknown=9) for item in range(1, 13)},
+    ),
+    _events("diagnoses", "diagnosed_at", ("ended_at",), code=Kind.DIAGNOSIS, system=Category("icd10 icd9")),
+    _events(
+        "legal_statuses",
+        "started_at",
+        ("ended_at",),
+        status=Category("informal detained community_order recalled conditional_discharge"),
+    ),
+    _events("crisis_plans", "updated_at"),
+    _events("notes", "written_at", kind=Kind.TEXT, restricted=Kind.SAFEGUARD, text=Kind.NOTE),
+)
+
+# In the order of loading: events name patients, and a team's successor may be known only from referrals.
+TABLES = (PATIENTS, *EVENTS, TEAMS)
