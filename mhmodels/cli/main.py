@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from mhmodels.cli import database
+from mhmodels.cli import database, extract, features
 from mhmodels.errors import Refusal
 
 app = typer.Typer(
@@ -15,6 +15,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
+    extract.ingest,
+    features.build,
+    features.features,
+    features.docs,
     database.sql,
     database.up,
     database.down,

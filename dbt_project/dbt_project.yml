@@ -1,0 +1,20 @@
+name: mhmodels
+profile: mhmodels
+config-version: 2
+require-dbt-version: ">=1.11.0"
+
+flags:
+  send_anonymous_usage_stats: false
+  use_colors: false
+
+models:
+  mhmodels:
+    staging:
+      +materialized: view
+    history:
+      +materialized: table
+      +post-hook: "{{ analyze_keys() }}"
+      generated:
+        +indexes: [{columns: [patient_key], unique: true}]
+    marts:
+      +materialized: view

@@ -1,0 +1,11 @@
+{# The week being built is replaced whole. Of the others, the latest eight stay, less any patient since withdrawn. #}
+{% macro make_room_for_week() -%}
+    {% if is_incremental() %}
+        {% set week = "date '" ~ env_var('MHMODELS_BUILD_WEEK') ~ "'" %}
+        delete from {{ this }} as kept
+        where
+            week = {{ week }}
+            or week not in (select distinct week from {{ this }} where week != {{ week }} order by 1 desc limit 8)
+            or not exists (select from {{ ref('stg_patients') }} as patients where patients.patient_id = kept.patient_id)
+    {% endif %}
+{%- endmacro %}

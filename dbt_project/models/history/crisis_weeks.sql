@@ -1,0 +1,50 @@
+with event_weeks as (
+    select
+        patient_key,
+        own_week,
+        known_week,
+        {{ days_as_bits('own_day') }} as day_bits,
+        max(own_day) as own_day,
+        0 as bed_days,
+        count(*)::integer as events,
+        max(severity) as severity,
+        count(*) filter (where kind = 'home_treatment')::integer as home_treatment_events,
+        count(*) filter (where kind in ('street_triage', 'place_of_safety'))::integer as police_events,
+        count(*) filter (where kind = 'liaison')::integer as liaison_events,
+        count(*) filter (where kind = 'out_of_area')::integer as out_of_area_events
+    from {{ ref('stg_crisis_events') }}
+    where is_crisis
+    group by 1, 2, 3
+),
+
+ward_weeks as (
+    select
+        patient_key,
+        own_week,
+        known_week,
+        day_bits,
+        own_day,
+        days as bed_days,
+        0 as events,
+        null::integer as severity,
+        0 as home_treatment_events,
+        0 as police_events,
+        0 as liaison_events,
+        0 as out_of_area_events
+    from {{ ref('bed_weeks') }}
+    where ward = 'any'
+),
+
+weeks as (
+    select * from event_weeks
+    union all
+    select * from ward_weeks
+)
+
+select
+    *,
+    {{ newly_known_days('day_bits', 'earlier') }} as days
+from weeks
+window earlier as (
+    partition by patient_key, own_week order by known_week rows between unbounded preceding and 1 preceding
+)

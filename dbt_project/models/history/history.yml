@@ -1,0 +1,40 @@
+models:
+  - name: bed_weeks
+    description: >
+      One row for each patient, type of ward (and `any`), week in a bed and week in which that became known.
+      `days` counts only the days that no stay known earlier covers, so overlapping stays count once.
+    columns:
+      - name: days
+        data_tests:
+          - between: {arguments: {low: 0, high: 7}}
+  - name: crisis_weeks
+    description: >
+      Each week that holds a crisis day, by the week in which that became known: one row for its events and one for
+      its days in a bed. `days` counts only the days that were not known before.
+    columns:
+      - name: days
+        data_tests:
+          - between: {arguments: {low: 0, high: 7}}
+  - name: episode_onsets
+    description: >
+      One row when a week becomes an episode's onset (`change` 1), and one if a late crisis undoes that (`change` -1).
+      Episodes are counted after one stable week, and again after two.
+  - name: last_episodes
+    description: The latest episode as it looked in each week that brought news of a crisis.
+    columns:
+      - name: days
+        data_tests: [not_null]
+  - name: first_records
+    description: The earliest day in a patient's record, in each week in which an earlier one became known.
+  - name: cohort
+    description: One row for each patient, with the weeks in which they are scored and the reasons for the others.
+    columns:
+      - name: patient_id
+        data_tests: [unique]
+      - name: scored
+        description: >
+          The weeks in which the patient is alive, has had a crisis, has had none in the last 7 days, and was first
+          seen at least 91 days before, all as known at the time.
+        data_tests: [not_null]
+      - name: onset_weeks
+        description: The week of each episode's first crisis day, judged with hindsight. Only labels use it.

@@ -1,0 +1,14 @@
+{{ config(materialized='table', post_hook='{{ analyze_keys() }}') }}
+
+with span as (
+    select
+        least(min(first_crisis_week), max(last_week)) as first_week,
+        max(last_week) as last_week
+    from {{ ref('cohort') }}
+)
+
+select
+    numbers.week_number,
+    {{ monday('week_number') }} as week
+from span
+cross join lateral generate_series(span.first_week, span.last_week) as numbers (week_number)

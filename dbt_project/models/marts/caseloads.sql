@@ -1,0 +1,12 @@
+select
+    calendar.week,
+    teams.team,
+    teams.gets_list,
+    teams.list_size,
+    patients.patient_id
+from {{ ref('stg_referrals') }} as referrals
+inner join {{ ref('calendar') }} as calendar on referrals.known_week <= calendar.week_number
+inner join {{ ref('stg_teams') }} as teams on referrals.team = teams.code
+inner join {{ ref('stg_patients') }} as patients on referrals.patient_key = patients.patient_key
+group by 1, 2, 3, 4, 5
+having sum(referrals.change) > 0

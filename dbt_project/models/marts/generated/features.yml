@@ -1,0 +1,1111 @@
+# Written by `make generate` from mhmodels/features/declared. Do not edit.
+models:
+- name: patient_weeks
+  description: 'One row for each week and each patient scored in it. Always filter it: it is computed as read.'
+  columns:
+  - &id001 {name: patient_id, description: The patient's pseudonym.}
+  - &id002 {name: week, description: The Monday on which the list is used. Every feature uses only what was known before it began.}
+  - &id003 {name: crisis_within_28d, description: 1 if a crisis episode starts in this week or the next three. Empty until those 28 days have passed.}
+  - &id004 {name: patient_key, description: A number for the patient that holds for one build only.}
+  - &id005 {name: row_hash, description: 'A stable hash of patient and week, for sampling.'}
+  - &id006 {name: opted_out, description: Whether the patient is left out of training and evaluation.}
+  - &id007 {name: died_within_28d, description: 'Whether the patient died in the 28 days from this Monday. It uses hindsight: never a feature.'}
+  - &id008 {name: contacts_1w, description: Number of contacts in the last 7 days.}
+  - &id009 {name: contacts_2w, description: Number of contacts in the last 2 weeks.}
+  - &id010 {name: contacts_4w, description: Number of contacts in the last 4 weeks.}
+  - &id011 {name: contacts_8w, description: Number of contacts in the last 8 weeks.}
+  - &id012 {name: contacts_12w, description: Number of contacts in the last 12 weeks.}
+  - &id013 {name: contacts_16w, description: Number of contacts in the last 16 weeks.}
+  - &id014 {name: contacts_20w, description: Number of contacts in the last 20 weeks.}
+  - &id015 {name: contacts_24w, description: Number of contacts in the last 24 weeks.}
+  - &id016 {name: contacts_ever, description: Number of contacts on record.}
+  - &id017 {name: weeks_since_contact, description: Weeks since the last contact.}
+  - &id018 {name: contacts_with_patient_1w, description: Number of attended contacts in the last 7 days.}
+  - &id019 {name: contacts_with_patient_4w, description: Number of attended contacts in the last 4 weeks.}
+  - &id020 {name: contacts_with_patient_12w, description: Number of attended contacts in the last 12 weeks.}
+  - &id021 {name: weeks_since_contact_with_patient, description: Weeks since the last attended contact.}
+  - &id022 {name: contacts_dna_1w, description: Number of missed appointments in the last 7 days.}
+  - &id023 {name: contacts_dna_4w, description: Number of missed appointments in the last 4 weeks.}
+  - &id024 {name: contacts_dna_8w, description: Number of missed appointments in the last 8 weeks.}
+  - &id025 {name: contacts_dna_12w, description: Number of missed appointments in the last 12 weeks.}
+  - &id026 {name: contacts_dna_16w, description: Number of missed appointments in the last 16 weeks.}
+  - &id027 {name: contacts_dna_20w, description: Number of missed appointments in the last 20 weeks.}
+  - &id028 {name: contacts_dna_24w, description: Number of missed appointments in the last 24 weeks.}
+  - &id029 {name: contacts_dna_ever, description: Number of missed appointments on record.}
+  - &id030 {name: weeks_since_contact_dna, description: Weeks since the last missed appointment.}
+  - &id031 {name: contact_dna_not_followed_up, description: No attended contact since the last missed appointment; one on the same day does not count.}
+  - &id032 {name: contacts_unplanned_1w, description: Number of unplanned contacts in the last 7 days.}
+  - &id033 {name: contacts_unplanned_4w, description: Number of unplanned contacts in the last 4 weeks.}
+  - &id034 {name: contacts_unplanned_8w, description: Number of unplanned contacts in the last 8 weeks.}
+  - &id035 {name: contacts_unplanned_12w, description: Number of unplanned contacts in the last 12 weeks.}
+  - &id036 {name: contacts_unplanned_24w, description: Number of unplanned contacts in the last 24 weeks.}
+  - &id037 {name: contacts_unplanned_ever, description: Number of unplanned contacts on record.}
+  - &id038 {name: weeks_since_contact_unplanned, description: Weeks since the last unplanned contact.}
+  - &id039 {name: appointments_cancelled_1w, description: Number of cancelled appointments in the last 7 days.}
+  - &id040 {name: appointments_cancelled_4w, description: Number of cancelled appointments in the last 4 weeks.}
+  - &id041 {name: appointments_cancelled_24w, description: Number of cancelled appointments in the last 24 weeks.}
+  - &id042 {name: appointments_cancelled_ever, description: Number of cancelled appointments on record.}
+  - &id043 {name: weeks_since_appointment_cancelled, description: Weeks since the last cancelled appointment.}
+  - &id044 {name: contacts_face_to_face_1w, description: Number of face-to-face contacts in the last 7 days.}
+  - &id045 {name: contacts_face_to_face_4w, description: Number of face-to-face contacts in the last 4 weeks.}
+  - &id046 {name: contacts_face_to_face_24w, description: Number of face-to-face contacts in the last 24 weeks.}
+  - &id047 {name: contacts_face_to_face_ever, description: Number of face-to-face contacts on record.}
+  - &id048 {name: weeks_since_contact_face_to_face, description: Weeks since the last face-to-face contact.}
+  - &id049 {name: contacts_telephone_1w, description: Number of telephone contacts in the last 7 days.}
+  - &id050 {name: contacts_telephone_4w, description: Number of telephone contacts in the last 4 weeks.}
+  - &id051 {name: contacts_telephone_24w, description: Number of telephone contacts in the last 24 weeks.}
+  - &id052 {name: contacts_telephone_ever, description: Number of telephone contacts on record.}
+  - &id053 {name: weeks_since_contact_telephone, description: Weeks since the last telephone contact.}
+  - &id054 {name: contacts_video_1w, description: Number of video contacts in the last 7 days.}
+  - &id055 {name: contacts_video_4w, description: Number of video contacts in the last 4 weeks.}
+  - &id056 {name: contacts_video_24w, description: Number of video contacts in the last 24 weeks.}
+  - &id057 {name: contacts_video_ever, description: Number of video contacts on record.}
+  - &id058 {name: weeks_since_contact_video, description: Weeks since the last video contact.}
+  - &id059 {name: contacts_group_1w, description: Number of group contacts in the last 7 days.}
+  - &id060 {name: contacts_group_4w, description: Number of group contacts in the last 4 weeks.}
+  - &id061 {name: contacts_group_24w, description: Number of group contacts in the last 24 weeks.}
+  - &id062 {name: contacts_group_ever, description: Number of group contacts on record.}
+  - &id063 {name: weeks_since_contact_group, description: Weeks since the last group contact.}
+  - &id064 {name: contacts_carer_1w, description: Number of contacts with a carer in the last 7 days.}
+  - &id065 {name: contacts_carer_4w, description: Number of contacts with a carer in the last 4 weeks.}
+  - &id066 {name: contacts_carer_24w, description: Number of contacts with a carer in the last 24 weeks.}
+  - &id067 {name: contacts_carer_ever, description: Number of contacts with a carer on record.}
+  - &id068 {name: weeks_since_contact_carer, description: Weeks since the last contact with a carer.}
+  - &id069 {name: contacts_review_1w, description: Number of reviews in the last 7 days.}
+  - &id070 {name: contacts_review_4w, description: Number of reviews in the last 4 weeks.}
+  - &id071 {name: contacts_review_24w, description: Number of reviews in the last 24 weeks.}
+  - &id072 {name: contacts_review_ever, description: Number of reviews on record.}
+  - &id073 {name: weeks_since_contact_review, description: Weeks since the last review.}
+  - &id074 {name: contacts_change_4w, description: 'Contacts in the last 4 weeks, less those in the 4 weeks before.'}
+  - &id075 {name: contacts_change_12w, description: 'Contacts in the last 12 weeks, less those in the 12 weeks before.'}
+  - &id076 {name: contacts_dna_share_24w, description: Share of the last 24 weeks' contacts that were missed.}
+  - &id077 {name: crisis_days_4w, description: Number of days in crisis in the last 4 weeks.}
+  - &id078 {name: crisis_days_8w, description: Number of days in crisis in the last 8 weeks.}
+  - &id079 {name: crisis_days_12w, description: Number of days in crisis in the last 12 weeks.}
+  - &id080 {name: crisis_days_24w, description: Number of days in crisis in the last 24 weeks.}
+  - &id081 {name: crisis_days_53w, description: Number of days in crisis in the last 53 weeks.}
+  - &id082 {name: crisis_days_ever, description: Number of days in crisis on record.}
+  - &id083 {name: weeks_since_crisis, description: Weeks since the last day in crisis.}
+  - &id084 {name: weeks_since_first_crisis, description: Weeks since the first day in crisis.}
+  - &id085 {name: crisis_events_4w, description: Number of crisis events in the last 4 weeks.}
+  - &id086 {name: crisis_events_8w, description: Number of crisis events in the last 8 weeks.}
+  - &id087 {name: crisis_events_12w, description: Number of crisis events in the last 12 weeks.}
+  - &id088 {name: crisis_events_16w, description: Number of crisis events in the last 16 weeks.}
+  - &id089 {name: crisis_events_20w, description: Number of crisis events in the last 20 weeks.}
+  - &id090 {name: crisis_events_24w, description: Number of crisis events in the last 24 weeks.}
+  - &id091 {name: crisis_events_53w, description: Number of crisis events in the last 53 weeks.}
+  - &id092 {name: crisis_events_ever, description: Number of crisis events on record.}
+  - &id093 {name: weeks_since_crisis_event, description: Weeks since the last crisis event.}
+  - &id094 {name: crisis_triage_24w, description: Number of crisis triages in the last 24 weeks.}
+  - &id095 {name: crisis_triage_ever, description: Number of crisis triages on record.}
+  - &id096 {name: weeks_since_crisis_triage, description: Weeks since the last crisis triage.}
+  - &id097 {name: crisis_home_treatment_24w, description: Number of home treatment visits in the last 24 weeks.}
+  - &id098 {name: crisis_home_treatment_ever, description: Number of home treatment visits on record.}
+  - &id099 {name: weeks_since_crisis_home_treatment, description: Weeks since the last home treatment visit.}
+  - &id100 {name: crisis_bed_management_24w, description: Number of bed requests in the last 24 weeks.}
+  - &id101 {name: crisis_bed_management_ever, description: Number of bed requests on record.}
+  - &id102 {name: weeks_since_crisis_bed_management, description: Weeks since the last bed request.}
+  - &id103 {name: crisis_inpatient_24w, description: Number of inpatient crisis events in the last 24 weeks.}
+  - &id104 {name: crisis_inpatient_ever, description: Number of inpatient crisis events on record.}
+  - &id105 {name: weeks_since_crisis_inpatient, description: Weeks since the last inpatient crisis event.}
+  - &id106 {name: crisis_out_of_area_24w, description: Number of out-of-area placements in the last 24 weeks.}
+  - &id107 {name: crisis_out_of_area_ever, description: Number of out-of-area placements on record.}
+  - &id108 {name: weeks_since_crisis_out_of_area, description: Weeks since the last out-of-area placement.}
+  - &id109 {name: crisis_street_triage_24w, description: Number of street triage call-outs in the last 24 weeks.}
+  - &id110 {name: crisis_street_triage_ever, description: Number of street triage call-outs on record.}
+  - &id111 {name: weeks_since_crisis_street_triage, description: Weeks since the last street triage call-out.}
+  - &id112 {name: crisis_decision_unit_24w, description: Number of decision unit visits in the last 24 weeks.}
+  - &id113 {name: crisis_decision_unit_ever, description: Number of decision unit visits on record.}
+  - &id114 {name: weeks_since_crisis_decision_unit, description: Weeks since the last decision unit visit.}
+  - &id115 {name: crisis_place_of_safety_24w, description: Number of place of safety visits in the last 24 weeks.}
+  - &id116 {name: crisis_place_of_safety_ever, description: Number of place of safety visits on record.}
+  - &id117 {name: weeks_since_crisis_place_of_safety, description: Weeks since the last place of safety visit.}
+  - &id118 {name: crisis_liaison_24w, description: Number of liaison psychiatry assessments in the last 24 weeks.}
+  - &id119 {name: crisis_liaison_ever, description: Number of liaison psychiatry assessments on record.}
+  - &id120 {name: weeks_since_crisis_liaison, description: Weeks since the last liaison psychiatry assessment.}
+  - &id121 {name: crisis_other_24w, description: Number of crisis events of other kinds in the last 24 weeks.}
+  - &id122 {name: crisis_other_ever, description: Number of crisis events of other kinds on record.}
+  - &id123 {name: weeks_since_crisis_other, description: Weeks since the last crisis event of another kind.}
+  - &id124 {name: crisis_severity_1_12w, description: Number of low-severity crisis events in the last 12 weeks.}
+  - &id125 {name: crisis_severity_1_ever, description: Number of low-severity crisis events on record.}
+  - &id126 {name: weeks_since_crisis_severity_1, description: Weeks since the last low-severity crisis event.}
+  - &id127 {name: crisis_severity_2_12w, description: Number of medium-severity crisis events in the last 12 weeks.}
+  - &id128 {name: crisis_severity_2_ever, description: Number of medium-severity crisis events on record.}
+  - &id129 {name: weeks_since_crisis_severity_2, description: Weeks since the last medium-severity crisis event.}
+  - &id130 {name: crisis_severity_3_12w, description: Number of high-severity crisis events in the last 12 weeks.}
+  - &id131 {name: crisis_severity_3_ever, description: Number of high-severity crisis events on record.}
+  - &id132 {name: weeks_since_crisis_severity_3, description: Weeks since the last high-severity crisis event.}
+  - &id133 {name: crisis_weekend_24w, description: Number of weekend crisis events in the last 24 weeks.}
+  - &id134 {name: crisis_weekend_ever, description: Number of weekend crisis events on record.}
+  - &id135 {name: crisis_episodes_8w, description: Number of crisis episodes in the last 8 weeks.}
+  - &id136 {name: crisis_episodes_12w, description: Number of crisis episodes in the last 12 weeks.}
+  - &id137 {name: crisis_episodes_24w, description: Number of crisis episodes in the last 24 weeks.}
+  - &id138 {name: crisis_episodes_53w, description: Number of crisis episodes in the last 53 weeks.}
+  - &id139 {name: crisis_episodes_104w, description: Number of crisis episodes in the last 104 weeks.}
+  - &id140 {name: crisis_episodes_ever, description: Number of crisis episodes on record.}
+  - &id141 {name: separate_episodes_24w, description: Number of crisis episodes after two stable weeks in the last 24 weeks.}
+  - &id142 {name: separate_episodes_53w, description: Number of crisis episodes after two stable weeks in the last 53 weeks.}
+  - &id143 {name: separate_episodes_ever, description: Number of crisis episodes after two stable weeks on record.}
+  - &id144 {name: crisis_episodes_per_year, description: 'Crisis episodes a year, over the time since the first and one year before it.'}
+  - &id145 {name: crisis_days_per_episode, description: Mean days in crisis in an episode.}
+  - &id146 {name: crisis_plans_4w, description: Number of crisis plan updates in the last 4 weeks.}
+  - &id147 {name: crisis_plans_24w, description: Number of crisis plan updates in the last 24 weeks.}
+  - &id148 {name: crisis_plans_ever, description: Number of crisis plan updates on record.}
+  - &id149 {name: weeks_since_crisis_plan, description: Weeks since the last crisis plan update.}
+  - &id150 {name: crisis_plan_in_date, description: The crisis plan was updated in the last 52 weeks.}
+  - &id151 {name: weeks_since_first_seen, description: Weeks since the first record.}
+  - &id152 {name: age_years, description: Age in whole years.}
+  - &id153 {name: sex_female, description: Sex is recorded as female.}
+  - &id154 {name: sex_male, description: Sex is recorded as male.}
+  - &id155 {name: sex_other, description: Sex is recorded as other.}
+  - &id156 {name: ethnicity_white, description: Ethnic group is recorded as white.}
+  - &id157 {name: ethnicity_black, description: Ethnic group is recorded as black.}
+  - &id158 {name: ethnicity_asian, description: Ethnic group is recorded as Asian.}
+  - &id159 {name: ethnicity_mixed, description: Ethnic group is recorded as mixed.}
+  - &id160 {name: ethnicity_other, description: Ethnic group is recorded as other.}
+  - &id161 {name: ethnicity_unknown, description: No ethnic group is recorded.}
+  - &id162 {name: marital_single, description: Marital status is recorded as single.}
+  - &id163 {name: marital_married, description: Marital status is recorded as married.}
+  - &id164 {name: marital_cohabiting, description: Marital status is recorded as cohabiting.}
+  - &id165 {name: marital_divorced, description: Marital status is recorded as divorced.}
+  - &id166 {name: marital_separated, description: Marital status is recorded as separated.}
+  - &id167 {name: marital_widowed, description: Marital status is recorded as widowed.}
+  - &id168 {name: marital_unknown, description: No marital status is recorded.}
+  - &id169 {name: diagnoses_4w, description: Number of diagnoses in the last 4 weeks.}
+  - &id170 {name: diagnoses_24w, description: Number of diagnoses in the last 24 weeks.}
+  - &id171 {name: diagnoses_ever, description: Number of diagnoses on record.}
+  - &id172 {name: weeks_since_diagnosis, description: Weeks since the last diagnosis.}
+  - &id173 {name: diagnoses_open, description: Number of diagnoses with no known end.}
+  - &id174 {name: dx_organic_ever, description: Any diagnosis of organic disorder on record.}
+  - &id175 {name: dx_organic_current, description: Any diagnosis of organic disorder with no known end.}
+  - &id176 {name: dx_substance_ever, description: Any diagnosis of substance use disorder on record.}
+  - &id177 {name: dx_substance_current, description: Any diagnosis of substance use disorder with no known end.}
+  - &id178 {name: dx_psychotic_ever, description: Any diagnosis of psychotic disorder on record.}
+  - &id179 {name: dx_psychotic_current, description: Any diagnosis of psychotic disorder with no known end.}
+  - &id180 {name: dx_mood_ever, description: Any diagnosis of mood disorder on record.}
+  - &id181 {name: dx_mood_current, description: Any diagnosis of mood disorder with no known end.}
+  - &id182 {name: dx_neurotic_ever, description: Any diagnosis of anxiety or stress-related disorder on record.}
+  - &id183 {name: dx_neurotic_current, description: Any diagnosis of anxiety or stress-related disorder with no known end.}
+  - &id184 {name: dx_behavioural_ever, description: 'Any diagnosis of eating, sleep or other behavioural syndrome on record.'}
+  - &id185 {name: dx_behavioural_current, description: 'Any diagnosis of eating, sleep or other behavioural syndrome with no known end.'}
+  - &id186 {name: dx_personality_ever, description: Any diagnosis of personality or adult behaviour disorder on record.}
+  - &id187 {name: dx_personality_current, description: Any diagnosis of personality or adult behaviour disorder with no known end.}
+  - &id188 {name: dx_learning_disability_ever, description: Any diagnosis of learning disability on record.}
+  - &id189 {name: dx_learning_disability_current, description: Any diagnosis of learning disability with no known end.}
+  - &id190 {name: dx_developmental_ever, description: Any diagnosis of developmental disorder on record.}
+  - &id191 {name: dx_developmental_current, description: Any diagnosis of developmental disorder with no known end.}
+  - &id192 {name: dx_childhood_onset_ever, description: Any diagnosis of childhood-onset disorder on record.}
+  - &id193 {name: dx_childhood_onset_current, description: Any diagnosis of childhood-onset disorder with no known end.}
+  - &id194 {name: dx_unspecified_ever, description: Any diagnosis of unspecified mental disorder on record.}
+  - &id195 {name: dx_unspecified_current, description: Any diagnosis of unspecified mental disorder with no known end.}
+  - &id196 {name: dx_self_harm_ever, description: Any diagnosis of intentional self-harm on record.}
+  - &id197 {name: dx_self_harm_current, description: Any diagnosis of intentional self-harm with no known end.}
+  - &id198 {name: dx_physical_ever, description: Any diagnosis of physical illness on record.}
+  - &id199 {name: dx_physical_current, description: Any diagnosis of physical illness with no known end.}
+  - &id200 {name: dx_alzheimers_ever, description: Any diagnosis of Alzheimer's dementia on record.}
+  - &id201 {name: dx_alzheimers_current, description: Any diagnosis of Alzheimer's dementia with no known end.}
+  - &id202 {name: dx_vascular_dementia_ever, description: Any diagnosis of vascular dementia on record.}
+  - &id203 {name: dx_vascular_dementia_current, description: Any diagnosis of vascular dementia with no known end.}
+  - &id204 {name: dx_other_dementia_ever, description: Any diagnosis of other dementia on record.}
+  - &id205 {name: dx_other_dementia_current, description: Any diagnosis of other dementia with no known end.}
+  - &id206 {name: dx_delirium_ever, description: Any diagnosis of delirium on record.}
+  - &id207 {name: dx_delirium_current, description: Any diagnosis of delirium with no known end.}
+  - &id208 {name: dx_brain_damage_ever, description: Any diagnosis of disorder due to brain damage or disease on record.}
+  - &id209 {name: dx_brain_damage_current, description: Any diagnosis of disorder due to brain damage or disease with no known end.}
+  - &id210 {name: dx_alcohol_ever, description: Any diagnosis of alcohol use disorder on record.}
+  - &id211 {name: dx_alcohol_current, description: Any diagnosis of alcohol use disorder with no known end.}
+  - &id212 {name: dx_opioid_ever, description: Any diagnosis of opioid use disorder on record.}
+  - &id213 {name: dx_opioid_current, description: Any diagnosis of opioid use disorder with no known end.}
+  - &id214 {name: dx_cannabis_ever, description: Any diagnosis of cannabis use disorder on record.}
+  - &id215 {name: dx_cannabis_current, description: Any diagnosis of cannabis use disorder with no known end.}
+  - &id216 {name: dx_sedative_ever, description: Any diagnosis of sedative use disorder on record.}
+  - &id217 {name: dx_sedative_current, description: Any diagnosis of sedative use disorder with no known end.}
+  - &id218 {name: dx_cocaine_ever, description: Any diagnosis of cocaine use disorder on record.}
+  - &id219 {name: dx_cocaine_current, description: Any diagnosis of cocaine use disorder with no known end.}
+  - &id220 {name: dx_stimulant_ever, description: Any diagnosis of stimulant use disorder on record.}
+  - &id221 {name: dx_stimulant_current, description: Any diagnosis of stimulant use disorder with no known end.}
+  - &id222 {name: dx_hallucinogen_solvent_ever, description: Any diagnosis of hallucinogen or solvent use disorder on record.}
+  - &id223 {name: dx_hallucinogen_solvent_current, description: Any diagnosis of hallucinogen or solvent use disorder with no known end.}
+  - &id224 {name: dx_tobacco_ever, description: Any diagnosis of tobacco dependence on record.}
+  - &id225 {name: dx_tobacco_current, description: Any diagnosis of tobacco dependence with no known end.}
+  - &id226 {name: dx_multiple_drug_ever, description: Any diagnosis of multiple drug use on record.}
+  - &id227 {name: dx_multiple_drug_current, description: Any diagnosis of multiple drug use with no known end.}
+  - &id228 {name: dx_schizophrenia_ever, description: Any diagnosis of schizophrenia on record.}
+  - &id229 {name: dx_schizophrenia_current, description: Any diagnosis of schizophrenia with no known end.}
+  - &id230 {name: dx_schizotypal_ever, description: Any diagnosis of schizotypal disorder on record.}
+  - &id231 {name: dx_schizotypal_current, description: Any diagnosis of schizotypal disorder with no known end.}
+  - &id232 {name: dx_delusional_ever, description: Any diagnosis of delusional disorder on record.}
+  - &id233 {name: dx_delusional_current, description: Any diagnosis of delusional disorder with no known end.}
+  - &id234 {name: dx_acute_psychosis_ever, description: Any diagnosis of acute psychotic disorder on record.}
+  - &id235 {name: dx_acute_psychosis_current, description: Any diagnosis of acute psychotic disorder with no known end.}
+  - &id236 {name: dx_schizoaffective_ever, description: Any diagnosis of schizoaffective disorder on record.}
+  - &id237 {name: dx_schizoaffective_current, description: Any diagnosis of schizoaffective disorder with no known end.}
+  - &id238 {name: dx_other_psychosis_ever, description: Any diagnosis of other or unspecified psychosis on record.}
+  - &id239 {name: dx_other_psychosis_current, description: Any diagnosis of other or unspecified psychosis with no known end.}
+  - &id240 {name: dx_mania_ever, description: Any diagnosis of manic episode on record.}
+  - &id241 {name: dx_mania_current, description: Any diagnosis of manic episode with no known end.}
+  - &id242 {name: dx_bipolar_ever, description: Any diagnosis of bipolar disorder on record.}
+  - &id243 {name: dx_bipolar_current, description: Any diagnosis of bipolar disorder with no known end.}
+  - &id244 {name: dx_depressive_episode_ever, description: Any diagnosis of depressive episode on record.}
+  - &id245 {name: dx_depressive_episode_current, description: Any diagnosis of depressive episode with no known end.}
+  - &id246 {name: dx_recurrent_depression_ever, description: Any diagnosis of recurrent depression on record.}
+  - &id247 {name: dx_recurrent_depression_current, description: Any diagnosis of recurrent depression with no known end.}
+  - &id248 {name: dx_persistent_mood_ever, description: Any diagnosis of persistent mood disorder on record.}
+  - &id249 {name: dx_persistent_mood_current, description: Any diagnosis of persistent mood disorder with no known end.}
+  - &id250 {name: dx_other_mood_ever, description: Any diagnosis of other mood disorder on record.}
+  - &id251 {name: dx_other_mood_current, description: Any diagnosis of other mood disorder with no known end.}
+  - &id252 {name: dx_phobia_ever, description: Any diagnosis of phobic anxiety on record.}
+  - &id253 {name: dx_phobia_current, description: Any diagnosis of phobic anxiety with no known end.}
+  - &id254 {name: dx_anxiety_ever, description: Any diagnosis of panic or generalised anxiety on record.}
+  - &id255 {name: dx_anxiety_current, description: Any diagnosis of panic or generalised anxiety with no known end.}
+  - &id256 {name: dx_obsessive_compulsive_ever, description: Any diagnosis of obsessive-compulsive disorder on record.}
+  - &id257 {name: dx_obsessive_compulsive_current, description: Any diagnosis of obsessive-compulsive disorder with no known end.}
+  - &id258 {name: dx_stress_reaction_ever, description: 'Any diagnosis of stress reaction, PTSD or adjustment disorder on record.'}
+  - &id259 {name: dx_stress_reaction_current, description: 'Any diagnosis of stress reaction, PTSD or adjustment disorder with no known end.'}
+  - &id260 {name: dx_dissociative_ever, description: Any diagnosis of dissociative disorder on record.}
+  - &id261 {name: dx_dissociative_current, description: Any diagnosis of dissociative disorder with no known end.}
+  - &id262 {name: dx_somatoform_ever, description: Any diagnosis of somatoform disorder on record.}
+  - &id263 {name: dx_somatoform_current, description: Any diagnosis of somatoform disorder with no known end.}
+  - &id264 {name: dx_other_neurotic_ever, description: Any diagnosis of other neurotic disorder on record.}
+  - &id265 {name: dx_other_neurotic_current, description: Any diagnosis of other neurotic disorder with no known end.}
+  - &id266 {name: dx_eating_ever, description: Any diagnosis of eating disorder on record.}
+  - &id267 {name: dx_eating_current, description: Any diagnosis of eating disorder with no known end.}
+  - &id268 {name: dx_sleep_ever, description: Any diagnosis of sleep disorder on record.}
+  - &id269 {name: dx_sleep_current, description: Any diagnosis of sleep disorder with no known end.}
+  - &id270 {name: dx_puerperal_ever, description: Any diagnosis of postnatal mental disorder on record.}
+  - &id271 {name: dx_puerperal_current, description: Any diagnosis of postnatal mental disorder with no known end.}
+  - &id272 {name: dx_specific_personality_ever, description: Any diagnosis of specific personality disorder on record.}
+  - &id273 {name: dx_specific_personality_current, description: Any diagnosis of specific personality disorder with no known end.}
+  - &id274 {name: dx_emotionally_unstable_ever, description: Any diagnosis of emotionally unstable personality disorder on record.}
+  - &id275 {name: dx_emotionally_unstable_current, description: Any diagnosis of emotionally unstable personality disorder with no known end.}
+  - &id276 {name: dx_mixed_personality_ever, description: Any diagnosis of mixed personality disorder or personality change on record.}
+  - &id277 {name: dx_mixed_personality_current, description: Any diagnosis of mixed personality disorder or personality change with no known end.}
+  - &id278 {name: dx_impulse_ever, description: Any diagnosis of habit or impulse disorder on record.}
+  - &id279 {name: dx_impulse_current, description: Any diagnosis of habit or impulse disorder with no known end.}
+  - &id280 {name: dx_mild_learning_disability_ever, description: Any diagnosis of mild learning disability on record.}
+  - &id281 {name: dx_mild_learning_disability_current, description: Any diagnosis of mild learning disability with no known end.}
+  - &id282 {name: dx_marked_learning_disability_ever, description: Any diagnosis of moderate to profound learning disability on record.}
+  - &id283 {name: dx_marked_learning_disability_current, description: Any diagnosis of moderate to profound learning disability with no known end.}
+  - &id284 {name: dx_specific_developmental_ever, description: 'Any diagnosis of speech, learning or motor disorder on record.'}
+  - &id285 {name: dx_specific_developmental_current, description: 'Any diagnosis of speech, learning or motor disorder with no known end.'}
+  - &id286 {name: dx_autism_ever, description: Any diagnosis of autism on record.}
+  - &id287 {name: dx_autism_current, description: Any diagnosis of autism with no known end.}
+  - &id288 {name: dx_adhd_ever, description: Any diagnosis of ADHD on record.}
+  - &id289 {name: dx_adhd_current, description: Any diagnosis of ADHD with no known end.}
+  - &id290 {name: dx_conduct_ever, description: Any diagnosis of conduct disorder on record.}
+  - &id291 {name: dx_conduct_current, description: Any diagnosis of conduct disorder with no known end.}
+  - &id292 {name: dx_childhood_emotional_ever, description: Any diagnosis of childhood emotional or social disorder on record.}
+  - &id293 {name: dx_childhood_emotional_current, description: Any diagnosis of childhood emotional or social disorder with no known end.}
+  - &id294 {name: dx_tic_ever, description: Any diagnosis of tic disorder on record.}
+  - &id295 {name: dx_tic_current, description: Any diagnosis of tic disorder with no known end.}
+  - &id296 {name: dx_self_poisoning_ever, description: Any diagnosis of intentional self-poisoning on record.}
+  - &id297 {name: dx_self_poisoning_current, description: Any diagnosis of intentional self-poisoning with no known end.}
+  - &id298 {name: dx_self_injury_ever, description: Any diagnosis of intentional self-injury on record.}
+  - &id299 {name: dx_self_injury_current, description: Any diagnosis of intentional self-injury with no known end.}
+  - &id300 {name: dx_diabetes_ever, description: Any diagnosis of diabetes on record.}
+  - &id301 {name: dx_diabetes_current, description: Any diagnosis of diabetes with no known end.}
+  - &id302 {name: dx_circulatory_ever, description: Any diagnosis of circulatory disease on record.}
+  - &id303 {name: dx_circulatory_current, description: Any diagnosis of circulatory disease with no known end.}
+  - &id304 {name: dx_respiratory_ever, description: Any diagnosis of respiratory disease on record.}
+  - &id305 {name: dx_respiratory_current, description: Any diagnosis of respiratory disease with no known end.}
+  - &id306 {name: dx_neurological_ever, description: Any diagnosis of neurological disease on record.}
+  - &id307 {name: dx_neurological_current, description: Any diagnosis of neurological disease with no known end.}
+  - &id308 {name: dx_dual_ever, description: 'Diagnoses on record of both substance use and a psychotic, mood, anxiety or personality disorder.'}
+  - &id309 {name: dx_dual_current, description: 'Diagnoses at present of both substance use and a psychotic, mood, anxiety or personality disorder.'}
+  - &id310 {name: dx_groups_current, description: Number of broad groups of mental disorder with a current diagnosis.}
+  - &id311 {name: admissions_4w, description: Number of admissions in the last 4 weeks.}
+  - &id312 {name: admissions_12w, description: Number of admissions in the last 12 weeks.}
+  - &id313 {name: admissions_24w, description: Number of admissions in the last 24 weeks.}
+  - &id314 {name: admissions_53w, description: Number of admissions in the last 53 weeks.}
+  - &id315 {name: admissions_ever, description: Number of admissions on record.}
+  - &id316 {name: weeks_since_admission, description: Weeks since the last admission.}
+  - &id317 {name: ward_discharges_4w, description: Number of discharges from a ward in the last 4 weeks.}
+  - &id318 {name: ward_discharges_12w, description: Number of discharges from a ward in the last 12 weeks.}
+  - &id319 {name: weeks_since_ward_discharge, description: Weeks since the last discharge from a ward.}
+  - &id320 {name: ward_discharge_not_followed_up, description: No attended contact since the last discharge from a ward; one on the same day does not count.}
+  - &id321 {name: planned_stays_24w, description: Number of planned stays in the last 24 weeks.}
+  - &id322 {name: planned_stays_ever, description: Number of planned stays on record.}
+  - &id323 {name: weeks_since_planned_stay, description: Weeks since the last planned stay.}
+  - &id324 {name: planned_stay_current, description: Any planned stay with no known end.}
+  - &id325 {name: admissions_acute_ever, description: Number of acute ward admissions on record.}
+  - &id326 {name: weeks_since_admission_acute, description: Weeks since the last acute ward admission.}
+  - &id327 {name: admissions_picu_ever, description: Number of intensive care ward admissions on record.}
+  - &id328 {name: weeks_since_admission_picu, description: Weeks since the last intensive care ward admission.}
+  - &id329 {name: admissions_high_dependency_ever, description: Number of high dependency ward admissions on record.}
+  - &id330 {name: weeks_since_admission_high_dependency, description: Weeks since the last high dependency ward admission.}
+  - &id331 {name: admissions_rehab_ever, description: Number of rehabilitation ward admissions on record.}
+  - &id332 {name: weeks_since_admission_rehab, description: Weeks since the last rehabilitation ward admission.}
+  - &id333 {name: admissions_secure_ever, description: Number of secure ward admissions on record.}
+  - &id334 {name: weeks_since_admission_secure, description: Weeks since the last secure ward admission.}
+  - &id335 {name: admissions_continuing_care_ever, description: Number of continuing care ward admissions on record.}
+  - &id336 {name: weeks_since_admission_continuing_care, description: Weeks since the last continuing care ward admission.}
+  - &id337 {name: admissions_other_ever, description: Number of other ward admissions on record.}
+  - &id338 {name: weeks_since_admission_other, description: Weeks since the last other ward admission.}
+  - &id339 {name: admissions_observation_1_ever, description: Number of admissions at observation level 1 on record.}
+  - &id340 {name: weeks_since_observation_level_1, description: Weeks since the last admission at observation level 1.}
+  - &id341 {name: admissions_observation_2_ever, description: Number of admissions at observation level 2 on record.}
+  - &id342 {name: weeks_since_observation_level_2, description: Weeks since the last admission at observation level 2.}
+  - &id343 {name: admissions_observation_3_ever, description: Number of admissions at observation level 3 on record.}
+  - &id344 {name: weeks_since_observation_level_3, description: Weeks since the last admission at observation level 3.}
+  - &id345 {name: admissions_observation_4_ever, description: Number of admissions at observation level 4 on record.}
+  - &id346 {name: weeks_since_observation_level_4, description: Weeks since the last admission at observation level 4.}
+  - &id347 {name: bed_days_4w, description: Number of days in hospital in the last 4 weeks.}
+  - &id348 {name: bed_days_8w, description: Number of days in hospital in the last 8 weeks.}
+  - &id349 {name: bed_days_12w, description: Number of days in hospital in the last 12 weeks.}
+  - &id350 {name: bed_days_16w, description: Number of days in hospital in the last 16 weeks.}
+  - &id351 {name: bed_days_20w, description: Number of days in hospital in the last 20 weeks.}
+  - &id352 {name: bed_days_24w, description: Number of days in hospital in the last 24 weeks.}
+  - &id353 {name: bed_days_53w, description: Number of days in hospital in the last 53 weeks.}
+  - &id354 {name: bed_days_ever, description: Number of days in hospital on record.}
+  - &id355 {name: bed_days_acute_24w, description: Number of days on an acute ward in the last 24 weeks.}
+  - &id356 {name: bed_days_acute_ever, description: Number of days on an acute ward on record.}
+  - &id357 {name: bed_days_picu_24w, description: Number of days on an intensive care ward in the last 24 weeks.}
+  - &id358 {name: bed_days_picu_ever, description: Number of days on an intensive care ward on record.}
+  - &id359 {name: bed_days_high_dependency_24w, description: Number of days on a high dependency ward in the last 24 weeks.}
+  - &id360 {name: bed_days_high_dependency_ever, description: Number of days on a high dependency ward on record.}
+  - &id361 {name: bed_days_rehab_24w, description: Number of days on a rehabilitation ward in the last 24 weeks.}
+  - &id362 {name: bed_days_rehab_ever, description: Number of days on a rehabilitation ward on record.}
+  - &id363 {name: bed_days_secure_24w, description: Number of days on a secure ward in the last 24 weeks.}
+  - &id364 {name: bed_days_secure_ever, description: Number of days on a secure ward on record.}
+  - &id365 {name: last_episode_days, description: Number of days in crisis in the latest episode.}
+  - &id366 {name: last_episode_weeks, description: Number of weeks in crisis in the latest episode.}
+  - &id367 {name: last_episode_events, description: Number of crisis events in the latest episode.}
+  - &id368 {name: last_episode_bed_days, description: Number of days in a bed in the latest episode.}
+  - &id369 {name: last_episode_admissions, description: Number of admissions in the latest episode.}
+  - &id370 {name: last_episode_home_treatment_events, description: Number of home treatment visits in the latest episode.}
+  - &id371 {name: last_episode_police_events, description: Number of street triage or place of safety events in the latest episode.}
+  - &id372 {name: last_episode_liaison_events, description: Number of liaison psychiatry assessments in the latest episode.}
+  - &id373 {name: last_episode_out_of_area_events, description: Number of out-of-area placements in the latest episode.}
+  - &id374 {name: last_episode_longest_stay, description: Days of the longest stay in the latest episode.}
+  - &id375 {name: last_episode_severity, description: Highest severity of a crisis event in the latest episode.}
+  - &id376 {name: last_episode_observation_level, description: Highest observation level in the latest episode.}
+  - &id377 {name: last_episode_stable_weeks_before, description: Stable weeks between the latest episode and the one before.}
+  - &id378 {name: last_episode_events_per_day, description: Crisis events for each day in crisis in the latest episode.}
+  - &id379 {name: legal_informal_ever, description: Number of informal stays on record.}
+  - &id380 {name: weeks_since_legal_informal, description: Weeks since the last informal stay.}
+  - &id381 {name: legal_detained_ever, description: Number of detentions on record.}
+  - &id382 {name: weeks_since_legal_detained, description: Weeks since the last detention.}
+  - &id383 {name: legal_community_order_ever, description: Number of community treatment orders on record.}
+  - &id384 {name: weeks_since_legal_community_order, description: Weeks since the last community treatment order.}
+  - &id385 {name: legal_recalled_ever, description: Number of recalls to hospital on record.}
+  - &id386 {name: weeks_since_legal_recalled, description: Weeks since the last recall to hospital.}
+  - &id387 {name: legal_conditional_discharge_ever, description: Number of conditional discharges on record.}
+  - &id388 {name: weeks_since_legal_conditional_discharge, description: Weeks since the last conditional discharge.}
+  - &id389 {name: under_community_order_current, description: Any community treatment order with no known end.}
+  - &id390 {name: under_conditional_discharge_current, description: Any conditional discharge with no known end.}
+  - &id391 {name: weeks_since_detention_ended, description: Weeks since the last end of a detention.}
+  - &id392 {name: notes_1w, description: Number of clinical notes in the last 7 days.}
+  - &id393 {name: notes_4w, description: Number of clinical notes in the last 4 weeks.}
+  - &id394 {name: notes_12w, description: Number of clinical notes in the last 12 weeks.}
+  - &id395 {name: notes_24w, description: Number of clinical notes in the last 24 weeks.}
+  - &id396 {name: notes_ever, description: Number of clinical notes on record.}
+  - &id397 {name: weeks_since_note, description: Weeks since the last clinical note.}
+  - &id398 {name: referrals_1w, description: Number of referrals in the last 7 days.}
+  - &id399 {name: referrals_4w, description: Number of referrals in the last 4 weeks.}
+  - &id400 {name: referrals_8w, description: Number of referrals in the last 8 weeks.}
+  - &id401 {name: referrals_12w, description: Number of referrals in the last 12 weeks.}
+  - &id402 {name: referrals_16w, description: Number of referrals in the last 16 weeks.}
+  - &id403 {name: referrals_20w, description: Number of referrals in the last 20 weeks.}
+  - &id404 {name: referrals_24w, description: Number of referrals in the last 24 weeks.}
+  - &id405 {name: referrals_ever, description: Number of referrals on record.}
+  - &id406 {name: weeks_since_referral, description: Weeks since the last referral.}
+  - &id407 {name: referrals_open, description: Number of referrals with no known end.}
+  - &id408 {name: referrals_from_gp_12w, description: Number of referrals from a GP in the last 12 weeks.}
+  - &id409 {name: referrals_from_gp_ever, description: Number of referrals from a GP on record.}
+  - &id410 {name: weeks_since_referral_from_gp, description: Weeks since the last referral from a GP.}
+  - &id411 {name: referrals_from_primary_care_12w, description: Number of referrals from primary care in the last 12 weeks.}
+  - &id412 {name: referrals_from_primary_care_ever, description: Number of referrals from primary care on record.}
+  - &id413 {name: weeks_since_referral_from_primary_care, description: Weeks since the last referral from primary care.}
+  - &id414 {name: referrals_from_acute_12w, description: Number of referrals from an acute hospital in the last 12 weeks.}
+  - &id415 {name: referrals_from_acute_ever, description: Number of referrals from an acute hospital on record.}
+  - &id416 {name: weeks_since_referral_from_acute, description: Weeks since the last referral from an acute hospital.}
+  - &id417 {name: referrals_from_ambulance_12w, description: Number of referrals from the ambulance service in the last 12 weeks.}
+  - &id418 {name: referrals_from_ambulance_ever, description: Number of referrals from the ambulance service on record.}
+  - &id419 {name: weeks_since_referral_from_ambulance, description: Weeks since the last referral from the ambulance service.}
+  - &id420 {name: referrals_from_carer_12w, description: Number of referrals from a carer in the last 12 weeks.}
+  - &id421 {name: referrals_from_carer_ever, description: Number of referrals from a carer on record.}
+  - &id422 {name: weeks_since_referral_from_carer, description: Weeks since the last referral from a carer.}
+  - &id423 {name: referrals_from_community_12w, description: Number of referrals from a community service in the last 12 weeks.}
+  - &id424 {name: referrals_from_community_ever, description: Number of referrals from a community service on record.}
+  - &id425 {name: weeks_since_referral_from_community, description: Weeks since the last referral from a community service.}
+  - &id426 {name: referrals_from_internal_12w, description: Number of referrals from within the trust in the last 12 weeks.}
+  - &id427 {name: referrals_from_internal_ever, description: Number of referrals from within the trust on record.}
+  - &id428 {name: weeks_since_referral_from_internal, description: Weeks since the last referral from within the trust.}
+  - &id429 {name: referrals_from_local_authority_12w, description: Number of referrals from the local authority in the last 12 weeks.}
+  - &id430 {name: referrals_from_local_authority_ever, description: Number of referrals from the local authority on record.}
+  - &id431 {name: weeks_since_referral_from_local_authority, description: Weeks since the last referral from the local authority.}
+  - &id432 {name: referrals_from_mental_health_12w, description: Number of referrals from another mental-health service in the last 12 weeks.}
+  - &id433 {name: referrals_from_mental_health_ever, description: Number of referrals from another mental-health service on record.}
+  - &id434 {name: weeks_since_referral_from_mental_health, description: Weeks since the last referral from another mental-health service.}
+  - &id435 {name: referrals_from_self_12w, description: Number of referrals from the patient in the last 12 weeks.}
+  - &id436 {name: referrals_from_self_ever, description: Number of referrals from the patient on record.}
+  - &id437 {name: weeks_since_referral_from_self, description: Weeks since the last referral from the patient.}
+  - &id438 {name: referrals_from_other_12w, description: Number of referrals from another source in the last 12 weeks.}
+  - &id439 {name: referrals_from_other_ever, description: Number of referrals from another source on record.}
+  - &id440 {name: weeks_since_referral_from_other, description: Weeks since the last referral from another source.}
+  - &id441 {name: referrals_to_community_ever, description: Number of referrals to a community team on record.}
+  - &id442 {name: weeks_since_referral_to_community, description: Weeks since the last referral to a community team.}
+  - &id443 {name: referrals_to_community_open, description: Number of referrals to a community team with no known end.}
+  - &id444 {name: referrals_to_early_intervention_ever, description: Number of referrals to early intervention on record.}
+  - &id445 {name: weeks_since_referral_to_early_intervention, description: Weeks since the last referral to early intervention.}
+  - &id446 {name: referrals_to_early_intervention_open, description: Number of referrals to early intervention with no known end.}
+  - &id447 {name: referrals_to_outreach_ever, description: Number of referrals to assertive outreach on record.}
+  - &id448 {name: weeks_since_referral_to_outreach, description: Weeks since the last referral to assertive outreach.}
+  - &id449 {name: referrals_to_outreach_open, description: Number of referrals to assertive outreach with no known end.}
+  - &id450 {name: referrals_to_psychology_ever, description: Number of referrals to psychology on record.}
+  - &id451 {name: weeks_since_referral_to_psychology, description: Weeks since the last referral to psychology.}
+  - &id452 {name: referrals_to_psychology_open, description: Number of referrals to psychology with no known end.}
+  - &id453 {name: referrals_to_substance_misuse_ever, description: Number of referrals to substance misuse services on record.}
+  - &id454 {name: weeks_since_referral_to_substance_misuse, description: Weeks since the last referral to substance misuse services.}
+  - &id455 {name: referrals_to_substance_misuse_open, description: Number of referrals to substance misuse services with no known end.}
+  - &id456 {name: referrals_to_older_adult_ever, description: Number of referrals to older adult services on record.}
+  - &id457 {name: weeks_since_referral_to_older_adult, description: Weeks since the last referral to older adult services.}
+  - &id458 {name: referrals_to_older_adult_open, description: Number of referrals to older adult services with no known end.}
+  - &id459 {name: referrals_to_forensic_ever, description: Number of referrals to forensic services on record.}
+  - &id460 {name: weeks_since_referral_to_forensic, description: Weeks since the last referral to forensic services.}
+  - &id461 {name: referrals_to_forensic_open, description: Number of referrals to forensic services with no known end.}
+  - &id462 {name: referrals_to_crisis_ever, description: Number of referrals to a crisis team on record.}
+  - &id463 {name: weeks_since_referral_to_crisis, description: Weeks since the last referral to a crisis team.}
+  - &id464 {name: referrals_to_crisis_open, description: Number of referrals to a crisis team with no known end.}
+  - &id465 {name: referrals_to_other_ever, description: Number of referrals to another service on record.}
+  - &id466 {name: weeks_since_referral_to_other, description: Weeks since the last referral to another service.}
+  - &id467 {name: referrals_to_other_open, description: Number of referrals to another service with no known end.}
+  - &id468 {name: referrals_routine_4w, description: Number of routine referrals in the last 4 weeks.}
+  - &id469 {name: referrals_routine_24w, description: Number of routine referrals in the last 24 weeks.}
+  - &id470 {name: weeks_since_referral_routine, description: Weeks since the last routine referral.}
+  - &id471 {name: referrals_urgent_4w, description: Number of urgent referrals in the last 4 weeks.}
+  - &id472 {name: referrals_urgent_24w, description: Number of urgent referrals in the last 24 weeks.}
+  - &id473 {name: weeks_since_referral_urgent, description: Weeks since the last urgent referral.}
+  - &id474 {name: referrals_emergency_4w, description: Number of emergency referrals in the last 4 weeks.}
+  - &id475 {name: referrals_emergency_24w, description: Number of emergency referrals in the last 24 weeks.}
+  - &id476 {name: weeks_since_referral_emergency, description: Weeks since the last emergency referral.}
+  - &id477 {name: referrals_closed_1w, description: Number of closed referrals in the last 7 days.}
+  - &id478 {name: referrals_closed_4w, description: Number of closed referrals in the last 4 weeks.}
+  - &id479 {name: referrals_closed_12w, description: Number of closed referrals in the last 12 weeks.}
+  - &id480 {name: referrals_closed_24w, description: Number of closed referrals in the last 24 weeks.}
+  - &id481 {name: referrals_closed_ever, description: Number of closed referrals on record.}
+  - &id482 {name: weeks_since_referral_closed, description: Weeks since the last closed referral.}
+  - &id483 {name: referrals_closed_complete_ever, description: Number of referrals closed as complete on record.}
+  - &id484 {name: weeks_since_referral_closed_complete, description: Weeks since the last referral closed as complete.}
+  - &id485 {name: referrals_closed_dna_ever, description: Number of referrals closed for not attending on record.}
+  - &id486 {name: weeks_since_referral_closed_dna, description: Weeks since the last referral closed for not attending.}
+  - &id487 {name: referrals_closed_declined_ever, description: Number of referrals closed as declined by the patient on record.}
+  - &id488 {name: weeks_since_referral_closed_declined, description: Weeks since the last referral closed as declined by the patient.}
+  - &id489 {name: referrals_closed_internal_ever, description: Number of referrals closed on transfer to another team on record.}
+  - &id490 {name: weeks_since_referral_closed_internal, description: Weeks since the last referral closed on transfer to another team.}
+  - &id491 {name: referrals_closed_no_need_ever, description: Number of referrals closed as not needed on record.}
+  - &id492 {name: weeks_since_referral_closed_no_need, description: Weeks since the last referral closed as not needed.}
+  - &id493 {name: referrals_closed_not_suitable_ever, description: Number of referrals closed as not suitable on record.}
+  - &id494 {name: weeks_since_referral_closed_not_suitable, description: Weeks since the last referral closed as not suitable.}
+  - &id495 {name: referrals_closed_security_ever, description: Number of referrals closed for security reasons on record.}
+  - &id496 {name: weeks_since_referral_closed_security, description: Weeks since the last referral closed for security reasons.}
+  - &id497 {name: referrals_closed_other_ever, description: Number of referrals closed for another reason on record.}
+  - &id498 {name: weeks_since_referral_closed_other, description: Weeks since the last referral closed for another reason.}
+  - &id499 {name: last_referral_just_closed, description: 'A referral closed in the last 4 weeks, and none is open.'}
+  - &id500 {name: risk_assessments_1w, description: Number of risk assessments in the last 7 days.}
+  - &id501 {name: risk_assessments_4w, description: Number of risk assessments in the last 4 weeks.}
+  - &id502 {name: risk_assessments_12w, description: Number of risk assessments in the last 12 weeks.}
+  - &id503 {name: risk_assessments_24w, description: Number of risk assessments in the last 24 weeks.}
+  - &id504 {name: risk_assessments_ever, description: Number of risk assessments on record.}
+  - &id505 {name: weeks_since_risk_assessment, description: Weeks since the last risk assessment.}
+  - &id506 {name: risk_suicide, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of suicide.'}
+  - &id507 {name: risk_self_harm, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of self-harm.'}
+  - &id508 {name: risk_self_neglect, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of self-neglect.'}
+  - &id509 {name: risk_substance_misuse, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of substance misuse.'}
+  - &id510 {name: risk_violence, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of violence.'}
+  - &id511 {name: risk_forensic, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of offending.'}
+  - &id512 {name: risk_to_children, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of harm to children.'}
+  - &id513 {name: risk_absconding, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of absconding.'}
+  - &id514 {name: risk_physical_health, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of physical ill health.'}
+  - &id515 {name: risk_accident, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of accidents.'}
+  - &id516 {name: risk_from_others, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of harm from others.'}
+  - &id517 {name: found_risk_suicide_ever, description: Number of assessments finding a risk of suicide on record.}
+  - &id518 {name: weeks_since_found_risk_suicide, description: Weeks since the last assessment finding a risk of suicide.}
+  - &id519 {name: found_risk_self_harm_ever, description: Number of assessments finding a risk of self-harm on record.}
+  - &id520 {name: weeks_since_found_risk_self_harm, description: Weeks since the last assessment finding a risk of self-harm.}
+  - &id521 {name: found_risk_self_neglect_ever, description: Number of assessments finding a risk of self-neglect on record.}
+  - &id522 {name: weeks_since_found_risk_self_neglect, description: Weeks since the last assessment finding a risk of self-neglect.}
+  - &id523 {name: found_risk_substance_misuse_ever, description: Number of assessments finding a risk of substance misuse on record.}
+  - &id524 {name: weeks_since_found_risk_substance_misuse, description: Weeks since the last assessment finding a risk of substance misuse.}
+  - &id525 {name: found_risk_violence_ever, description: Number of assessments finding a risk of violence on record.}
+  - &id526 {name: weeks_since_found_risk_violence, description: Weeks since the last assessment finding a risk of violence.}
+  - &id527 {name: found_risk_forensic_ever, description: Number of assessments finding a risk of offending on record.}
+  - &id528 {name: weeks_since_found_risk_forensic, description: Weeks since the last assessment finding a risk of offending.}
+  - &id529 {name: found_risk_to_children_ever, description: Number of assessments finding a risk of harm to children on record.}
+  - &id530 {name: weeks_since_found_risk_to_children, description: Weeks since the last assessment finding a risk of harm to children.}
+  - &id531 {name: found_risk_absconding_ever, description: Number of assessments finding a risk of absconding on record.}
+  - &id532 {name: weeks_since_found_risk_absconding, description: Weeks since the last assessment finding a risk of absconding.}
+  - &id533 {name: found_risk_physical_health_ever, description: Number of assessments finding a risk of physical ill health on record.}
+  - &id534 {name: weeks_since_found_risk_physical_health, description: Weeks since the last assessment finding a risk of physical ill health.}
+  - &id535 {name: found_risk_accident_ever, description: Number of assessments finding a risk of accidents on record.}
+  - &id536 {name: weeks_since_found_risk_accident, description: Weeks since the last assessment finding a risk of accidents.}
+  - &id537 {name: found_risk_from_others_ever, description: Number of assessments finding a risk of harm from others on record.}
+  - &id538 {name: weeks_since_found_risk_from_others, description: Weeks since the last assessment finding a risk of harm from others.}
+  - &id539 {name: risks_found, description: 'Number of risks that the latest risk assessment found, if it was in the last 52 weeks.'}
+  - &id540 {name: wellbeing_assessments_4w, description: Number of HoNOS assessments in the last 4 weeks.}
+  - &id541 {name: wellbeing_assessments_24w, description: Number of HoNOS assessments in the last 24 weeks.}
+  - &id542 {name: wellbeing_assessments_ever, description: Number of HoNOS assessments on record.}
+  - &id543 {name: weeks_since_wellbeing_assessment, description: Weeks since the last HoNOS assessment.}
+  - &id544 {name: wellbeing_emotional, description: 'The HoNOS score for emotional wellbeing at the latest assessment, if that was in the last 52 weeks.'}
+  - &id545 {name: wellbeing_personal, description: 'The HoNOS score for personal wellbeing at the latest assessment, if that was in the last 52 weeks.'}
+  - &id546 {name: wellbeing_social, description: 'The HoNOS score for social wellbeing at the latest assessment, if that was in the last 52 weeks.'}
+  - &id547 {name: wellbeing_severe_disturbance, description: 'The HoNOS score for severe disturbance at the latest assessment, if that was in the last 52 weeks.'}
+  - &id548 {name: wellbeing_worst_emotional, description: The highest HoNOS score for emotional wellbeing on record.}
+  - &id549 {name: wellbeing_worst_personal, description: The highest HoNOS score for personal wellbeing on record.}
+  - &id550 {name: wellbeing_worst_social, description: The highest HoNOS score for social wellbeing on record.}
+  - &id551 {name: wellbeing_worst_severe_disturbance, description: The highest HoNOS score for severe disturbance on record.}
+- name: scored_weeks
+  description: The features of the weeks most recently built, as they were then. It is never dropped.
+  columns:
+  - *id001
+  - *id002
+  - *id003
+  - *id004
+  - *id005
+  - *id006
+  - *id007
+  - *id008
+  - *id009
+  - *id010
+  - *id011
+  - *id012
+  - *id013
+  - *id014
+  - *id015
+  - *id016
+  - *id017
+  - *id018
+  - *id019
+  - *id020
+  - *id021
+  - *id022
+  - *id023
+  - *id024
+  - *id025
+  - *id026
+  - *id027
+  - *id028
+  - *id029
+  - *id030
+  - *id031
+  - *id032
+  - *id033
+  - *id034
+  - *id035
+  - *id036
+  - *id037
+  - *id038
+  - *id039
+  - *id040
+  - *id041
+  - *id042
+  - *id043
+  - *id044
+  - *id045
+  - *id046
+  - *id047
+  - *id048
+  - *id049
+  - *id050
+  - *id051
+  - *id052
+  - *id053
+  - *id054
+  - *id055
+  - *id056
+  - *id057
+  - *id058
+  - *id059
+  - *id060
+  - *id061
+  - *id062
+  - *id063
+  - *id064
+  - *id065
+  - *id066
+  - *id067
+  - *id068
+  - *id069
+  - *id070
+  - *id071
+  - *id072
+  - *id073
+  - *id074
+  - *id075
+  - *id076
+  - *id077
+  - *id078
+  - *id079
+  - *id080
+  - *id081
+  - *id082
+  - *id083
+  - *id084
+  - *id085
+  - *id086
+  - *id087
+  - *id088
+  - *id089
+  - *id090
+  - *id091
+  - *id092
+  - *id093
+  - *id094
+  - *id095
+  - *id096
+  - *id097
+  - *id098
+  - *id099
+  - *id100
+  - *id101
+  - *id102
+  - *id103
+  - *id104
+  - *id105
+  - *id106
+  - *id107
+  - *id108
+  - *id109
+  - *id110
+  - *id111
+  - *id112
+  - *id113
+  - *id114
+  - *id115
+  - *id116
+  - *id117
+  - *id118
+  - *id119
+  - *id120
+  - *id121
+  - *id122
+  - *id123
+  - *id124
+  - *id125
+  - *id126
+  - *id127
+  - *id128
+  - *id129
+  - *id130
+  - *id131
+  - *id132
+  - *id133
+  - *id134
+  - *id135
+  - *id136
+  - *id137
+  - *id138
+  - *id139
+  - *id140
+  - *id141
+  - *id142
+  - *id143
+  - *id144
+  - *id145
+  - *id146
+  - *id147
+  - *id148
+  - *id149
+  - *id150
+  - *id151
+  - *id152
+  - *id153
+  - *id154
+  - *id155
+  - *id156
+  - *id157
+  - *id158
+  - *id159
+  - *id160
+  - *id161
+  - *id162
+  - *id163
+  - *id164
+  - *id165
+  - *id166
+  - *id167
+  - *id168
+  - *id169
+  - *id170
+  - *id171
+  - *id172
+  - *id173
+  - *id174
+  - *id175
+  - *id176
+  - *id177
+  - *id178
+  - *id179
+  - *id180
+  - *id181
+  - *id182
+  - *id183
+  - *id184
+  - *id185
+  - *id186
+  - *id187
+  - *id188
+  - *id189
+  - *id190
+  - *id191
+  - *id192
+  - *id193
+  - *id194
+  - *id195
+  - *id196
+  - *id197
+  - *id198
+  - *id199
+  - *id200
+  - *id201
+  - *id202
+  - *id203
+  - *id204
+  - *id205
+  - *id206
+  - *id207
+  - *id208
+  - *id209
+  - *id210
+  - *id211
+  - *id212
+  - *id213
+  - *id214
+  - *id215
+  - *id216
+  - *id217
+  - *id218
+  - *id219
+  - *id220
+  - *id221
+  - *id222
+  - *id223
+  - *id224
+  - *id225
+  - *id226
+  - *id227
+  - *id228
+  - *id229
+  - *id230
+  - *id231
+  - *id232
+  - *id233
+  - *id234
+  - *id235
+  - *id236
+  - *id237
+  - *id238
+  - *id239
+  - *id240
+  - *id241
+  - *id242
+  - *id243
+  - *id244
+  - *id245
+  - *id246
+  - *id247
+  - *id248
+  - *id249
+  - *id250
+  - *id251
+  - *id252
+  - *id253
+  - *id254
+  - *id255
+  - *id256
+  - *id257
+  - *id258
+  - *id259
+  - *id260
+  - *id261
+  - *id262
+  - *id263
+  - *id264
+  - *id265
+  - *id266
+  - *id267
+  - *id268
+  - *id269
+  - *id270
+  - *id271
+  - *id272
+  - *id273
+  - *id274
+  - *id275
+  - *id276
+  - *id277
+  - *id278
+  - *id279
+  - *id280
+  - *id281
+  - *id282
+  - *id283
+  - *id284
+  - *id285
+  - *id286
+  - *id287
+  - *id288
+  - *id289
+  - *id290
+  - *id291
+  - *id292
+  - *id293
+  - *id294
+  - *id295
+  - *id296
+  - *id297
+  - *id298
+  - *id299
+  - *id300
+  - *id301
+  - *id302
+  - *id303
+  - *id304
+  - *id305
+  - *id306
+  - *id307
+  - *id308
+  - *id309
+  - *id310
+  - *id311
+  - *id312
+  - *id313
+  - *id314
+  - *id315
+  - *id316
+  - *id317
+  - *id318
+  - *id319
+  - *id320
+  - *id321
+  - *id322
+  - *id323
+  - *id324
+  - *id325
+  - *id326
+  - *id327
+  - *id328
+  - *id329
+  - *id330
+  - *id331
+  - *id332
+  - *id333
+  - *id334
+  - *id335
+  - *id336
+  - *id337
+  - *id338
+  - *id339
+  - *id340
+  - *id341
+  - *id342
+  - *id343
+  - *id344
+  - *id345
+  - *id346
+  - *id347
+  - *id348
+  - *id349
+  - *id350
+  - *id351
+  - *id352
+  - *id353
+  - *id354
+  - *id355
+  - *id356
+  - *id357
+  - *id358
+  - *id359
+  - *id360
+  - *id361
+  - *id362
+  - *id363
+  - *id364
+  - *id365
+  - *id366
+  - *id367
+  - *id368
+  - *id369
+  - *id370
+  - *id371
+  - *id372
+  - *id373
+  - *id374
+  - *id375
+  - *id376
+  - *id377
+  - *id378
+  - *id379
+  - *id380
+  - *id381
+  - *id382
+  - *id383
+  - *id384
+  - *id385
+  - *id386
+  - *id387
+  - *id388
+  - *id389
+  - *id390
+  - *id391
+  - *id392
+  - *id393
+  - *id394
+  - *id395
+  - *id396
+  - *id397
+  - *id398
+  - *id399
+  - *id400
+  - *id401
+  - *id402
+  - *id403
+  - *id404
+  - *id405
+  - *id406
+  - *id407
+  - *id408
+  - *id409
+  - *id410
+  - *id411
+  - *id412
+  - *id413
+  - *id414
+  - *id415
+  - *id416
+  - *id417
+  - *id418
+  - *id419
+  - *id420
+  - *id421
+  - *id422
+  - *id423
+  - *id424
+  - *id425
+  - *id426
+  - *id427
+  - *id428
+  - *id429
+  - *id430
+  - *id431
+  - *id432
+  - *id433
+  - *id434
+  - *id435
+  - *id436
+  - *id437
+  - *id438
+  - *id439
+  - *id440
+  - *id441
+  - *id442
+  - *id443
+  - *id444
+  - *id445
+  - *id446
+  - *id447
+  - *id448
+  - *id449
+  - *id450
+  - *id451
+  - *id452
+  - *id453
+  - *id454
+  - *id455
+  - *id456
+  - *id457
+  - *id458
+  - *id459
+  - *id460
+  - *id461
+  - *id462
+  - *id463
+  - *id464
+  - *id465
+  - *id466
+  - *id467
+  - *id468
+  - *id469
+  - *id470
+  - *id471
+  - *id472
+  - *id473
+  - *id474
+  - *id475
+  - *id476
+  - *id477
+  - *id478
+  - *id479
+  - *id480
+  - *id481
+  - *id482
+  - *id483
+  - *id484
+  - *id485
+  - *id486
+  - *id487
+  - *id488
+  - *id489
+  - *id490
+  - *id491
+  - *id492
+  - *id493
+  - *id494
+  - *id495
+  - *id496
+  - *id497
+  - *id498
+  - *id499
+  - *id500
+  - *id501
+  - *id502
+  - *id503
+  - *id504
+  - *id505
+  - *id506
+  - *id507
+  - *id508
+  - *id509
+  - *id510
+  - *id511
+  - *id512
+  - *id513
+  - *id514
+  - *id515
+  - *id516
+  - *id517
+  - *id518
+  - *id519
+  - *id520
+  - *id521
+  - *id522
+  - *id523
+  - *id524
+  - *id525
+  - *id526
+  - *id527
+  - *id528
+  - *id529
+  - *id530
+  - *id531
+  - *id532
+  - *id533
+  - *id534
+  - *id535
+  - *id536
+  - *id537
+  - *id538
+  - *id539
+  - *id540
+  - *id541
+  - *id542
+  - *id543
+  - *id544
+  - *id545
+  - *id546
+  - *id547
+  - *id548
+  - *id549
+  - *id550
+  - *id551
+  - {name: build_id, description: The build that made the row. `risk.runs` names each list's build.}

@@ -1,0 +1,55 @@
+{{ config(persist_docs={'relation': true, 'columns': true}) }}
+
+-- Postgres does not merge a subquery that calls random() into the query around it, yet still pushes filters into it.
+-- So each history is unpacked once a patient, and each search runs once a row, and only for the rows asked for.
+with patients as (
+    select
+        *,
+        random() as fence
+    from {{ ref('cohort') }} as cohort
+    {{ declared_histories() }}
+),
+
+counted as (
+    select
+        patients.patient_id,
+        patients.patient_key,
+        patients.opted_out,
+        patients.birth_date,
+        patients.sex,
+        patients.ethnicity,
+        patients.marital_status,
+        {{ declared_operators() }}
+        weeks.*
+    from patients
+    cross join
+        lateral (
+            select
+                numbers.week_number,
+                {{ monday('week_number') }} as week,
+                case
+                    when numbers.week_number + 4 <= patients.last_week
+                        then (
+                            width_bucket(numbers.week_number + 3, patients.onset_weeks)
+                            > width_bucket(numbers.week_number - 1, patients.onset_weeks)
+                        )::integer
+                end as crisis_within_28d,
+                coalesce(patients.died_week <= numbers.week_number + 4, false) as died_within_28d,
+                hashtextextended(patients.patient_id, numbers.week_number) as row_hash,
+                {{ declared_places() }}
+                random() as fence
+            from unnest(patients.scored) as spans (weeks)
+            cross join lateral generate_series(lower(spans.weeks), upper(spans.weeks) - 1) as numbers (week_number)
+        ) as weeks
+)
+
+select
+    patient_id,
+    week,
+    crisis_within_28d,
+    {{ declared_features() }}
+    patient_key,
+    row_hash,
+    opted_out,
+    died_within_28d
+from counted

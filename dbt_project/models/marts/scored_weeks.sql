@@ -1,0 +1,16 @@
+{{ config(
+    schema='features',
+    materialized='incremental',
+    incremental_strategy='append',
+    on_schema_change='append_new_columns',
+    full_refresh=false,
+    persist_docs={'relation': true, 'columns': true},
+    indexes=[{'columns': ['week', 'patient_id'], 'unique': true}],
+    pre_hook='{{ make_room_for_week() }}'
+) }}
+
+select
+    *,
+    (select max(builds.build_id) from {{ source('ops', 'builds') }} as builds) as build_id
+from {{ ref('patient_weeks') }}
+where week = '{{ env_var("MHMODELS_BUILD_WEEK") }}'::date

@@ -1,0 +1,5 @@
+select
+    keys.patient_key,
+    {{ dated('written_at') }}
+from {{ source('raw', 'notes') }} as notes
+inner join {{ ref('stg_patient_keys') }} as keys on notes.patient_id = keys.patient_id

@@ -1,0 +1,80 @@
+"""Every declared feature, in the order of the view's columns."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from mhmodels.features.declaration import Source, sources
+from mhmodels.features.operators import Operation, apply, own_wording
+from mhmodels.features.wording import Wording
+
+LABEL = "crisis_within_28d"
+# Postgres cuts names at 63 bytes, and the history's columns add up to 19 to a signal's name.
+LONGEST_NAME = 44
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    source: Source
+    kind: str  # count, flag, elapsed or value
+    description: str
+    wording: Wording
+    definition: str
+    code_lists: tuple[str, ...]
+    operation: Operation | None = None
+    sql: str | None = None
+    is_ethnicity: bool = False
+
+    def reason(self, value: float) -> str:
+        return self.wording.of(value) or f"{self.description}: not recorded"
+
+    def fingerprint(self, code_lists: Mapping[str, Sequence[str]]) -> str:
+        """Changes when the feature's meaning does, and not with its wording or with any other feature."""
+        codes = [code_lists.get(name, ()) for name in self.code_lists]
+        return hashlib.sha256(f"{self.definition}{[sorted(lines) for lines in codes]}".encode()).hexdigest()[:16]
+
+
+def _from_signals(source: Source) -> Iterator[Feature]:
+    for signal in source.signals:
+        for operator in signal.features:
+            done = apply(source, signal, operator)
+            measured = [(measure.kind, measure.value, measure.rows) for measure in done.measures]
+            definition = repr((source.facts, source.revision, operator, signal.stale_after, measured))
+            code_lists = (*source.code_lists, *signal.code_lists)
+            yield Feature(done.name, source, done.kind, done.description, done.wording, definition, code_lists, done)
+
+
+def _from_formulas(source: Source, counted: Mapping[str, Feature]) -> Iterator[Feature]:
+    for formula in source.formulas:
+        used = [counted[word] for word in re.findall(r"\w+", formula.sql) if word in counted]
+        yield Feature(
+            formula.name,
+            source,
+            "flag" if formula.if_yes else "value",
+            formula.description,
+            own_wording(formula),
+            repr((formula.sql, [feature.definition for feature in used])),
+            tuple(name for feature in used for name in feature.code_lists),
+            sql=formula.sql,
+            is_ethnicity=formula.is_ethnicity,
+        )
+
+
+@cache
+def features() -> dict[str, Feature]:
+    declared = [feature for source in sources() for feature in _from_signals(source)]
+    counted = {feature.name: feature for feature in declared}
+    declared += [feature for source in sources() for feature in _from_formulas(source, counted)]
+    _check_names([feature.name for feature in declared])
+    _check_names([signal.name for source in sources() for signal in source.signals])
+    return {feature.name: feature for feature in sorted(declared, key=lambda feature: feature.source.category.lower())}
+
+
+def _check_names(names: Sequence[str]) -> None:
+    for name, uses in Counter(names).items():
+        if uses > 1 or not re.fullmatch(rf"[a-z][a-z0-9_]{{0,{LONGEST_NAME - 1}}}", name):
+            raise ValueError(f"The name {name!r} is used twice, or is not snake_case of up to {LONGEST_NAME} letters.")

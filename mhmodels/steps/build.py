@@ -1,0 +1,58 @@
+"""Building the features, and reading a build that cannot change underfoot."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+
+from mhmodels.warehouse import builds
+from mhmodels.warehouse.builds import Build
+from mhmodels.warehouse.connection import Connection, Warehouse
+from mhmodels.warehouse.dbt import Project
+from mhmodels.warehouse.locks import Lock, holding
+from mhmodels.weeks import resolve_week
+
+
+def build(warehouse: Warehouse, week: date | None = None) -> Build:
+    """Brings the histories up to date and fills `features.scored_weeks` for the week. Work already done is skipped."""
+    project = Project(warehouse)
+    with warehouse.connect() as connection, holding(connection, Lock.DATA):
+        week = resolve_week(week, builds.stored_cutoff(connection))
+        if built := builds.current_build(connection, project.hash):
+            if not builds.holds_week(connection, built, week):
+                project.run(connection, f"Building week {week}", week, "run", "--select", "scored_weeks")
+            return built
+        builds.begin_build(connection, project.hash, project.code_lists)
+        project.run(connection, "Building the features", week, "build")
+        builds.finish_build(connection)
+        built = builds.current_build(connection, project.hash)
+        assert built is not None
+        return built
+
+
+@contextmanager
+def reading(warehouse: Warehouse, week: date | None = None) -> Iterator[tuple[Connection, Build]]:
+    """Holds off loads and builds. It builds first if the data has changed, so nothing stale is ever read."""
+    while True:
+        with warehouse.connect() as connection, holding(connection, Lock.DATA, shared=True):
+            built = builds.current_build(connection, Project(warehouse).hash)
+            if built and (week is None or builds.holds_week(connection, built, resolve_week(week, built.cutoff))):
+                yield connection, built
+                return
+        build(warehouse, week)
+
+
+def fix_week(warehouse: Warehouse, week: date | None = None) -> date:
+    with warehouse.connect() as connection:
+        return resolve_week(week, builds.stored_cutoff(connection))
+
+
+def write_docs(warehouse: Warehouse) -> Path:
+    """dbt's documentation as one page. It holds no patient data."""
+    week = resolve_week(None, build(warehouse).cutoff)
+    project = Project(warehouse)
+    with warehouse.connect() as connection, holding(connection, Lock.DATA):
+        project.run(connection, "Writing the dbt docs", week, "docs", "generate", "--static")
+        return (project.folder / "target" / "static_index.html").replace(
+            warehouse.settings.folder("reports") / "dbt-docs.html"
+        )

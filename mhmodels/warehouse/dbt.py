@@ -1,0 +1,97 @@
+"""Runs dbt, from a copy of the project in the home."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from datetime import date
+from pathlib import Path
+
+from mhmodels import progress
+from mhmodels.bundled import DBT_PROJECT
+from mhmodels.errors import Refusal
+from mhmodels.warehouse.code_lists import as_csv, by_key, read_code_lists
+from mhmodels.warehouse.connection import Connection, Warehouse
+
+_FOLDERS = ("macros", "models", "seeds", "tests")
+_PASSED_ON = (
+    "sslmode",
+    "sslrootcert",
+    "sslcert",
+    "sslkey",
+    "sslcrl",
+    "gssencmode",
+    "krbsrvname",
+    "passfile",
+    "channel_binding",
+)
+
+
+class Project:
+    """The packaged dbt project, with the trust's own code lists in place of ours."""
+
+    def __init__(self, warehouse: Warehouse) -> None:
+        self._settings = warehouse.settings
+        self.folder = self._settings.folder("dbt")
+        lists = read_code_lists(self._settings.home)
+        paths = [*DBT_PROJECT.glob("*.yml"), *(path for name in _FOLDERS for path in (DBT_PROJECT / name).rglob("*.*"))]
+        self._files = {str(path.relative_to(DBT_PROJECT)): path.read_text() for path in sorted(paths)}
+        self._files |= {f"seeds/{name}.csv": as_csv(table) for name, table in lists.items()}
+        self.code_lists = by_key(lists)
+        self.hash = hashlib.sha256(repr(self._files).encode()).hexdigest()
+
+    def run(self, connection: Connection, title: str, week: date, *arguments: str) -> None:
+        """The caller holds the data lock alone, which also guards the copy."""
+        self._copy()
+        command = [sys.executable, "-m", "dbt.cli.main", *arguments, "--threads", str(self._settings.workers)]
+        said = []
+        with (
+            progress.bar(title, total=1) as advance,
+            subprocess.Popen(
+                command,
+                cwd=self.folder,
+                env=_environment(connection, self.folder, week),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+            ) as process,
+        ):
+            try:
+                for line in process.stdout or ():
+                    said.append(line)
+                    if done := re.search(r"\d+ of (\d+) (OK|PASS)", line):
+                        advance(1 / int(done[1]))
+            except BaseException:
+                process.terminate()
+                raise
+        if process.returncode:
+            summary = re.split(r"Completed with .*\n", "".join(said))[-1].strip()[-3000:]
+            raise Refusal(f"dbt failed. Its log is in {self.folder / 'logs'}.\n{summary}")
+
+    def _copy(self) -> None:
+        for name in _FOLDERS:
+            shutil.rmtree(self.folder / name, ignore_errors=True)
+        for name, text in self._files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(text)
+
+
+def _environment(connection: Connection, folder: Path, week: date) -> dict[str, str]:
+    info = connection.info
+    return {
+        **{name: text for name, text in os.environ.items() if not name.startswith("DBT_")},
+        **{f"PG{key.upper().replace('_', '')}": text for key, text in info.dsn_parameters.items() if key in _PASSED_ON},
+        "PGHOST": info.host,
+        "PGPORT": str(info.port),
+        "PGUSER": info.user,
+        "PGDATABASE": info.dbname,
+        "PGOPTIONS": f"{info.options} -c jit=off -c work_mem=256MB",
+        "DBT_ENV_SECRET_PASSWORD": info.password or "",
+        "DBT_PROFILES_DIR": str(folder),
+        "DO_NOT_TRACK": "1",
+        "MHMODELS_BUILD_WEEK": week.isoformat(),
+        "PYTHONUNBUFFERED": "1",
+    }

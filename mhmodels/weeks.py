@@ -1,0 +1,30 @@
+"""A week is named by its Monday."""
+
+from datetime import date, timedelta
+
+from mhmodels.errors import Refusal
+
+WEEK = timedelta(weeks=1)
+HORIZON = 4 * WEEK
+
+
+def monday_of(day: date) -> date:
+    return day - timedelta(days=day.weekday())
+
+
+def require_monday(week: date) -> None:
+    if week.weekday():
+        raise Refusal(f"A week is named by its Monday, and {week} is a {week:%A}. Did you mean {monday_of(week)}?")
+
+
+def resolve_week(week: date | None, cutoff: date) -> date:
+    """The week asked for or, by default, the last that the data covers."""
+    if week is None:
+        return monday_of(cutoff)
+    require_monday(week)
+    if week > cutoff:
+        raise Refusal(
+            f"Week {week} is after the cut-off of the crisis events or admissions, {cutoff}. "
+            f"Load a newer extract, or ask for {monday_of(cutoff)} or earlier."
+        )
+    return week
