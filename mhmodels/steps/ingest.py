@@ -1,28 +1,25 @@
-"""Loads an extract into the raw tables."""
+"""Loads an extract into the raw tables, in one transaction."""
 
-import hashlib
-import io
-import json
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from typing import Any
 
-import polars as pl
-
-from mhmodels.ingest.contract import TABLES, Kind, Table
-from mhmodels.warehouse.connection import Warehouse, execute, transaction, value
+from mhmodels import progress
+from mhmodels.errors import Refusal
+from mhmodels.ingest import ledger
+from mhmodels.ingest.cells import Calendar
+from mhmodels.ingest.contract import CRISES, PATIENTS, TABLES
+from mhmodels.ingest.folder import Extract, open_extract
+from mhmodels.ingest.guards import Guards
+from mhmodels.ingest.loader import Loader
+from mhmodels.ingest.rejects import start_rejects
+from mhmodels.ingest.report import LoadReport
+from mhmodels.warehouse.connection import Connection, Warehouse, execute, transaction
 from mhmodels.warehouse.locks import Lock, holding
 
-
-@dataclass(frozen=True)
-class LoadReport:
-    load_id: int
-    as_of: date
-    changed: bool
-
-    def render(self) -> str:
-        return f"Load {self.load_id} is complete up to {self.as_of}."
+__all__ = ["LoadReport", "ingest"]
 
 
 def ingest(
@@ -33,56 +30,77 @@ def ingest(
     delta: bool | None = None,
     allow: Collection[str] = (),
 ) -> LoadReport:
-    manifest = json.loads((extract / "manifest.json").read_text()) if (extract / "manifest.json").exists() else {}
-    files = [(table, path) for table in TABLES for path in extract.glob(f"{table.name}.*")]
-    fingerprint = hashlib.sha256(b"".join(path.read_bytes() for _, path in files)).hexdigest()
+    """`as_of` and `delta` override the manifest. A load that changes nothing reports the latest load's id."""
+    source = open_extract(extract)
+    as_of = as_of or source.manifest.as_of
+    delta = source.manifest.delta if delta is None else delta
+    calendar = Calendar(warehouse.settings.timezone.key, warehouse.settings.today())
+    if as_of and as_of > calendar.today:
+        progress.warn(f"The cut-off, {as_of}, is after today.")
     with warehouse.connect() as connection, holding(connection, Lock.DATA), transaction(connection):
-        for table, path in files:
-            frame = _read(table, path)
-            execute(connection, f"truncate raw.{table.name}")
-            connection.cursor().copy_expert(
-                f"copy raw.{table.name} ({', '.join(frame.columns)}) from stdin (format csv, header)",
-                io.StringIO(frame.write_csv()),
-            )
-            execute(connection, f"analyze raw.{table.name}")
-        guess = "select max(occurred_at)::date + 1 from raw.crisis_events"
-        cutoff = as_of or date.fromisoformat(manifest.get("as_of") or str(value(connection, guess)))
-        same = "select max(load_id) from ops.loads where fingerprint = %s and as_of = %s"
-        if load_id := value(connection, same, [fingerprint, cutoff]):
-            return LoadReport(load_id, cutoff, changed=False)
-        load_id = value(
-            connection,
-            "insert into ops.loads (as_of, as_of_guessed, is_delta, is_simulated, fingerprint, report) "
-            "values (%s, %s, false, %s, %s, '{}') returning load_id",
-            [cutoff, not (as_of or "as_of" in manifest), manifest.get("simulated", False), fingerprint],
-        )
-        for table, _ in files:
-            execute(connection, "delete from ops.cutoffs where table_name = %s", [table.name])
-            execute(connection, "insert into ops.cutoffs values (%s, %s, %s)", [table.name, cutoff, load_id])
-        return LoadReport(load_id, cutoff, changed=True)
+        guards = Guards(connection, allow, ledger.stored_cutoffs(connection))
+        return _load(connection, source, as_of, Loader(connection, calendar, guards, delta))
 
 
-def _read(table: Table, path: Path) -> pl.DataFrame:
-    frame = pl.read_parquet(path) if path.suffix == ".parquet" else pl.read_csv(path, infer_schema=False)
-    frame = frame.select(
-        (pl.col(name) if name in frame.columns else pl.lit(None)).cast(pl.String).alias(name)
-        for name in table.columns
-        if name != "deleted"
-    ).with_columns(
-        pl.col(name).str.replace(".", "", literal=True).str.to_uppercase()
-        for name, kind in table.values.items()
-        if kind is Kind.DIAGNOSIS
+def _load(connection: Connection, source: Extract, stated: date | None, loader: Loader) -> LoadReport:
+    guards, guessed, today = loader.guards, stated is None, loader.calendar.today
+    latest = ledger.latest_load(connection)
+    _check_fit(source, latest)
+    fingerprint = source.fingerprint(loader.delta, loader.calendar.zone)
+    same_files = latest and latest.fingerprint == fingerprint
+    if same_files and latest.as_of == (stated or ledger.guess_cutoff(connection, today)):
+        return LoadReport(latest.load_id, latest.as_of, guessed, loader.delta, changed=False)
+    if stated:
+        guards.check_cutoff(stated, guessed=False)
+        guards.enforce()
+
+    _load_files(connection, source, loader)
+    as_of = stated or ledger.guess_cutoff(connection, today)
+    guards.check_cutoff(as_of, guessed=guessed)
+    for name, days in loader.days.items():
+        guards.check_rejects(loader.reports[name], days, as_of)
+    guards.enforce()
+
+    tables = [loader.reports[table.name] for table in TABLES if table.name in loader.reports]
+    altered = [f"raw.{table.table}" for table in tables if table.changes.any()]
+    moved = {table.name for table, _ in source.files} | (guards.cutoffs.keys() if loader.delta else set())
+    report = LoadReport(
+        latest.load_id if latest else 0,
+        as_of,
+        guessed,
+        loader.delta,
+        changed=True,
+        tables=tables,
+        ignored_files=source.ignored,
+        without_recorded_at=ledger.without_recorded_at(connection),
+        left_behind={name: cutoff for name, cutoff in guards.cutoffs.items() if name not in moved and cutoff != as_of},
     )
-    if not table.date:
-        return frame
-    keyless = pl.col("id").is_null()
-    frame = pl.concat([frame.filter(keyless).unique(), frame.filter(~keyless)])
-    frame = frame.sort("recorded_at", maintain_order=True).with_columns(last_recorded_at="recorded_at")
-    stamp = pl.col("recorded_at")
-    for end in table.ending[:1]:
-        first = stamp.filter(pl.col(end).is_not_null()).first().over("id")
-        frame = frame.with_columns(
-            end_recorded_at=pl.when(pl.col(end).is_not_null()).then(pl.when(keyless).then(stamp).otherwise(first))
+    new_rejects = any(table.rejected for table in tables) and not ledger.was_loaded(connection, fingerprint)
+    if not altered and not new_rejects and all(guards.cutoffs.get(name) == as_of for name in moved):
+        return replace(report, changed=False)
+    if altered:
+        execute(connection, f"analyze {', '.join(altered)}")
+    return ledger.record_load(connection, report, fingerprint, moved, simulated=source.manifest.simulated)
+
+
+def _check_fit(source: Extract, latest: Any) -> None:
+    if latest is None:
+        names = {table.name for table, _ in source.files}
+        if PATIENTS.name not in names or names.isdisjoint(table.name for table in CRISES):
+            raise Refusal("A first load needs a file for patients, and one for crisis_events or admissions.")
+    elif latest.is_simulated != source.manifest.simulated:
+        stored, given = ("simulated", "real") if latest.is_simulated else ("real", "simulated")
+        raise Refusal(
+            f"This database holds {stored} data, and the extract is {given}, going by its manifest. "
+            "The two are never mixed: use another MHMODELS_HOME or database."
         )
-    frame = frame.with_columns(pl.when(keyless).then(stamp).otherwise(stamp.first().over("id")))
-    return frame.filter(keyless | pl.col("id").is_last_distinct())
+
+
+def _load_files(connection: Connection, source: Extract, loader: Loader) -> None:
+    start_rejects(connection)
+    if not loader.delta:
+        for table, _ in source.files:
+            loader.guards.note_size(table)
+    with progress.bar("Loading the extract", sum(path.stat().st_size for _, path in source.files)) as advance:
+        for table, path in source.files:
+            loader.load(table, path, advance)

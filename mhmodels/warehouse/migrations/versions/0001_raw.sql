@@ -19,6 +19,26 @@ create table ops.cutoffs (
     load_id integer not null references ops.loads
 );
 
+-- Where and why a row was set aside or a cell emptied. What the cell held is not kept: it could be a stray name.
+create table ops.rejects (
+    load_id integer not null references ops.loads,
+    file text not null,
+    line bigint not null,
+    column_name text,
+    cause text not null,
+    set_aside boolean not null
+);
+
+-- The trace of a row whose last version is `deleted`, so that an earlier version cannot bring it back.
+create table ops.deleted_rows (
+    table_name text,
+    id text collate "C",
+    first_stamp timestamp not null,
+    stamp timestamp not null,
+    first_end_stamp timestamp,
+    primary key (table_name, id)
+);
+
 create table raw.patients (
     patient_id text collate "C" primary key,
     birth_date date,
@@ -44,7 +64,9 @@ create table raw.teams (
 --   id               is the row's key, or null if the file gave none;
 --   recorded_at      is the earliest seen among the row's versions;
 --   last_recorded_at is that of the version whose values are stored;
---   end_recorded_at  is that of the first version that has an end.
+--   end_recorded_at  is that of the first version that has an end, and null while the row has none;
+--   first_end_stamp  is for ingest alone: the same, but kept when an end is removed.
+-- A version with no recorded_at counts as the earliest, and makes these null (first_end_stamp, -infinity).
 
 create table raw.crisis_events (
     id text collate "C",
@@ -64,6 +86,7 @@ create table raw.admissions (
     recorded_at timestamp,
     last_recorded_at timestamp,
     end_recorded_at timestamp,
+    first_end_stamp timestamp,
     planned boolean,
     ward text,
     observation_level smallint
@@ -88,6 +111,7 @@ create table raw.referrals (
     recorded_at timestamp,
     last_recorded_at timestamp,
     end_recorded_at timestamp,
+    first_end_stamp timestamp,
     team text collate "C",
     care_coordinator text,
     source text,
@@ -147,6 +171,7 @@ create table raw.diagnoses (
     recorded_at timestamp,
     last_recorded_at timestamp,
     end_recorded_at timestamp,
+    first_end_stamp timestamp,
     code text collate "C",
     system text
 );
@@ -159,6 +184,7 @@ create table raw.legal_statuses (
     recorded_at timestamp,
     last_recorded_at timestamp,
     end_recorded_at timestamp,
+    first_end_stamp timestamp,
     status text
 );
 
@@ -181,3 +207,18 @@ create table raw.notes (
     text text,
     text_hash uuid generated always as (md5(text)::uuid) stored
 );
+
+-- Ingest drops these while it fills an empty table, and makes them again.
+create unique index crisis_events_id on raw.crisis_events (id) where id is not null;
+create unique index admissions_id on raw.admissions (id) where id is not null;
+create unique index contacts_id on raw.contacts (id) where id is not null;
+create unique index referrals_id on raw.referrals (id) where id is not null;
+create unique index risk_assessments_id on raw.risk_assessments (id) where id is not null;
+create unique index wellbeing_assessments_id on raw.wellbeing_assessments (id) where id is not null;
+create unique index diagnoses_id on raw.diagnoses (id) where id is not null;
+create unique index legal_statuses_id on raw.legal_statuses (id) where id is not null;
+create unique index crisis_plans_id on raw.crisis_plans (id) where id is not null;
+create unique index notes_id on raw.notes (id) where id is not null;
+
+-- Statistics on the notes' words would copy some of them into the catalogue.
+alter table raw.notes alter column text set statistics 0;

@@ -1,0 +1,114 @@
+"""The signs of a faulty extract that refuse a load unless the operator allows them."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+from mhmodels.errors import Refusal
+from mhmodels.ingest.contract import Table
+from mhmodels.ingest.rejects import count_rejected
+from mhmodels.ingest.report import TableReport, counted
+from mhmodels.ingest.staging import Staged
+from mhmodels.warehouse.connection import Connection, rows
+
+NAMES = ("older", "shrink", "rejects")
+_RECENT = timedelta(days=28)
+_FEW_ROWS = 5
+
+
+@dataclass
+class Guards:
+    connection: Connection
+    allowed: Collection[str]
+    cutoffs: dict[str, date]  # as stored before this load
+    _stored: dict[str, tuple[int, int]] = field(default_factory=dict)
+    _objections: list[tuple[str, str]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        for name in set(self.allowed) - set(NAMES):
+            raise Refusal(f"--allow takes {', '.join(NAMES)}, and not {name}.")
+
+    def check_cutoff(self, as_of: date, *, guessed: bool) -> None:
+        stored = max(self.cutoffs.values(), default=as_of)
+        if as_of < stored:
+            cause = f"The {'guessed ' * guessed}cut-off, {as_of}, is older than the stored one, {stored}."
+            self._objections.append(("older", cause + " State the right one with --as-of." * guessed))
+
+    def note_size(self, table: Table) -> None:
+        """Before anything changes, for a table that is about to be replaced."""
+        if table.name in self.cutoffs:
+            self._stored[table.name] = self._size(table, f"select {table.date or 'null::date'} from raw.{table.name}")
+
+    def discount_deletions(self, staged: Staged) -> None:
+        """Before the merge: rows that the file withdraws in so many words are not missing from it."""
+        table = staged.table
+        if staged.deletions and table.name in self._stored:
+            day, key = table.date or "null::date", table.key
+            overall, recent = self._size(
+                table,
+                f"""
+                select {day} from raw.{table.name} where {key} in (select {key} from incoming where deleted)
+                union all select {day} from incoming where deleted and {key} is null
+                """,
+            )
+            self._stored[table.name] = (self._stored[table.name][0] - overall, self._stored[table.name][1] - recent)
+
+    def check_size(self, table: Table, file: str) -> None:
+        """After the merge, so that a row's versions count once. Rows set aside count, as they are in the file."""
+        if table.name not in self._stored:
+            return
+        given = self._size(
+            table,
+            f"""
+            select {table.date or "null::date"} from raw.{table.name}
+            union all
+            select min(day) from rejects
+            where table_name = '{table.name}' and set_aside
+                and not exists (select from raw.{table.name} where {table.key} = key)
+            group by key, case when key is null then line end
+            """,
+        )
+        scopes = ("", f" dated in the 28 days before {self.cutoffs[table.name]}")
+        for has, stored, scope in zip(given, self._stored[table.name], scopes, strict=True):
+            if stored - has > _FEW_ROWS and (stored - has) * 10 > stored:
+                cause = (
+                    f"{file} has {counted(has, 'row')}{scope}, and {stored:,} are stored, so the table would shrink. "
+                    "If it holds only new and changed rows, load it with --delta."
+                )
+                self._objections.append(("shrink", cause))
+                return
+
+    def check_rejects(self, report: TableReport, days: Counter[date], as_of: date) -> None:
+        if report.rejected:
+            for cause in self._too_many_rejects(report, days, as_of):
+                self._objections.append(("rejects", "\n".join([f"{report.file}: {cause}:", *report.reject_lines()])))
+                return
+
+    def enforce(self) -> None:
+        if standing := [(name, cause) for name, cause in self._objections if name not in self.allowed]:
+            flags = " ".join(dict.fromkeys(f"--allow {name}" for name, _ in standing))
+            causes = "\n".join(cause for _, cause in standing)
+            raise Refusal(f"{causes}\nNothing was loaded. Mend the extract or, if it is right, add {flags}.")
+
+    def _too_many_rejects(self, report: TableReport, days: Counter[date], as_of: date) -> Iterator[str]:
+        def many(rejected: int, among: int) -> bool:
+            return rejected > _FEW_ROWS and rejected * 100 > among
+
+        if report.rejected * 2 >= report.read or many(report.rejected, report.read):
+            yield f"there are rejects in {report.rejected:,} of {counted(report.read, 'row')}"
+        if past := [day for day in days if day < as_of]:  # appointments booked ahead do not make the file's end
+            end = max(past) + timedelta(days=1)
+            rejected = count_rejected(self.connection, report.table, (end - _RECENT, end))
+            recent = sum(days[day] for day in past if day >= end - _RECENT)
+            if many(rejected, recent):
+                yield f"there are rejects in {rejected:,} of the {recent:,} rows of its last 28 days"
+
+    def _size(self, table: Table, days: str) -> tuple[int, int]:
+        query = (
+            f"select count(*) as overall, count(*) filter (where day >= %s and day < %s) from ({days}) as dated (day)"
+        )
+        overall, recent = rows(self.connection, query, [self.cutoffs[table.name] - _RECENT, self.cutoffs[table.name]])[
+            0
+        ]
+        return overall, recent

@@ -1,0 +1,109 @@
+"""Merges the registers, patients and teams: one row for each key, with no versions."""
+
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from mhmodels.ingest.contract import EVENTS, PATIENTS
+from mhmodels.ingest.readers.sheet import refusal
+from mhmodels.ingest.report import Changes
+from mhmodels.ingest.staging import Staged
+from mhmodels.warehouse.connection import Connection, execute, rows, value
+
+
+def merge_register(connection: Connection, staged: Staged, path: Path) -> Changes:
+    table, key = staged.table, staged.table.key
+    _refuse_differing_rows(connection, staged, path)
+    gone = f"{key} in (select {key} from incoming where deleted)"
+    if not staged.delta:
+        gone += f"""
+            or not exists (select from incoming where {key} = r.{key})
+            and not exists (select from rejects where table_name = %(table)s and set_aside and key = r.{key})
+        """
+    changes = Changes(
+        withdrawn=execute(connection, f"delete from raw.{table.name} r where {gone}", {"table": table.name})
+    )
+    execute(connection, "delete from incoming where deleted")
+    _drop_broken_links(connection, staged)
+    names = [name for name in table.values if name in staged.found or not staged.delta]
+    if names:
+        given, stored = (", ".join(f"{alias}.{name}" for name in names) for alias in "ir")
+        changes.corrected = execute(
+            connection,
+            f"""
+            update raw.{table.name} r set ({", ".join(names)}) = row({given}) from incoming i
+            where i.{key} = r.{key} and row({given}) is distinct from row({stored})
+            """,
+        )
+    columns = ", ".join([key, *names])
+    changes.added = execute(
+        connection,
+        f"""
+        insert into raw.{table.name} ({columns}) select distinct {columns} from incoming i
+        where not exists (select from raw.{table.name} where {key} = i.{key})
+        """,
+    )
+    changes.corrected += execute(
+        connection, f"update raw.{table.name} set {table.link} = null where {table.link} not in ({_targets(staged)})"
+    )
+    _refuse_cycles(connection, staged, path)
+    return changes
+
+
+def withdraw_orphans(connection: Connection) -> dict[str, int]:
+    """Removes the rows of patients who are no longer stored, and counts them by table."""
+    orphaned = "not exists (select from raw.patients where patient_id = r.patient_id)"
+    return {table.name: execute(connection, f"delete from raw.{table.name} r where {orphaned}") for table in EVENTS}
+
+
+def _refuse_differing_rows(connection: Connection, staged: Staged, path: Path) -> None:
+    key = staged.table.key
+    lines = value(
+        connection,
+        f"""
+        select array_agg(line order by line) from (
+            select {key}, min(line) as line from incoming group by {", ".join(staged.table.columns)}
+        ) as different
+        group by {key} having count(*) > 1 order by 1 limit 1
+        """,
+    )
+    if lines:
+        noun = staged.table.name.removesuffix("s")
+        raise refusal(
+            path,
+            lines[1],
+            f"this row and line {lines[0]} have the same {key} and differ. Give one row for each {noun}.",
+        )
+
+
+def _targets(staged: Staged) -> str:
+    table = staged.table
+    known = f"select {table.key} from raw.{table.name}"
+    return known if table is PATIENTS else f"{known} union select team from raw.referrals where team is not null"
+
+
+def _drop_broken_links(connection: Connection, staged: Staged) -> None:
+    """A link to the row itself is how some systems write `not merged`, and is no fault."""
+    table, link = staged.table, staged.table.link
+    execute(
+        connection,
+        f"""
+        update incoming set {link} = null where {link} = {table.key};
+        with broken as (
+            update incoming set {link} = null
+            where {link} not in ({_targets(staged)} union select {table.key} from incoming)
+            returning line
+        )
+        insert into rejects (table_name, line, column_name, cause, set_aside) select %s, line, %s, %s, false from broken
+        """,
+        [table.name, link, f"names no known {table.name.removesuffix('s')}"],
+    )
+
+
+def _refuse_cycles(connection: Connection, staged: Staged, path: Path) -> None:
+    table = staged.table
+    links = rows(connection, f"select {table.key}, {table.link} from raw.{table.name} where {table.link} is not null")
+    try:
+        TopologicalSorter({key: [target] for key, target in links}).prepare()
+    except CycleError as cycle:
+        line = value(connection, f"select min(line) from incoming where {table.key} = any(%s)", [cycle.args[1]])
+        raise refusal(path, line, f"column {table.link} leads in a circle back to this row. Clear one link.") from None

@@ -1,0 +1,44 @@
+"""Rejects wait in a temporary table, with the key that lets a stored row stay. Only their place and cause are kept."""
+
+from datetime import date
+
+from mhmodels.ingest.report import Reject
+from mhmodels.warehouse.connection import Connection, execute, rows, value
+
+
+def start_rejects(connection: Connection) -> None:
+    execute(
+        connection,
+        """
+        create temp table rejects (
+            table_name text, line bigint, column_name text, cause text, set_aside boolean,
+            key text collate "C", day date
+        ) on commit drop
+        """,
+    )
+
+
+def count_rejected(connection: Connection, table: str, days: tuple[date, date] | None = None) -> int:
+    """Rows with at least one reject: all, or those dated from the first day to before the second."""
+    within = "and day >= %s and day < %s" if days else ""
+    query = f"select count(distinct line) from rejects where table_name = %s {within}"
+    return int(value(connection, query, [table, *(days or ())]))
+
+
+def summarise_rejects(connection: Connection, table: str) -> list[Reject]:
+    query = """
+        select column_name, cause, set_aside, count(*), (array_agg(line order by line))[:5] as lines
+        from rejects where table_name = %s group by 1, 2, 3 order by 4 desc, 5, 1
+    """
+    return [Reject(*row) for row in rows(connection, query, [table])]
+
+
+def keep_rejects(connection: Connection, load_id: int, table: str, file: str) -> None:
+    execute(
+        connection,
+        """
+        insert into ops.rejects (load_id, file, line, column_name, cause, set_aside)
+        select %s, %s, line, column_name, cause, set_aside from rejects where table_name = %s order by line, column_name
+        """,
+        [load_id, file, table],
+    )

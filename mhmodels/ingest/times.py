@@ -1,0 +1,103 @@
+"""Dates and times as they are written, read into the trust's local time in whole seconds."""
+
+from datetime import datetime
+
+import polars as pl
+
+LOCAL = pl.Datetime("us")
+_EARLIEST = datetime(1800, 1, 1)
+
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {"sept": 9} | {
+    spelling: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for spelling in (name, name[:3], str(number), f"{number:02}")
+}
+
+_DAY = r"(?<day>[0-9]{1,2})(?:st|nd|rd|th)?"
+_MONTH = r"(?<month>[0-9]{1,2}|[a-z]{3,9})"
+_YEAR = r"(?<year>[0-9]{4}|[0-9]{2})"
+_GAP = r"[-/., ]+"
+_CLOCK = (
+    r"(?:(?:t|[ ,:]+)(?<hour>[0-9]{1,2})[:.]?(?<minute>[0-9]{2})(?:[:.]?(?<second>[0-9]{2})(?:[.,:][0-9]+)?)?"
+    r" ?(?<half>[ap]m)? ?(?<zone>z|utc|gmt|bst)?(?:(?<sign>[-+])(?<ahead>[01][0-9]):?(?<minutes>[0-5][0-9])?)?)?"
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
+_LAYOUTS = (
+    rf"(?<year>[0-9]{{4}}){_GAP}{_MONTH}{_GAP}{_DAY}",
+    rf"{_DAY}{_GAP}{_MONTH}{_GAP}{_YEAR}",
+    rf"(?<month>[a-z]{{3,9}}){_GAP}{_DAY}{_GAP}{_YEAR}",
+    r"(?<year>(?:18|19|20|21|99)[0-9]{2})(?<month>[0-9]{2})(?<day>[0-9]{2})",
+    rf"{_DAY}(?<month>[a-z]{{3}}){_YEAR}",
+)
+_MONTH_FIRST = rf"(?<month>[0-9]{{1,2}}){_GAP}{_DAY}{_GAP}{_YEAR}"
+_COMMONEST = {19: "%Y-%m-%d %H:%M:%S", 10: "%Y-%m-%d"}  # by their length
+
+
+def read_times(cells: pl.Series, zone: str, latest_year: int) -> pl.Series:
+    """Null where a cell cannot be read. A two-digit year is the last that is not after `latest_year`."""
+    if cells.dtype == pl.String:
+        times = _commonest(cells)
+        for layout in _LAYOUTS:
+            unread = (times.is_null() & cells.is_not_null()).arg_true()
+            if unread.len():
+                times = times.scatter(unread, _read(cells.gather(unread), layout, zone, latest_year))
+    else:
+        if getattr(cells.dtype, "time_zone", None):
+            cells = cells.dt.convert_time_zone(zone).dt.replace_time_zone(None)
+        times = cells.dt.truncate("1s").cast(LOCAL) if cells.dtype == pl.Datetime else cells.cast(LOCAL)
+    return times.set((times < _EARLIEST).fill_null(False), None).clip(upper_bound=datetime(9999, 12, 31))
+
+
+def is_placeholder(times: pl.Series) -> pl.Series:
+    """1900-01-01 and 9999-12-31, and the days next to them, where an offset or Excel's calendar moves them."""
+    early = times.is_between(datetime(1899, 12, 30), datetime(1900, 1, 2), closed="left")
+    return (early | (times >= datetime(9999, 12, 30))).fill_null(False)
+
+
+def is_month_first(unread: pl.Series, zone: str, latest_year: int) -> pl.Series:
+    return _read(unread, _MONTH_FIRST, zone, latest_year).is_not_null()
+
+
+def _commonest(cells: pl.Series) -> pl.Series:
+    """Spares most files the patterns, which cost twenty times as much."""
+    example = cells.drop_nulls().first()
+    layout = _COMMONEST.get(len(str(example)))
+    if layout is None or str(example)[4] != "-":
+        return pl.Series(cells.name, dtype=LOCAL).extend_constant(None, cells.len())
+    times = cells.str.to_datetime(
+        layout.replace(" ", "T") if "T" in str(example) else layout, time_unit="us", strict=False, cache=False
+    )
+    return times.set((times < _EARLIEST).fill_null(False), None)
+
+
+def _read(cells: pl.Series, layout: str, zone: str, latest_year: int) -> pl.Series:
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Int64).fill_null(0)
+
+    parts = cells.str.to_lowercase().str.extract_groups(f"^{_WEEKDAY}{layout}{_CLOCK}$").struct.unnest()
+    year = (
+        pl.when(pl.col("year").str.len_bytes() == 2)
+        .then(latest_year - (latest_year - number("year")) % 100)
+        .otherwise(number("year"))
+    )
+    month = pl.col("month").replace_strict(_MONTHS, default=None, return_dtype=pl.Int64)
+    day = (year * 10_000 + month * 100 + number("day")).cast(pl.String).str.zfill(8).str.to_date("%Y%m%d", strict=False)
+    twelve_hour = pl.col("half").is_not_null() & (number("hour") <= 12)
+    hour = pl.when(twelve_hour).then(number("hour") % 12 + 12 * (pl.col("half") == "pm")).otherwise(number("hour"))
+    written = pl.when(hour < 24, number("minute") < 60, number("second") < 60).then(
+        day.cast(LOCAL) + pl.duration(hours=hour, minutes=number("minute"), seconds=number("second"))
+    )
+    offset = (
+        pl.when(pl.col("sign").is_not_null())
+        .then((number("ahead") * 60 + number("minutes")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1))
+        .when(pl.col("zone").is_not_null())
+        .then(60 * (pl.col("zone") == "bst"))
+    )
+    converted = (
+        (pl.col("written") - pl.duration(minutes=pl.col("offset")))
+        .dt.replace_time_zone("UTC")
+        .dt.convert_time_zone(zone)
+        .dt.replace_time_zone(None)
+    )
+    return parts.select(written=written, offset=offset).select(pl.coalesce(converted, "written")).to_series()

@@ -1,0 +1,225 @@
+"""Merges the incoming versions of rows that have an id with what is stored.
+
+A stored row, or the trace of a deleted one, sums up its versions so far and enters as one more version. So a series of
+loads ends where one load of all their rows would. A missing recorded_at sorts as `-infinity`, before every stamp.
+`first_end_stamp` is the earliest stamp of a version with an end, and outlives a correction that removes the end.
+"""
+
+from collections.abc import Sequence
+
+from mhmodels.errors import Refusal
+from mhmodels.ingest.report import Changes
+from mhmodels.ingest.staging import Staged
+from mhmodels.warehouse.connection import Connection, execute, rows
+
+
+def merge_versions(connection: Connection, staged: Staged, file: str) -> Changes:
+    missing = _find_touched(connection, staged)
+    _gather_versions(connection, staged)
+    _refuse_shared_ids(connection, file)
+    _resolve(connection, staged)
+    changes = _count(connection, staged)
+    changes.withdrawn += missing
+    _store(connection, staged)
+    execute(connection, "drop table touched, versions, resolved")
+    return changes
+
+
+def listed(alias: str, names: Sequence[str]) -> str:
+    return ", ".join(f"{alias}.{name}" for name in names)
+
+
+def _find_touched(connection: Connection, staged: Staged) -> int:
+    """Narrows the work to ids with a version unlike the stored row. Withdraws those that a whole state lacks."""
+    table = staged.table
+    if staged.delta or staged.filling:
+        execute(connection, "create temp table touched as select distinct id from incoming where id is not null")
+        execute(connection, "analyze touched")
+        return 0
+    names = [name for name in table.values if name != "text"]
+    given, stored = (", md5(text)::uuid as text_hash", ["text_hash"]) if "text" in table.values else ("", [])
+    execute(
+        connection,
+        f"""
+        create temp table touched as
+        select distinct coalesce(i.id, r.id) as id, i.id is null as missing
+        from (select id, deleted, recorded_at, {", ".join(names)}{given} from incoming where id is not null offset 0) i
+        full join (select * from raw.{table.name} where id is not null) r on i.id = r.id
+        where i.id is null or r.id is null or i.deleted
+            or ({listed("i", names + stored)}, i.recorded_at)
+                is distinct from ({listed("r", names + stored)}, r.last_recorded_at);
+        analyze touched
+        """,
+    )
+    execute(
+        connection,
+        "delete from ops.deleted_rows d where table_name = %s and not exists (select from touched where id = d.id)",
+        [table.name],
+    )
+    return execute(
+        connection,
+        f"""
+        delete from raw.{table.name} r using touched t
+        where t.id = r.id and t.missing and not exists (
+            select from rejects where table_name = %s and set_aside and key = r.id
+        )
+        """,
+        [table.name],
+    )
+
+
+def _gather_versions(connection: Connection, staged: Staged) -> None:
+    """What is stored has line 0."""
+    table = staged.table
+    names = list(table.values)
+    end = table.ending[0] if table.ending else None
+    execute(
+        connection,
+        f"""
+        create temp table versions as
+        select id, 0::bigint as line, false as deleted, {", ".join(names)},
+            coalesce(recorded_at, '-infinity') as first_stamp, coalesce(last_recorded_at, '-infinity') as stamp,
+            {"first_end_stamp" if end else "null::timestamp as first_end_stamp"}
+        from raw.{table.name} where id in (select id from touched);
+        insert into versions (id, line, deleted, first_stamp, stamp, first_end_stamp)
+        select id, 0, true, first_stamp, stamp, first_end_stamp
+        from ops.deleted_rows where table_name = %s and id in (select id from touched);
+        analyze versions (id)
+        """,
+        [table.name],
+    )
+    values = [f"{'s' if staged.delta and name not in staged.found else 'i'}.{name}" for name in names]
+    stamp = "coalesce(i.recorded_at, '-infinity')"
+    if "recorded_at" not in staged.found:  # with no stamps to go by, the later load wins
+        stamp = "coalesce(s.stamp, '-infinity')"
+    elif staged.deletions:  # an undated deletion follows whatever came before it
+        before = "max(i.recorded_at) over (partition by i.id order by i.line)"
+        stamp = f"coalesce(i.recorded_at, case when i.deleted then greatest(s.stamp, {before}) end, '-infinity')"
+    first_stamp = stamp if staged.delta or "recorded_at" in staged.found else "'-infinity'::timestamp"
+    execute(
+        connection,
+        f"""
+        insert into versions
+        select i.id, i.line, i.deleted, {", ".join(values)}, {first_stamp}, {stamp},
+            {f"case when i.{end} is not null then {first_stamp} end" if end else "null"}
+        from incoming i left join versions s on i.id = s.id
+        where i.id in (select id from touched)
+        """,
+    )
+    for name in set(table.required) - set(staged.found):
+        execute(
+            connection,
+            f"""
+            with unusable as (delete from versions where {name} is null and not deleted returning line, id)
+            insert into rejects (table_name, line, column_name, cause, set_aside, key)
+            select %s, line, %s, 'a new row needs this column', true, id from unusable
+            """,
+            [table.name, name],
+        )
+
+
+def _refuse_shared_ids(connection: Connection, file: str) -> None:
+    """A row may move between records that are merged, since they are one patient."""
+    clashes = rows(
+        connection,
+        """
+        with recursive survivors as (
+            select patient_id, patient_id as survivor from raw.patients
+            where merged_into is null and patient_id in (select merged_into from raw.patients)
+            union all
+            select p.patient_id, s.survivor from raw.patients p join survivors s on p.merged_into = s.patient_id
+        ),
+        named as (
+            select id, line, coalesce(survivor, patient_id) as patient,
+                first_value(coalesce(survivor, patient_id)) over (partition by id order by line) as first_patient
+            from versions left join survivors using (patient_id)
+            where patient_id is not null
+        )
+        select line from named where patient <> first_patient order by line limit 1
+        """,
+    )
+    for clash in clashes:
+        raise Refusal(
+            f"{file}, line {clash.line}, column id: one id for two patients. An earlier line or load gave this id to "
+            "another patient. An id must be the row's own lasting key; to move a row, withdraw it in one load first."
+        )
+
+
+def _resolve(connection: Connection, staged: Staged) -> None:
+    execute(
+        connection,
+        f"""
+        create temp table resolved as
+        select distinct on (id) id, line, deleted, {", ".join(staged.table.values)}, stamp,
+            min(first_stamp) over same_id as first_stamp, min(first_end_stamp) over same_id as first_end_stamp,
+            max(line) over same_id as last_line
+        from versions window same_id as (partition by id)
+        order by id, stamp desc, line desc;
+        analyze resolved (id)
+        """,
+    )
+
+
+def _count(connection: Connection, staged: Staged) -> Changes:
+    """Each row is compared with its stored self, or else with its earliest version."""
+    table = staged.table
+    lasting = [name for name in table.values if name not in table.ending]
+
+    def differ(names: Sequence[str]) -> str:
+        return f"row({listed('old', names)}) is distinct from row({listed('new', names)})" if names else "false"
+
+    stamps = differ(["deleted", "stamp", "first_stamp", "first_end_stamp"])
+    had_end = f"old.{table.ending[0]} is not null" if table.ending else "false"
+    has_end = f"new.{table.ending[0]} is not null" if table.ending else "false"
+    counts = rows(
+        connection,
+        f"""
+        with old as (
+            select distinct on (id) *, bool_or(line = 0 and not deleted) over (partition by id) as was_stored
+            from versions order by id, line = 0 and not %(filling)s desc, stamp, line
+        ),
+        compared as (
+            select was_stored, new.deleted, not old.deleted and not new.deleted as lived,
+                {differ(lasting)} or old.first_stamp > new.first_stamp
+                    or (({had_end} or not {has_end}) and {differ(table.ending)}) as corrected,
+                {has_end} and not {had_end} as ended,
+                {stamps} or old.line > 0 as restamped,
+                new.line = 0 and new.last_line > 0 and not %(filling)s as outdated
+            from resolved new join old using (id)
+        )
+        select count(*) filter (where not was_stored and not deleted) as added,
+            count(*) filter (where lived and ended and not corrected and was_stored and not %(filling)s) as ended,
+            count(*) filter (where lived and corrected) as corrected,
+            count(*) filter (where was_stored and deleted) as withdrawn,
+            count(*) filter (where restamped) as restamped,
+            count(*) filter (where outdated) as outdated
+        from compared
+        """,
+        {"filling": staged.filling},
+    )
+    return Changes(*counts[0])
+
+
+def _store(connection: Connection, staged: Staged) -> None:
+    table = staged.table
+    columns = {name: name for name in ("id", *table.values)} | {
+        "recorded_at": "nullif(first_stamp, '-infinity')",
+        "last_recorded_at": "nullif(stamp, '-infinity')",
+    }
+    if table.ending:
+        columns["first_end_stamp"] = "first_end_stamp"
+        columns["end_recorded_at"] = (
+            f"case when {table.ending[0]} is not null then nullif(first_end_stamp, '-infinity') end"
+        )
+    execute(
+        connection,
+        f"""
+        delete from raw.{table.name} where id in (select id from resolved);
+        insert into raw.{table.name} ({", ".join(columns)})
+        select {", ".join(columns.values())} from resolved where not deleted;
+        delete from ops.deleted_rows where table_name = %(table)s and id in (select id from resolved);
+        insert into ops.deleted_rows (table_name, id, first_stamp, stamp, first_end_stamp)
+        select %(table)s, id, first_stamp, stamp, first_end_stamp from resolved where deleted
+        """,
+        {"table": table.name},
+    )
