@@ -1,0 +1,75 @@
+"""Runs the simulation from the cohort to the finished tables."""
+
+import zlib
+from datetime import date
+from typing import Literal, get_args
+
+import numpy as np
+import polars as pl
+
+from mhmodels.simulate import assessments, wards
+from mhmodels.simulate.caseload import run_caseload
+from mhmodels.simulate.cohort import draw_cohort
+from mhmodels.simulate.contacts import draw_contacts
+from mhmodels.simulate.course import run_course
+from mhmodels.simulate.crises import draw_crisis_events
+from mhmodels.simulate.diagnoses import draw_diagnoses
+from mhmodels.simulate.draws import Rng
+from mhmodels.simulate.entry import as_table, enter
+from mhmodels.simulate.notes import draw_notes, write_texts
+from mhmodels.simulate.patients import draw_died_at, draw_patients
+from mhmodels.simulate.referrals import draw_referrals
+from mhmodels.simulate.timeline import Timeline
+from mhmodels.simulate.trust import Trust
+
+NoteMode = Literal["informative", "noise", "none"]
+DEFAULT_AS_OF = date(2026, 3, 2)
+
+
+def simulate(
+    patients: int, seed: int, *, as_of: date = DEFAULT_AS_OF, years: int = 8, notes: NoteMode = "informative"
+) -> Trust:
+    """A trust with `years` of records, as its extract stands at the start of `as_of`."""
+    for name, value, least in ("patients", patients, 1), ("seed", seed, 0), ("years", years, 1):
+        if value < least:
+            raise ValueError(f"{name} must be at least {least}, not {value}")
+    if notes not in get_args(NoteMode):
+        raise ValueError(f"notes must be one of {', '.join(get_args(NoteMode))}, not {notes!r}")
+
+    def rng(part: str) -> Rng:
+        # Each part has a stream of its own, so the choice of notes changes no other table.
+        return np.random.default_rng([seed, zlib.crc32(part.encode())])
+
+    timeline = Timeline(as_of, years)
+    course = run_course(rng("course"), draw_cohort(rng("cohort"), patients, timeline), timeline)
+    caseload = run_caseload(rng("caseload"), course)
+    admitted_day = wards.draw_admitted_day(rng("beds"), course)
+    spells = wards.draw_spells(rng("spells"), course, admitted_day)
+    admissions = wards.draw_admissions(rng("admissions"), course, spells)
+    crisis_events = draw_crisis_events(rng("crises"), course, admitted_day)
+    contacts = draw_contacts(rng("contacts"), course, caseload, spells, admissions)
+    referrals = draw_referrals(rng("referrals"), course, caseload)
+    written = draw_notes(rng("notes"), course, contacts, crisis_events, referrals)
+    texts: pl.Series | pl.Expr = pl.lit(None, pl.String)
+    if notes != "none":
+        texts = write_texts(rng("wording"), course, written, informative=notes == "informative")
+    happened = {
+        "crisis_events": crisis_events,
+        "admissions": admissions,
+        "contacts": contacts,
+        "referrals": referrals,
+        "risk_assessments": assessments.draw_risk_assessments(rng("risks"), course, contacts),
+        "wellbeing_assessments": assessments.draw_wellbeing_assessments(rng("wellbeing"), course, contacts),
+        "diagnoses": draw_diagnoses(rng("diagnoses"), course, referrals, contacts),
+        "legal_statuses": wards.draw_legal_statuses(rng("statuses"), course, spells),
+        "crisis_plans": assessments.draw_crisis_plans(rng("plans"), course, contacts),
+        "notes": written.with_columns(text=texts),
+    }
+
+    died_at = draw_died_at(rng("deaths"), course)
+    entered = {table: enter(rng(f"enter {table}"), table, rows, timeline, died_at) for table, rows in happened.items()}
+    people = draw_patients(rng("patients"), course, died_at, entered.values())
+    if notes == "none":  # only now, because a note can be the row that registers a patient
+        entered["notes"] = entered["notes"].clear()
+    tables = {table: as_table(table, rows, timeline, people["patient_id"]) for table, rows in entered.items()}
+    return Trust({"patients": people} | tables, as_of, course)

@@ -1,0 +1,38 @@
+"""The patients table."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from mhmodels.simulate.course import Course
+from mhmodels.simulate.draws import Ints, Rng, codes, sometimes_empty
+from mhmodels.simulate.timeline import DAY, WEEK, office_time
+
+
+def patient_ids(size: int) -> pl.Series:
+    return codes("P", np.arange(1, size + 1), 6)
+
+
+def draw_died_at(rng: Rng, course: Course) -> Ints:
+    return course.death_week * WEEK + rng.integers(0, WEEK // 60, len(course.cohort)) * 60
+
+
+def draw_patients(rng: Rng, course: Course, died_at: Ints, entered: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Nobody is registered later than their first row in `entered`, so no earlier extract has an unknown patient."""
+    cohort, timeline, size = course.cohort, course.timeline, len(course.cohort)
+    registered_at = office_time(rng, 7 * cohort.join_week + rng.integers(0, 5, size))
+    for rows in entered:
+        first = np.minimum(rows["at"].to_numpy(), rows["recorded_at"].to_numpy())
+        np.minimum.at(registered_at, rows["patient"].to_numpy(), first)
+    born_at = timeline.cut_off - np.ceil(cohort.age * 365.25).astype(np.int64) * DAY
+    times = pl.DataFrame({"born": sometimes_empty(rng, born_at, 0.002), "registered": registered_at, "died": died_at})
+    return times.select(
+        patient_ids(size).alias("patient_id"),
+        timeline.local_time(pl.col("born")).dt.date().alias("birth_date"),
+        timeline.local_time(pl.col("registered")).alias("registered_at"),
+        timeline.local_time(pl.when(pl.col("died") < timeline.cut_off).then("died")).alias("died_at"),
+        sometimes_empty(rng, rng.random(size) < 0.04, 0.05).alias("opted_out"),
+        codes("H", rng.choice(max(10**7, size), size, replace=False), 7).alias("display_id"),
+        *cohort.demographics,
+    )
