@@ -1,0 +1,13 @@
+import pytest
+
+from mhmodels.simulate import simulate
+
+
+@pytest.fixture(scope="package")
+def trust():
+    return simulate(3000, seed=11)
+
+
+@pytest.fixture(scope="package")
+def small_trust():
+    return simulate(200, seed=5, years=3)
