@@ -12,6 +12,11 @@ def monday_of(day: date) -> date:
     return day - timedelta(days=day.weekday())
 
 
+def week_number(week: date) -> int:
+    """Weeks since 0001-01-01, as dbt counts them."""
+    return (week.toordinal() - 1) // 7
+
+
 def require_monday(week: date) -> None:
     if week.weekday():
         raise Refusal(f"A week is named by its Monday, and {week} is a {week:%A}. Did you mean {monday_of(week)}?")

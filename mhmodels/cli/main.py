@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from mhmodels.cli import database, extract, features
+from mhmodels.cli import database, extract, features, models, notes, scheduling, simulation, weekly
 from mhmodels.errors import Refusal
 
 app = typer.Typer(
@@ -15,15 +15,25 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
+    simulation.demo,
+    simulation.simulate,
+    weekly.run,
     extract.ingest,
     features.build,
+    weekly.check,
     features.features,
+    models.train,
+    weekly.score,
     features.docs,
+    notes.encode,
     database.sql,
     database.up,
     database.down,
 ):
     app.command()(command)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(
+    scheduling.airflow
+)
 
 
 def main() -> None:
@@ -32,6 +42,6 @@ def main() -> None:
     except Refusal as refusal:
         sys.exit(f"Error: {refusal}")
     except Exception as error:
-        from mhmodels.cli.failures import explain
+        from mhmodels.failures import explain
 
         sys.exit(f"Error: {explain(error)}")

@@ -29,6 +29,11 @@ class Feature:
     sql: str | None = None
     is_ethnicity: bool = False
 
+    @property
+    def topic(self) -> str:
+        """Shared by the features that count or time the same facts."""
+        return self.operation.measures[0].name.partition("__")[0] if self.operation else self.name
+
     def reason(self, value: float) -> str:
         return self.wording.of(value) or f"{self.description}: not recorded"
 

@@ -70,7 +70,7 @@ class Source(_Strict):
 
 
 def _for_each(entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """`for_each` repeats an entry with $key and $label filled in. A field given as a mapping is for those keys alone."""
+    """`for_each` repeats an entry with $key and $label filled in. A field that is a mapping is for its keys only."""
     fields = dict(entry)
     for key, label in fields.pop("for_each", {"": ""}).items():
         chosen = {name: given.get(key) if isinstance(given, dict) else given for name, given in fields.items()}

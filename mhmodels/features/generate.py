@@ -83,7 +83,7 @@ def _descriptions() -> str:
     models = [
         {
             "name": "patient_weeks",
-            "description": "One row for each week and each patient scored in it. Always filter it: it is computed as read.",
+            "description": "One row for each week and patient scored in it. It is computed as it is read: filter it.",
             "columns": columns,
         },
         {

@@ -1,6 +1,5 @@
 """Reads rows of the feature view. It only filters: the features themselves are all dbt's."""
 
-import io
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -8,22 +7,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 
+import numpy as np
 import polars as pl
 
 from mhmodels import progress
 from mhmodels.features.catalogue import LABEL
 from mhmodels.warehouse.connection import Connection, Warehouse, rows
+from mhmodels.warehouse.frames import read_frame
 
 _ROWS_IN_A_SHARD = 40_000
-_TYPES = {
-    16: pl.Boolean(),
-    20: pl.Int64(),
-    23: pl.Int32(),
-    25: pl.String(),
-    700: pl.Float32(),
-    701: pl.Float64(),
-    1082: pl.Date(),
-}
 # A row counts in training and evaluation unless the patient opted out, or died before a crisis could be seen.
 LEARNABLE = f"not opted_out and ({LABEL} = 1 or ({LABEL} = 0 and not died_within_28d))"
 
@@ -41,24 +33,27 @@ def sampled(share: float, seed: int) -> str:
     return f"(hashint8extended(row_hash, {seed:d}) & 1048575) < {math.ceil(share * 1048576)}"
 
 
-def read_query(connection: Connection, query: str) -> pl.DataFrame:
-    """A query's result, through COPY. The query has no parameters."""
-    text = io.BytesIO()
-    with connection.cursor() as cursor:
-        cursor.execute(f"select * from ({query}) as result limit 0")
-        schema = {column.name: _TYPES[column.type_code] for column in cursor.description or ()}
-        cursor.copy_expert(f"copy ({query}) to stdout (format csv)", text)
-    if not text.tell():
-        return pl.DataFrame(schema=schema)
-    flags = [name for name, kind in schema.items() if kind == pl.Boolean]
-    frame = pl.read_csv(text.getvalue(), has_header=False, schema=schema | dict.fromkeys(flags, pl.String()))
-    return frame.with_columns(pl.col(flags) == "t")
-
-
 def read_week(connection: Connection, week: date, columns: Sequence[str]) -> pl.DataFrame:
-    return read_query(
+    return read_frame(
         connection, f"select {', '.join(columns)} from features.scored_weeks where week = '{week}' order by patient_id"
     )
+
+
+def as_matrix(frame: pl.DataFrame, names: Sequence[str]) -> np.ndarray:
+    return frame.select(pl.col(names).cast(pl.Float32)).to_numpy(order="c")
+
+
+def count_labels(connection: Connection, last_week: date) -> dict[date, tuple[int, int]]:
+    """Each week's positives and negatives that a model may learn from."""
+    counts = rows(
+        connection,
+        f"""
+        select week, sum({LABEL}) as positives, sum(1 - {LABEL}) as negatives
+        from derived.patient_weeks where week <= %s and {LEARNABLE} group by 1
+        """,
+        [last_week],
+    )
+    return {week: (positives, negatives) for week, positives, negatives in counts}
 
 
 def stream(warehouse: Warehouse, selection: Selection, columns: Sequence[str], title: str) -> Iterator[pl.DataFrame]:
@@ -69,7 +64,7 @@ def stream(warehouse: Warehouse, selection: Selection, columns: Sequence[str], t
 
     def read(first_key: int, last_key: int) -> pl.DataFrame:
         with warehouse.connect() as connection:
-            return read_query(
+            return read_frame(
                 connection,
                 f"""
                 select {", ".join(dict.fromkeys(["patient_id", "week", *columns]))} from derived.patient_weeks

@@ -7,6 +7,7 @@ from psycopg2.extras import Json
 
 from mhmodels.errors import Refusal
 from mhmodels.warehouse.connection import Connection, execute, rows, transaction, value
+from mhmodels.weeks import week_number
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,13 @@ def holds_week(connection: Connection, build: Build, week: date) -> bool:
             select exists (select from features.scored_weeks where week = %(week)s and build_id = %(build)s)
                 or not exists (select from derived.cohort where scored @> %(number)s)
             """,
-            {"week": week, "build": build.build_id, "number": week.toordinal() // 7},
+            {"week": week, "build": build.build_id, "number": week_number(week)},
         )
     )
 
 
 def begin_build(connection: Connection, project_hash: str, code_lists: dict[str, list[str]]) -> None:
-    """Empties the schema first: dbt's threads would deadlock, each dropping the one view that reads all their tables."""
+    """Empties the schema first: dbt's threads could deadlock, each dropping the view that reads all their tables."""
     dependants = value(
         connection,
         """

@@ -1,7 +1,7 @@
 # Written by `make generate` from mhmodels/features/declared. Do not edit.
 models:
 - name: patient_weeks
-  description: 'One row for each week and each patient scored in it. Always filter it: it is computed as read.'
+  description: 'One row for each week and patient scored in it. It is computed as it is read: filter it.'
   columns:
   - &id001 {name: patient_id, description: The patient's pseudonym.}
   - &id002 {name: week, description: The Monday on which the list is used. Every feature uses only what was known before it began.}

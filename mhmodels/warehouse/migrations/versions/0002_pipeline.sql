@@ -21,7 +21,7 @@ create table ops.models (
     checksum text not null,
     card jsonb not null
 );
-comment on column ops.models.seen_until is 'The model was fitted, tuned and chosen on data from before this day.';
+comment on column ops.models.seen_until is 'The model was fitted, tuned and calibrated on data from before this day.';
 
 -- The champion is the model of the latest row.
 create table ops.promotions (
@@ -31,26 +31,37 @@ create table ops.promotions (
     reason text not null
 );
 
-create table ops.profiles (
-    week date not null,
-    measure text not null,
-    subject text not null,
-    observed float8,
-    expected float8 not null,
-    lowest float8,
-    highest float8,
-    primary key (week, measure, subject)
-);
-comment on table ops.profiles is 'What the latest check of each week measured, and the range that it allowed.';
-
 create table ops.checks (
     check_id integer generated always as identity primary key,
     week date not null,
     build_id integer not null references ops.builds,
     model_version text references ops.models,
     checked_at timestamptz not null default now(),
-    findings jsonb not null
+    findings jsonb
 );
+comment on column ops.checks.findings is 'What each failed check said, by its name. Null if checking did not finish.';
+
+create table ops.profiles (
+    check_id integer not null references ops.checks on delete cascade,
+    check_name text not null,
+    subject text not null,
+    measure text not null,
+    observed float8 not null,
+    expected float8,
+    lowest float8,
+    highest float8
+);
+create index profiles_by_check on ops.profiles (check_id);
+comment on table ops.profiles is 'What each check measured, and the range that it allowed.';
+
+create table ops.record_faults (
+    fault text not null,
+    table_name text not null,
+    id text,
+    patient_id text not null,
+    dated_at timestamp
+);
+comment on table ops.record_faults is 'Single records that cannot be right, as of the latest check. None stops a list.';
 
 create table ops.waivers (
     week date not null,

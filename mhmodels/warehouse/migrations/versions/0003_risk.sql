@@ -15,6 +15,7 @@ create table risk.runs (
     week_seen_by_model boolean,
     is_simulated boolean not null,
     patients_scored integer,
+    notes_not_encoded integer,
     waivers text,
     note text,
     fingerprint text
@@ -75,12 +76,13 @@ comment on column risk.runs.data_as_of is 'Crises were complete up to the start 
 comment on column risk.runs.model is 'The champion, whose scores made the lists.';
 comment on column risk.runs.model_version is 'The champion''s version.';
 comment on column risk.runs.week_was_past is 'Whether the week was over when it was run.';
-comment on column risk.runs.week_seen_by_model is 'Whether the champion was trained or chosen on this week''s outcomes.';
+comment on column risk.runs.week_seen_by_model is 'Whether the champion was trained on this week''s outcomes.';
 comment on column risk.runs.is_simulated is 'Whether the patients are simulated.';
 comment on column risk.runs.patients_scored is 'How many patients were scored.';
+comment on column risk.runs.notes_not_encoded is 'Scored patients with a note that the text models could not yet read.';
 comment on column risk.runs.waivers is 'Each failed check that an operator waived, with the reason.';
 comment on column risk.runs.note is 'Why the week was republished, or why the run failed.';
-comment on column risk.runs.fingerprint is 'A hash of the data, models and settings behind the run.';
+comment on column risk.runs.fingerprint is 'A hash of the data, champion and settings behind the run.';
 
 comment on table risk.scores is 'One row for each week, scored patient and model.';
 comment on column risk.scores.week is 'The Monday on which the list is used.';

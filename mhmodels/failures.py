@@ -11,4 +11,4 @@ def explain(error: Exception) -> str:
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     place = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__} at {place.filename}:{place.lineno}: {error}. This is a fault in mhmodels; please report it."
+    return f"{type(error).__name__} at {place.filename}:{place.lineno}: {error}. Please report this fault."

@@ -1,0 +1,32 @@
+PYTHON ?= python3.11
+BIN := .venv/bin
+
+.PHONY: demo test lint setup generate lock
+
+demo: setup
+	$(BIN)/mhmodels demo
+
+test: setup lint
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/sqlfluff lint dbt_project mhmodels --processes 2
+
+setup: .venv/installed
+	scripts/install-postgres
+
+.venv/installed: requirements.lock pyproject.toml
+	PYTHON=$(PYTHON) scripts/install-python
+	touch $@
+
+generate: .venv/installed
+	$(BIN)/python -m mhmodels.features.generate
+
+# Needs uv. CUDA's packages are left out: torch brings them itself where there is a GPU.
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate --quiet \
+		--output-file requirements.lock
+	sed -i.old -E '/^(nvidia-|cuda-|triton)/d' requirements.lock && rm requirements.lock.old

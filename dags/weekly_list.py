@@ -1,0 +1,91 @@
+"""Each Monday: load the extract, build and check the features, and publish the week's lists.
+
+A scheduled run is for its own Monday, and fails if the extract does not reach it. A manual run is for `week` or,
+with none given, the last Monday that the data covers.
+"""
+
+from datetime import date
+from pathlib import Path
+
+from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
+
+from mhmodels.errors import Refusal
+from mhmodels.scheduling.tasks import DEFAULTS, step, week_of_run
+from mhmodels.settings import read_settings
+
+
+@dag(
+    schedule=CronTriggerTimetable("0 6 * * MON", timezone=read_settings().timezone.key),
+    catchup=False,
+    max_active_runs=1,
+    default_args=DEFAULTS,
+    doc_md=__doc__,
+    params={
+        "extract": Param(None, "The extract's folder. Default: MHMODELS_EXTRACT.", type=["null", "string"]),
+        "week": Param(None, "A Monday.", type=["null", "string"], format="date"),
+        "republish": Param(None, "Why a published week should be replaced.", type=["null", "string"]),
+    },
+)
+def weekly_list() -> None:
+    @task
+    def ingest() -> None:
+        """Loads the extract. The same files a second time change nothing."""
+        from mhmodels.steps.ingest import ingest
+
+        with step() as warehouse:
+            extract = get_current_context()["params"]["extract"] or warehouse.settings.extract
+            if not extract:
+                raise Refusal("Set MHMODELS_EXTRACT to the extract's folder, or give the run an `extract`.")
+            print(ingest(warehouse, Path(extract)).render())
+
+    @task
+    def fix_week() -> str:
+        """Settles the week once, so that a retry of any later task keeps it."""
+        from mhmodels.steps.build import fix_week
+
+        with step() as warehouse:
+            return fix_week(warehouse, week_of_run()).isoformat()
+
+    @task
+    def build(week: str) -> None:
+        """Runs dbt."""
+        from mhmodels.steps.build import build
+
+        with step() as warehouse:
+            build(warehouse, date.fromisoformat(week))
+
+    @task
+    def check(week: str) -> None:
+        """Stops the run if the data looks wrong. The log says what changed and what to do."""
+        from mhmodels.steps.check import check
+
+        with step() as warehouse:
+            print(check(warehouse, date.fromisoformat(week)).render())
+
+    @task
+    def train_first_models() -> None:
+        """Trains the baselines and the trees if no model is champion yet."""
+        from mhmodels.steps.weekly import train_first_models
+
+        with step() as warehouse:
+            training = train_first_models(warehouse)
+            print(training.render() if training else "A model is champion already.")
+
+    @task
+    def score(week: str) -> int:
+        """Publishes the week in one transaction, and returns its run_id."""
+        from mhmodels.steps.score import score
+
+        with step() as warehouse:
+            published = score(
+                warehouse, date.fromisoformat(week), republish=get_current_context()["params"]["republish"]
+            )
+            print(published.render())
+            return published.run_id
+
+    week = fix_week()
+    ingest() >> week
+    build(week) >> check(week) >> train_first_models() >> score(week)  # type: ignore[arg-type]
+
+
+weekly_list()

@@ -1,0 +1,31 @@
+"""The crisis models by name. Each is imported only when it is used, as their libraries are slow to load."""
+
+from collections.abc import Iterable
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from mhmodels.errors import Refusal
+
+if TYPE_CHECKING:
+    from mhmodels.crisis.model import Model
+
+FAMILIES = {
+    "one_year_total": "baselines:OneYearTotal",
+    "logreg5": "baselines:LogReg5",
+    "struct_xgb": "trees:Trees",
+}
+BASELINES = ("one_year_total", "logreg5")
+FIRST_MODELS = (*BASELINES, "struct_xgb")
+
+
+def family(name: str) -> type["Model"]:
+    found: type[Model] = resolve_name(f"mhmodels.crisis.{FAMILIES[name]}")
+    return found
+
+
+def known_names(names: Iterable[str]) -> list[str]:
+    """The names in our own order, each once."""
+    asked = {name.strip().lower() for name in names} - {""}
+    if unknown := sorted(asked - set(FAMILIES)):
+        raise Refusal(f"There is no model called {unknown[0]}. The models are {', '.join(FAMILIES)}.")
+    return [name for name in FAMILIES if name in asked]

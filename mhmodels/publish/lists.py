@@ -1,0 +1,83 @@
+"""Who is on each team's list, and who has no score."""
+
+from datetime import date
+
+import polars as pl
+
+from mhmodels.warehouse.connection import Connection, value
+from mhmodels.warehouse.frames import read_frame
+from mhmodels.weeks import WEEK
+
+UNASSIGNED = "unassigned"
+
+
+def ranked(patient_ids: pl.Series, probabilities: pl.Series) -> pl.DataFrame:
+    scores = pl.DataFrame({"patient_id": patient_ids, "probability": probabilities})
+    return scores.sort("probability", "patient_id", descending=[True, False]).with_row_index("rank", offset=1)
+
+
+def team_lists(connection: Connection, week: date, scores: pl.DataFrame, list_size: int) -> pl.DataFrame:
+    caseloads = read_frame(
+        connection, "select team, list_size, patient_id from derived.caseloads where week = %s and gets_list", [week]
+    )
+    listed = (
+        scores.join(_died_since(connection, week), on="patient_id", how="anti")
+        .join(caseloads, on="patient_id", how="left")
+        .with_columns(pl.col("team").fill_null(UNASSIGNED), pl.col("list_size").fill_null(list_size))
+        .with_columns(position=pl.col("rank").rank("ordinal").over("team"))
+        .filter(pl.col("position") <= pl.col("list_size"))
+    )
+    return (
+        listed.join(_last_week(connection, week), on=["team", "patient_id"], how="left")
+        .select("team", "position", "patient_id", "probability", pl.col("weeks_on_list").fill_null(0) + 1)
+        .sort("team", "position")
+    )
+
+
+def _died_since(connection: Connection, week: date) -> pl.DataFrame:
+    """A patient who has died since Monday keeps their score, but the list that teams work from must not name them."""
+    is_newest = not value(connection, "select exists (select from risk.crisis_list where week > %s)", [week])
+    return read_frame(connection, "select patient_id from derived.cohort where died_at is not null and %s", [is_newest])
+
+
+def _last_week(connection: Connection, week: date) -> pl.DataFrame:
+    """Last week's lists, under the ids that patients and teams have now."""
+    return read_frame(
+        connection,
+        """
+        select coalesce(teams.team, listed.team) as team, keys.survivor_id as patient_id,
+            max(listed.weeks_on_list) as weeks_on_list
+        from risk.crisis_list as listed
+        join derived.stg_patient_keys as keys using (patient_id)
+        left join derived.stg_teams as teams on listed.team = teams.code
+        where listed.week = %s
+        group by 1, 2
+        """,
+        [week - WEEK],
+    )
+
+
+def not_scored(connection: Connection, week: date, score_opted_out: bool) -> pl.DataFrame:
+    return read_frame(
+        connection,
+        """
+        select patient_id, reason from derived.not_scored where week = %(week)s
+        union all
+        select patient_id, 'opted_out' from features.scored_weeks where week = %(week)s and opted_out and not %(score)s
+        """,
+        {"week": week, "score": score_opted_out},
+    )
+
+
+def deaths_on_newest_list(connection: Connection) -> int:
+    """Patients on the newest list whose death has been loaded since it was published."""
+    count: int = value(
+        connection,
+        """
+        select count(distinct patient_id) from risk.crisis_list
+        join derived.stg_patient_keys using (patient_id)
+        where week = (select max(week) from risk.crisis_list)
+            and patient_key in (select patient_key from derived.cohort where died_at is not null)
+        """,
+    )
+    return count

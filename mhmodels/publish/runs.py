@@ -1,0 +1,82 @@
+"""Publishing a week: all of its tables in one transaction, so a reader sees the old week or the new, whole."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass
+from datetime import date
+
+import polars as pl
+
+from mhmodels.warehouse.connection import Connection, execute, rows, transaction, value
+from mhmodels.warehouse.frames import write_frame
+
+TABLES = ("scores", "crisis_list", "reasons", "not_scored")
+
+
+@dataclass(frozen=True)
+class Run:
+    """A row of `risk.runs`."""
+
+    week: date
+    load_id: int
+    build_id: int
+    data_as_of: date
+    model: str
+    model_version: str
+    week_was_past: bool
+    week_seen_by_model: bool
+    is_simulated: bool
+    fingerprint: str
+    waivers: str | None = None
+    note: str | None = None
+    patients_scored: int | None = None
+    notes_not_encoded: int | None = None
+
+
+@dataclass(frozen=True)
+class Published:
+    run_id: int
+    fingerprint: str
+    notes_not_encoded: int | None
+    model_versions: Collection[str]
+
+
+def published(connection: Connection, week: date) -> Published | None:
+    found = rows(
+        connection,
+        """
+        select run_id, fingerprint, notes_not_encoded,
+            array(select distinct model_version from risk.scores where week = %(week)s) as model_versions
+        from risk.runs where week = %(week)s and status = 'published'
+        """,
+        {"week": week},
+    )
+    return Published(*found[0]) if found else None
+
+
+def record(connection: Connection, run: Run, status: str) -> int:
+    fields = asdict(run) | {"status": status}
+    places = ", ".join(f"%({name})s" for name in fields)
+    run_id: int = value(
+        connection, f"insert into risk.runs ({', '.join(fields)}) values ({places}) returning run_id", fields
+    )
+    return run_id
+
+
+def publish(connection: Connection, run: Run, tables: Mapping[str, pl.DataFrame]) -> int:
+    """Any rows that the week already has go to the archive. The caller holds the publishing lock."""
+    with transaction(connection):
+        execute(
+            connection,
+            "update risk.runs set status = 'superseded' where week = %s and status = 'published'",
+            [run.week],
+        )
+        run_id = record(connection, run, "published")
+        for table in TABLES:
+            execute(
+                connection,
+                f"with old as (delete from risk.{table} where week = %s returning *) "
+                f"insert into risk_archive.{table} select * from old",
+                [run.week],
+            )
+            write_frame(connection, f"risk.{table}", tables[table].with_columns(week=run.week, run_id=run_id))
+    return run_id

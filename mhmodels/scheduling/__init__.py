@@ -1,0 +1,1 @@
+"""What Airflow needs to run our DAGs. Nothing here imports a model library."""

@@ -1,0 +1,62 @@
+"""The whole job on a simulated trust, in a home of its own."""
+
+import shutil
+from collections.abc import Iterator
+from shlex import quote
+
+from mhmodels import progress
+from mhmodels.errors import Refusal
+from mhmodels.settings import Settings
+from mhmodels.simulate import simulate
+from mhmodels.steps.weekly import run
+from mhmodels.warehouse.cluster import Cluster
+from mhmodels.warehouse.connection import Warehouse, open_warehouse, rows
+
+_MARK = ".simulated"
+_SHOWN = 5
+
+
+def demo(settings: Settings, patients: int, seed: int) -> Iterator[str]:
+    """Yields each step's report. It never touches the trust's own database."""
+    home = settings.folder() / "demo"
+    own = settings.model_copy(update={"home": home, "database_url": None})
+    if home.exists():
+        if any(home.iterdir()) and not (home / _MARK).exists():
+            raise Refusal(f"{home} was not made by the demo, which would replace it. Move it, or set MHMODELS_HOME.")
+        Cluster(own).stop()
+        shutil.rmtree(home)
+    (own.folder() / _MARK).touch()
+    with progress.bar(f"Simulating {patients:,} patients"):
+        simulate(patients, seed).write(home / "extract")
+    try:
+        warehouse = open_warehouse(own)
+        yield from run(warehouse, home / "extract")
+        yield _top_of_a_list(warehouse)
+    finally:
+        Cluster(own).stop()
+    yield f'Look further with:\n  MHMODELS_HOME={quote(str(home))} mhmodels sql "select * from risk.crisis_list"'
+
+
+def _top_of_a_list(warehouse: Warehouse) -> str:
+    with warehouse.connect() as connection:
+        listed = rows(
+            connection,
+            """
+            select team, position, patient_id, probability, array(
+                select description from risk.reasons
+                where reasons.patient_id = crisis_list.patient_id order by position limit 3
+            ) as reasons
+            from risk.crisis_list
+            where position <= %s and team = (
+                select team from risk.crisis_list
+                where team != 'unassigned' group by 1 order by sum(probability) desc limit 1
+            )
+            order by position
+            """,
+            [_SHOWN],
+        )
+    lines = [f"The top of team {row.team}'s list (simulated patients):" for row in listed[:1]]
+    for row in listed:
+        lines.append(f"  {row.position}. {row.patient_id}  {row.probability:.0%} chance of a crisis in 28 days")
+        lines += [f"       {reason}" for reason in row.reasons]
+    return "\n".join(lines)

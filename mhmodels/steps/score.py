@@ -1,0 +1,154 @@
+"""Scoring a week and publishing it."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from mhmodels import progress
+from mhmodels.crisis.calibrated import Calibrated
+from mhmodels.crisis.families import known_names
+from mhmodels.errors import Refusal
+from mhmodels.features.rows import read_week
+from mhmodels.publish import lists, runs
+from mhmodels.publish.reasons import main_reasons
+from mhmodels.publish.runs import Run
+from mhmodels.registry import versions
+from mhmodels.registry.versions import Version
+from mhmodels.settings import Settings
+from mhmodels.steps.build import fix_week, reading
+from mhmodels.steps.check import verdict_for
+from mhmodels.steps.model_rows import KEYS, to_rows
+from mhmodels.steps.stored_models import open_model
+from mhmodels.warehouse.builds import Build
+from mhmodels.warehouse.connection import Connection, Warehouse
+from mhmodels.warehouse.locks import Lock, holding
+from mhmodels.weeks import WEEK
+
+
+@dataclass(frozen=True)
+class Publication:
+    week: date
+    run_id: int
+    summary: str
+
+    def render(self) -> str:
+        return self.summary
+
+
+def score(
+    warehouse: Warehouse, week: date | None = None, models: Sequence[str] = (), *, republish: str | None = None
+) -> Publication:
+    if republish is not None and not republish.strip():
+        raise Refusal("--republish needs a reason, which risk.runs keeps.")
+    settings, named, week = warehouse.settings, known_names(models), fix_week(warehouse, week)
+    with reading(warehouse, week) as (connection, build), holding(connection, Lock.PUBLISHING):
+        champion = versions.champion(connection)
+        if champion is None:
+            raise Refusal("No model has been trained yet. Run `mhmodels train`.")
+        chosen = _open_models(settings, connection, build, champion, named)
+        run = _describe_run(settings, build, week, champion)
+        earlier = runs.published(connection, week)
+        if earlier and earlier.fingerprint == run.fingerprint and set(chosen) <= set(earlier.model_versions):
+            return Publication(week, earlier.run_id, f"Week {week} is already published from this data and model.")
+        if earlier and not republish:
+            deaths = lists.deaths_on_newest_list(connection)
+            raise Refusal(
+                f"Week {week} is already published, as run {earlier.run_id}, from other data, models or settings. "
+                "To replace it, and keep its rows in risk_archive, add --republish REASON."
+                + (f" The newest list names {deaths} patient(s) now known to have died." if deaths else "")
+            )
+        verdict = verdict_for(warehouse, connection, build, week)
+        run = replace(run, waivers="; ".join(verdict.waived) or None, note=republish if earlier else None)
+        if verdict.failed:
+            runs.record(connection, replace(run, note=f"Failed checks: {', '.join(verdict.failed)}"), "failed")
+            raise Refusal(f"{verdict.render()}\nNothing was published.")
+        with progress.bar(f"Scoring week {week}"):
+            tables = _tables(settings, connection, week, champion, chosen)
+            scored = tables["scores"]["patient_id"].n_unique()
+            run_id = runs.publish(connection, replace(run, patients_scored=scored), tables)
+    if run.week_was_past:
+        progress.warn(f"week {week} is over. A list for this week needs an extract that runs up to its Monday.")
+    listed = tables["crisis_list"]
+    return Publication(
+        week,
+        run_id,
+        f"Published week {week} as run {run_id}, with {champion.model_version}: {scored:,} patients scored, "
+        f"{listed['patient_id'].n_unique():,} on {listed['team'].n_unique():,} lists, "
+        f"{tables['not_scored'].height:,} not scored.",
+    )
+
+
+Chosen = Mapping[str, tuple[Version, Calibrated]]  # by version
+
+
+def _open_models(
+    settings: Settings, connection: Connection, build: Build, champion: Version, named: Sequence[str]
+) -> Chosen:
+    """A model that is neither champion nor asked for must not hold up the list."""
+    in_use, chosen = versions.in_use(connection), {}
+    if missing := [name for name in named if name not in in_use]:
+        raise Refusal(f"{missing[0]} has not been trained. Run `mhmodels train --models {','.join(missing)}`.")
+    for name in sorted({champion.model, *(named or in_use)}):
+        try:
+            chosen[in_use[name].model_version] = (in_use[name], open_model(settings, build, in_use[name]))
+        except Refusal as refusal:
+            if named or name == champion.model:
+                raise
+            progress.warn(f"{name} is left out. {refusal}")
+    return chosen
+
+
+def _describe_run(settings: Settings, build: Build, week: date, champion: Version) -> Run:
+    behind = (build.load_id, champion.model_version, settings.list_size, settings.score_opted_out)
+    return Run(
+        week=week,
+        load_id=build.load_id,
+        build_id=build.build_id,
+        data_as_of=build.cutoff,
+        model=champion.model,
+        model_version=champion.model_version,
+        week_was_past=week + WEEK <= settings.today(),
+        week_seen_by_model=week < champion.seen_until,
+        is_simulated=build.is_simulated,
+        fingerprint=hashlib.sha256(repr(behind).encode()).hexdigest()[:16],
+    )
+
+
+def _tables(
+    settings: Settings, connection: Connection, week: date, champion: Version, chosen: Chosen
+) -> dict[str, pl.DataFrame]:
+    names = list(dict.fromkeys(name for version, _ in chosen.values() for name in version.card["features"]))
+    frame = read_week(connection, week, ["patient_id", "week", "opted_out", *KEYS, *names])
+    frame = frame if settings.score_opted_out else frame.filter(~pl.col("opted_out"))
+    not_scored = lists.not_scored(connection, week, settings.score_opted_out)
+    if frame.is_empty():
+        why = ", ".join(
+            f"{count:,} {reason}" for reason, count in not_scored["reason"].value_counts(sort=True).iter_rows()
+        )
+        raise Refusal(f"Nobody is scored in week {week}: {why or 'it is before the first crisis on record'}.")
+    rows = to_rows([frame], names)
+    scores = {
+        model_version: lists.ranked(frame["patient_id"], pl.Series(model.probabilities(rows))).with_columns(
+            model=pl.lit(version.model), model_version=pl.lit(model_version), is_champion=version == champion
+        )
+        for model_version, (version, model) in chosen.items()
+    }
+    crisis_list = lists.team_lists(connection, week, scores[champion.model_version], settings.list_size)
+    is_listed = frame["patient_id"].is_in(crisis_list["patient_id"].implode())
+    listed, (_, model) = rows.take(np.flatnonzero(is_listed)), chosen[champion.model_version]
+    reasons = main_reasons(
+        frame["patient_id"].filter(is_listed).to_list(),
+        model.model.features,
+        listed.columns(model.model.features),
+        model.contributions(listed),
+    )
+    return {
+        "scores": pl.concat(scores.values()),
+        "crisis_list": crisis_list,
+        "reasons": reasons,
+        "not_scored": not_scored,
+    }

@@ -1,0 +1,38 @@
+"""The whole weekly job."""
+
+from collections.abc import Collection, Iterator
+from datetime import date
+from pathlib import Path
+
+from mhmodels.crisis.families import FIRST_MODELS
+from mhmodels.registry import versions
+from mhmodels.steps.check import check
+from mhmodels.steps.ingest import ingest
+from mhmodels.steps.score import score
+from mhmodels.steps.train import Training, train
+from mhmodels.warehouse.connection import Warehouse
+
+
+def train_first_models(warehouse: Warehouse) -> Training | None:
+    """Trains the baselines and the trees, if no model is champion yet."""
+    with warehouse.connect() as connection:
+        champion = versions.champion(connection)
+    return None if champion else train(warehouse, FIRST_MODELS)
+
+
+def run(
+    warehouse: Warehouse,
+    extract: Path,
+    *,
+    as_of: date | None = None,
+    delta: bool | None = None,
+    allow: Collection[str] = (),
+    republish: str | None = None,
+) -> Iterator[str]:
+    """Yields each step's report as it finishes."""
+    yield ingest(warehouse, extract, as_of=as_of, delta=delta, allow=allow).render()
+    verdict = check(warehouse)
+    yield verdict.render()
+    if training := train_first_models(warehouse):
+        yield training.render()
+    yield score(warehouse, verdict.week, republish=republish).render()
