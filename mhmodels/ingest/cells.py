@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 
@@ -33,6 +33,7 @@ class Reading:
     failed: pl.Series  # where a cell held something that could not be read; its value is null
     cause: str
     sets_aside: bool  # whether a failure costs the whole row, or only the cell
+    placeholders: int = 0  # dates that stand for unknown or still open; their value is null
 
 
 def is_time(column: Column) -> bool:
@@ -68,7 +69,10 @@ def read_cells(cells: pl.Series, column: Column, calendar: Calendar) -> Reading:
             found = _each_distinct(cells, lambda cell: _YES_NO.get(_whole(cell).lower()), pl.Boolean())
             return reading(found, "not yes or no", sets_aside=column is Kind.SAFEGUARD)
         case Kind.TIME | Kind.BIRTH_DATE:
-            return reading(times.read_times(cells, calendar.zone, calendar.latest_year(column)), "not a date")
+            found = times.read_times(cells, calendar.zone, calendar.latest_year(column))
+            stand_ins = times.is_placeholder(found)
+            read = reading(found.dt.date() if column is Kind.BIRTH_DATE else found, "not a date")
+            return replace(_without(read, stand_ins), placeholders=int(stand_ins.sum()))
         case Kind.SCORE:
             found = cells.str.replace(r"^(-?\d+),(\d\d?|\d{4,})$", "$1.$2").cast(pl.Float64, strict=False).round(12)
             return reading(_emptied(found, ~(found.abs() < 1e6)), "not a number")
@@ -80,6 +84,8 @@ def read_cells(cells: pl.Series, column: Column, calendar: Calendar) -> Reading:
         case Kind.NOTE:
             notes = plain_notes(cells)
             return _without(reading(notes, "HTML or RTF that cannot be read"), notes == "")
+        case Kind.LABEL:
+            return reading(cells.str.to_lowercase().str.replace_all(r"[\s-]+", "_"), "")
         case Kind.TEXT:
             return reading(cells, "")
 
@@ -89,7 +95,7 @@ def _emptied(values: pl.Series, where: pl.Series) -> pl.Series:
 
 
 def _without(reading: Reading, unknown: pl.Series) -> Reading:
-    return Reading(_emptied(reading.values, unknown), reading.failed, reading.cause, reading.sets_aside)
+    return replace(reading, values=_emptied(reading.values, unknown))
 
 
 def _each_distinct(cells: pl.Series, read: Callable[[str], object], dtype: pl.DataType) -> pl.Series:

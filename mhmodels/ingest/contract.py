@@ -9,6 +9,7 @@ from enum import Enum, auto
 class Kind(Enum):
     KEY = auto()  # an id or a team's code, kept exactly as written
     TEXT = auto()
+    LABEL = auto()  # a category of the trust's own, stored in lower case like the others
     NOTE = auto()
     DIAGNOSIS = auto()
     TIME = auto()
@@ -21,6 +22,9 @@ class Kind(Enum):
 @dataclass(frozen=True)
 class Category:
     values: str  # separated by spaces
+
+    def has_one_starting(self, cell: str) -> bool:
+        return any(folded(value).startswith(folded(cell)) for value in self.values.split())
 
 
 @dataclass(frozen=True)
@@ -149,7 +153,7 @@ EVENTS = (
         status=Category("informal detained community_order recalled conditional_discharge"),
     ),
     _events("crisis_plans", "updated_at"),
-    _events("notes", "written_at", kind=Kind.TEXT, restricted=Kind.SAFEGUARD, text=Kind.NOTE),
+    _events("notes", "written_at", kind=Kind.LABEL, restricted=Kind.SAFEGUARD, text=Kind.NOTE),
 )
 
 # In the order of loading: events name patients, and a team's successor may be known only from referrals.

@@ -1,6 +1,6 @@
 """A batch of cells, sorted into the rows that can be stored and the rejects."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import polars as pl
 
 from mhmodels.ingest import times
 from mhmodels.ingest.cells import Calendar, is_time, read_cells, tidied
-from mhmodels.ingest.contract import Kind, Table
+from mhmodels.ingest.contract import Category, Table
 from mhmodels.ingest.readers import limits
 from mhmodels.ingest.readers.sheet import cut_short, refusal
 
@@ -33,38 +33,33 @@ class RowReader:
     delta: bool
 
     def read(self, cells: pl.DataFrame) -> Batch:
-        lines = cells["line"]
-        faults = [_faults(lines, cells["misfit"].is_not_null(), None, cells["misfit"].drop_nulls())]
-        fits = cells["misfit"].is_null()
-        values, empty, placeholders = {"line": lines, "deleted": pl.repeat(False, len(lines), eager=True)}, {}, 0
+        lines, fits = cells["line"], cells["misfit"].is_null()
+        faults = [_faults(lines, ~fits, None, cells["misfit"].drop_nulls())]
+        rows = cells.select("line", pl.lit(None, pl.String).alias(self.table.key), deleted=False)
+        empty, placeholders = {}, 0
         for name in self.found:
             column = self.table.columns[name]
             given = tidied(cells[name], column)
             reading = read_cells(given, column, self.calendar)
-            failed = reading.failed & fits
-            self._check(name, given, failed, cells)
-            faults.append(_faults(lines, failed, name, reading.cause, set_aside=reading.sets_aside))
-            values[name] = reading.values
-            if is_time(column):
-                unknown = times.is_placeholder(reading.values)
-                placeholders += int(unknown.sum())
-                values[name] = reading.values.set(unknown, None)
-            empty[name] = values[name].is_null() & ~reading.failed & fits
-        rows = pl.DataFrame(values).with_columns(
-            pl.col("deleted").fill_null(False),
-            *(pl.col(name).dt.date() for name in self.found if self.table.columns[name] is Kind.BIRTH_DATE),
-            *([] if self.table.key in values else [pl.lit(None, pl.String).alias(self.table.key)]),
-        )
-        key = rows[self.table.key]
-        # The key is enough to withdraw a row.
-        withdrawal = rows["deleted"] & key.is_not_null()
-        for name in empty.keys() & {*self.table.required, *([self.table.key] if self.delta else [])}:
-            cause = "empty, or a placeholder" if name == self.table.date else "empty"
-            faults.append(_faults(lines, empty[name] & ~withdrawal, name, cause))
-        if self.table.date and "patient_id" in values:
-            stranger = ~rows["patient_id"].is_in(self.patients.implode()) & fits & ~withdrawal
-            faults.append(_faults(lines, stranger, "patient_id", "names no known patient"))
+            self._check(name, given, reading.failed & fits, cells)
+            faults.append(_faults(lines, reading.failed & fits, name, reading.cause, set_aside=reading.sets_aside))
+            rows = rows.with_columns(reading.values)
+            empty[name] = reading.values.is_null() & ~reading.failed
+            placeholders += reading.placeholders
+        rows = rows.with_columns(pl.col("deleted").fill_null(False))
+        faults += self._incomplete(rows, empty, fits)
         return self._sorted(rows, pl.concat(faults), placeholders)
+
+    def _incomplete(self, rows: pl.DataFrame, empty: dict[str, pl.Series], fits: pl.Series) -> Iterator[pl.DataFrame]:
+        table, lines = self.table, rows["line"]
+        judged = fits & ~(rows["deleted"] & rows[table.key].is_not_null())  # the key is enough to withdraw a row
+        for name in empty.keys() & {*table.required, *([table.key] if self.delta else [])}:
+            yield _faults(
+                lines, empty[name] & judged, name, "empty, or a placeholder" if name == table.date else "empty"
+            )
+        if table.date and "patient_id" in self.found:
+            known = rows["patient_id"].is_in(self.patients.implode())
+            yield _faults(lines, ~known & judged, "patient_id", "names no known patient")
 
     def _sorted(self, rows: pl.DataFrame, faults: pl.DataFrame, placeholders: int) -> Batch:
         # A row whose own date is unreadable is placed in time by its recorded_at.
@@ -85,10 +80,12 @@ class RowReader:
             )
         if not failed.any():
             return
+        column = self.table.columns[name]
         if "unterminated" in cells.columns and name == list(self.found)[-1]:
-            for line in cells["line"].filter(failed & cells["unterminated"]):
-                raise cut_short(self.path, line)
-        if is_time(column := self.table.columns[name]):
+            for row in (failed & cells["unterminated"]).arg_true():
+                if not isinstance(column, Category) or column.has_one_starting(given[row]):
+                    raise cut_short(self.path, cells["line"][row])
+        if is_time(column):
             swapped = times.is_month_first(given.filter(failed), self.calendar.zone, self.calendar.latest_year(column))
             for line in cells["line"].filter(failed).filter(swapped):
                 raise refusal(

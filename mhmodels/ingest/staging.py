@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from mhmodels.ingest.contract import Table
+from mhmodels.ingest.readers import limits
 from mhmodels.ingest.rows import Batch
 from mhmodels.warehouse.connection import Connection, execute
 
@@ -47,7 +48,7 @@ def stage(connection: Connection, staged: Staged, batches: Iterator[Batch]) -> N
     with connection.cursor() as cursor, closing(_one_ahead(_copies(staged, batches))) as prepared:
         for copies in prepared:
             for statement, data in copies:
-                cursor.copy_expert(statement, data, size=1 << 20)
+                cursor.copy_expert(statement, data, size=limits.BATCH_BYTES)  # each read waits its turn to run
     if staged.filling:
         execute(connection, f"create unique index {table.name}_id on raw.{table.name} (id) where id is not null")
     execute(connection, f"analyze incoming ({', '.join({table.key, *table.required})}, deleted)")

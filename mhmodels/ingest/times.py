@@ -68,7 +68,8 @@ def _commonest(cells: pl.Series) -> pl.Series:
     times = cells.str.to_datetime(
         layout.replace(" ", "T") if "T" in str(example) else layout, time_unit="us", strict=False, cache=False
     )
-    return times.set((times < _EARLIEST).fill_null(False), None)
+    # A short year is a day or a month, and a sixtieth second would roll into the next day.
+    return times.set(((times < _EARLIEST) | cells.str.ends_with("60")).fill_null(False), None)
 
 
 def _read(cells: pl.Series, layout: str, zone: str, latest_year: int) -> pl.Series:

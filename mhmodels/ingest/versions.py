@@ -8,6 +8,7 @@ loads ends where one load of all their rows would. A missing recorded_at sorts a
 from collections.abc import Sequence
 
 from mhmodels.errors import Refusal
+from mhmodels.ingest.corrections import count_changes
 from mhmodels.ingest.report import Changes
 from mhmodels.ingest.staging import Staged
 from mhmodels.warehouse.connection import Connection, execute, rows
@@ -18,14 +19,14 @@ def merge_versions(connection: Connection, staged: Staged, file: str) -> Changes
     _gather_versions(connection, staged)
     _refuse_shared_ids(connection, file)
     _resolve(connection, staged)
-    changes = _count(connection, staged)
+    changes = count_changes(connection, staged)
     changes.withdrawn += missing
     _store(connection, staged)
     execute(connection, "drop table touched, versions, resolved")
     return changes
 
 
-def listed(alias: str, names: Sequence[str]) -> str:
+def _listed(alias: str, names: Sequence[str]) -> str:
     return ", ".join(f"{alias}.{name}" for name in names)
 
 
@@ -46,8 +47,8 @@ def _find_touched(connection: Connection, staged: Staged) -> int:
         from (select id, deleted, recorded_at, {", ".join(names)}{given} from incoming where id is not null offset 0) i
         full join (select * from raw.{table.name} where id is not null) r on i.id = r.id
         where i.id is null or r.id is null or i.deleted
-            or ({listed("i", names + stored)}, i.recorded_at)
-                is distinct from ({listed("r", names + stored)}, r.last_recorded_at);
+            or ({_listed("i", names + stored)}, i.recorded_at)
+                is distinct from ({_listed("r", names + stored)}, r.last_recorded_at);
         analyze touched
         """,
     )
@@ -106,7 +107,7 @@ def _gather_versions(connection: Connection, staged: Staged) -> None:
         where i.id in (select id from touched)
         """,
     )
-    for name in set(table.required) - set(staged.found):
+    for name in (name for name in table.required if name not in staged.found):
         execute(
             connection,
             f"""
@@ -158,46 +159,6 @@ def _resolve(connection: Connection, staged: Staged) -> None:
         analyze resolved (id)
         """,
     )
-
-
-def _count(connection: Connection, staged: Staged) -> Changes:
-    """Each row is compared with its stored self, or else with its earliest version."""
-    table = staged.table
-    lasting = [name for name in table.values if name not in table.ending]
-
-    def differ(names: Sequence[str]) -> str:
-        return f"row({listed('old', names)}) is distinct from row({listed('new', names)})" if names else "false"
-
-    stamps = differ(["deleted", "stamp", "first_stamp", "first_end_stamp"])
-    had_end = f"old.{table.ending[0]} is not null" if table.ending else "false"
-    has_end = f"new.{table.ending[0]} is not null" if table.ending else "false"
-    counts = rows(
-        connection,
-        f"""
-        with old as (
-            select distinct on (id) *, bool_or(line = 0 and not deleted) over (partition by id) as was_stored
-            from versions order by id, line = 0 and not %(filling)s desc, stamp, line
-        ),
-        compared as (
-            select was_stored, new.deleted, not old.deleted and not new.deleted as lived,
-                {differ(lasting)} or old.first_stamp > new.first_stamp
-                    or (({had_end} or not {has_end}) and {differ(table.ending)}) as corrected,
-                {has_end} and not {had_end} as ended,
-                {stamps} or old.line > 0 as restamped,
-                new.line = 0 and new.last_line > 0 and not %(filling)s as outdated
-            from resolved new join old using (id)
-        )
-        select count(*) filter (where not was_stored and not deleted) as added,
-            count(*) filter (where lived and ended and not corrected and was_stored and not %(filling)s) as ended,
-            count(*) filter (where lived and corrected) as corrected,
-            count(*) filter (where was_stored and deleted) as withdrawn,
-            count(*) filter (where restamped) as restamped,
-            count(*) filter (where outdated) as outdated
-        from compared
-        """,
-        {"filling": staged.filling},
-    )
-    return Changes(*counts[0])
 
 
 def _store(connection: Connection, staged: Staged) -> None:

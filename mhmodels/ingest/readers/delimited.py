@@ -16,7 +16,7 @@ import pyarrow.csv
 
 from mhmodels.ingest.readers import limits
 from mhmodels.ingest.readers.grid import Row, as_grids, cell, data_rows
-from mhmodels.ingest.readers.sheet import Advance, Header, Sheet, refusal
+from mhmodels.ingest.readers.sheet import Advance, Header, Sheet, refusal, too_wide
 from mhmodels.ingest.readers.text import Text, open_text
 
 _DELIMITERS = ",;\t|"
@@ -78,7 +78,7 @@ def _rows(text: Text, block: str, before: int, delimiter: str) -> Iterator[Row]:
         """The rest of a quoted cell that runs past the block."""
         length = 0
         while length < limits.ROW_BYTES and (line := text.read()):
-            length += len(line)
+            length += max(len(line), 40)  # so that millions of short lines are not read one by one
             yield line
 
     reader = csv.reader(chain(lines, overrun()), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -97,6 +97,8 @@ def _rows(text: Text, block: str, before: int, delimiter: str) -> Iterator[Row]:
             if len(lines[done]) > limits.ROW_BYTES:
                 raise text.too_long(before + done + 1) from None
             row = _leniently(lines[done], delimiter)
+        if len(row) > limits.COLUMNS:
+            raise too_wide(text.path, before + done + 1)
         if row:
             yield before + done + 1, row
         done = reader.line_num

@@ -11,7 +11,8 @@ CELL_BYTES = 4 * MB
 COLUMNS = 1_000
 HEADER_LINES = 50
 SWELLING = 200  # real text packs about fivefold
-SWELLING_FROM_BYTES = 32 * MB
+GZIP_SWELLING_FROM_BYTES = 32 * MB
+WORKBOOK_SWELLING_FROM_BYTES = 4 * MB  # its XML costs far more to read
 WORKBOOK_MEMORY_BYTES = 256 * MB  # the parts that cannot be streamed, such as shared strings
 WORKBOOK_ROWS = 1_048_576
 
@@ -22,7 +23,8 @@ BATCH_CELLS = 1_000_000
 def check_size(path: Path, unpacked: int, packed: int | None = None) -> None:
     if unpacked > FILE_BYTES:
         raise Refusal(f"{path.name} holds more than {FILE_BYTES // (1000 * MB)} GB, the limit for one file.")
-    if packed is not None and unpacked > max(SWELLING_FROM_BYTES, SWELLING * packed):
+    floor = WORKBOOK_SWELLING_FROM_BYTES if path.suffix.lower() == ".xlsx" else GZIP_SWELLING_FROM_BYTES
+    if packed is not None and unpacked > max(floor, SWELLING * packed):
         raise Refusal(
             f"{path.name} swells to more than {SWELLING} times its size when unpacked, which is the limit. "
             "If it is sound, supply it as plain CSV."

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 
 import polars as pl
@@ -37,8 +38,8 @@ def _batches(path: Path, file: pq.ParquetFile, header: Header, advance: Advance)
     with _refusing_damage(path):
         for table in _gathered(file, [header.names[position] for position in header.found.values()]):
             limits.check_size(path, unpacked := unpacked + table.nbytes)
-            frame = pl.DataFrame(table.rename_columns(list(header.found)))
-            yield pl.DataFrame([_as_cells(path, column) for column in frame]).with_columns(
+            frame = pl.DataFrame([_as_cells(path, name, table[header.names[at]]) for name, at in header.found.items()])
+            yield frame.with_columns(
                 line=pl.int_range(done + 1, done + 1 + frame.height), misfit=pl.lit(None, pl.String)
             )
             done += frame.height
@@ -57,10 +58,15 @@ def _gathered(file: pq.ParquetFile, columns: list[str]) -> Iterator[pa.Table]:
         yield pa.Table.from_batches(batches).combine_chunks()
 
 
-def _as_cells(path: Path, column: pl.Series) -> pl.Series:
+def _as_cells(path: Path, name: str, stored: pa.ChunkedArray) -> pl.Series:
     """A whole number is written without a point, so that an id is the same however it was typed."""
+    if stored.type == pa.uuid():
+        return pl.Series(name, [key and str(key) for key in stored.to_pylist()], pl.String)
+    if getattr(stored.type, "tz", None):  # Polars knows no zone that is a bare offset
+        stored = stored.cast(pa.timestamp(stored.type.unit, "UTC"))
+    column = pl.Series(name, stored)
     if column.dtype in (pl.Date, pl.Datetime):
-        return column
+        return _within_the_calendar(column)
     if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Time):
         raise Refusal(f"{path.name}, column {column.name}: its type is not text, a number, a date or yes and no.")
     if column.dtype.is_float():
@@ -73,3 +79,11 @@ def _as_cells(path: Path, column: pl.Series) -> pl.Series:
             )
     cells = column.cast(pl.String)
     return cells.str.replace(r"\.0+$", "") if column.dtype.is_numeric() else cells
+
+
+def _within_the_calendar(times: pl.Series) -> pl.Series:
+    """Databases write `infinity` as the largest number that fits."""
+    if getattr(times.dtype, "time_unit", None) == "ns":
+        return times
+    first, last = pl.Series([date(2, 1, 1), date(9999, 12, 31)]).cast(times.dtype).to_physical()
+    return times.to_physical().clip(first, last).cast(times.dtype)

@@ -11,6 +11,8 @@ from mhmodels.errors import Refusal
 from mhmodels.ingest.contract import folded
 from mhmodels.ingest.readers import limits
 
+_LONGEST_NAME = 60  # of a column, as a report shows it
+
 Advance = Callable[[float], None]  # is told how many more of the file's bytes have been read
 
 
@@ -21,6 +23,10 @@ def refusal(path: Path, line: int, cause: str) -> Refusal:
 
 def cut_short(path: Path, line: int) -> Refusal:
     return refusal(path, line, "the file is truncated: it stops in the middle of a row. Export or copy it again.")
+
+
+def too_wide(path: Path, line: int) -> Refusal:
+    return refusal(path, line, f"there are more than {limits.COLUMNS:,} columns, which is the limit.")
 
 
 @dataclass(frozen=True)
@@ -41,9 +47,8 @@ class Header:
 
     @property
     def ignored(self) -> list[str]:
-        return [
-            name.strip() for name, match in zip(self.names, self._matches, strict=True) if name.strip() and not match
-        ]
+        names = (name for name, match in zip(self.names, self._matches, strict=True) if name.strip() and not match)
+        return ["".join(filter(str.isprintable, name.strip()[:_LONGEST_NAME])) for name in names]
 
     def checked(self, path: Path) -> "Header":
         if not self.found:
@@ -52,7 +57,7 @@ class Header:
                 f"{' or '.join(list(self.wanted)[:2])}."
             )
         if len(self.names) > limits.COLUMNS:
-            raise refusal(path, self.line, f"there are more than {limits.COLUMNS:,} columns, which is the limit.")
+            raise too_wide(path, self.line)
         for name in self.found:
             if self._matches.count(name) > 1:
                 raise refusal(path, self.line, f"two columns are named {name}. Keep one.")
