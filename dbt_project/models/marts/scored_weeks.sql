@@ -1,3 +1,4 @@
+-- depends_on: {{ ref('stg_patients') }}
 {{ config(
     schema='features',
     materialized='incremental',
@@ -9,6 +10,7 @@
     pre_hook='{{ make_room_for_week() }}'
 ) }}
 
+-- depends_on: {{ ref('stg_patients') }}
 select
     *,
     (select max(builds.build_id) from {{ source('ops', 'builds') }} as builds) as build_id
