@@ -1,0 +1,24 @@
+"""How to run an encoder on this machine."""
+
+from dataclasses import dataclass
+
+import torch
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: str
+    precision: torch.dtype
+    batch_tokens: int
+    threads: int  # batches in progress at once
+
+
+def detect() -> Hardware:
+    if torch.cuda.is_available():
+        return Hardware("cuda", torch.float16, batch_tokens=16_384, threads=1)
+    # Without these instructions torch emulates bf16, far more slowly than it runs fp32.
+    capabilities = torch.cpu.get_capabilities()
+    has_bf16 = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    precision = torch.bfloat16 if has_bf16 and torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32
+    # A larger batch multiplies no faster on one core, and holds more padding.
+    return Hardware("cpu", precision, batch_tokens=512, threads=torch.get_num_threads())
