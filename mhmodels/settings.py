@@ -29,6 +29,9 @@ class Settings(BaseSettings):
         description="Connections used side by side. The default is one a core, up to 8.",
     )
     extract: Path | None = Field(None, description="The extract folder that the weekly DAG loads.")
+    encoder: str = Field(
+        "google-bert/bert-base-uncased", description="The note encoder: a Hugging Face model's name, or a folder."
+    )
     list_size: int = Field(25, ge=1, description="Patients on each team's list.")
     score_opted_out: bool = Field(True, description="Whether patients who opted out are scored.")
     ethnicity_as_input: bool = Field(False, description="Whether new models may use ethnicity.")
