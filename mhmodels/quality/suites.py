@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from contextlib import ExitStack, closing
 from datetime import date
 from typing import Any
 
@@ -16,6 +17,7 @@ from great_expectations.expectations.expectation import Expectation
 from great_expectations.expectations.row_conditions import Column
 
 from mhmodels.errors import Refusal
+from mhmodels.warehouse.connection import Connection
 
 # No failing value is ever fetched, so none can reach a result or a log.
 _COUNTS_ONLY = {"result_format": "BASIC", "partial_unexpected_count": 0}
@@ -60,10 +62,15 @@ def _profile_suite(checks: Collection[str]) -> list[Expectation]:
 
 def validate(dsn: str, week: date, check_id: int, checks: Collection[str]) -> tuple[list[str], set[str]]:
     """Returns what is wrong with the week's rows, and the names of the checks with a measurement out of range."""
+    opened = ExitStack()  # Great Expectations makes several engines, and closes none
+
+    def connect() -> Connection:
+        return opened.enter_context(closing(psycopg2.connect(dsn)))
+
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     database = context.data_sources.add_sql(
-        "warehouse", connection_string="postgresql+psycopg2://", kwargs={"creator": lambda: psycopg2.connect(dsn)}
+        "warehouse", connection_string="postgresql+psycopg2://", kwargs={"creator": connect}
     )
 
     def failures(name: str, query: str, expectations: list[Expectation]) -> list[Any]:
@@ -74,13 +81,11 @@ def validate(dsn: str, week: date, check_id: int, checks: Collection[str]) -> tu
             raise Refusal(f"Great Expectations could not run the suite `{name}`. Is the database still up?")
         return failed
 
-    try:
+    with opened:
         week_rows = f"select patient_id, {', '.join(_RANGES)} from features.scored_weeks where week = '{week}'"
         broken = failures("rows", week_rows, _row_suite())
         profile = f"select check_name, observed, lowest, highest from ops.profiles where check_id = {check_id:d}"
         tripped = failures("profile", profile, _profile_suite(checks))
-    finally:
-        database.get_engine().dispose()
     return (
         [
             f"{result.result['unexpected_count']:,} rows fail {result.expectation_config.type} "

@@ -2,15 +2,17 @@
 
 -- Postgres does not merge a subquery that calls random() into the query around it, yet still pushes filters into it.
 -- So each history is unpacked once a patient, and each search runs once a row, and only for the rows asked for.
-with patients as (
-    select
-        *,
-        random() as fence
-    from {{ ref('cohort') }} as cohort
-    {{ declared_histories() }}
-),
-
-counted as (
+-- These cannot be CTEs: one that calls random() is computed whole, for every week.
+select
+    patient_id,
+    week,
+    crisis_within_28d,
+    {{ declared_features() }}
+    patient_key,
+    row_hash,
+    opted_out,
+    died_within_28d
+from (
     select
         patients.patient_id,
         patients.patient_key,
@@ -21,7 +23,13 @@ counted as (
         patients.marital_status,
         {{ declared_operators() }}
         weeks.*
-    from patients
+    from (
+        select
+            *,
+            random() as fence
+        from {{ ref('cohort') }} as cohort
+        {{ declared_histories() }}
+    ) as patients
     cross join
         lateral (
             select
@@ -41,15 +49,4 @@ counted as (
             from unnest(patients.scored) as spans (weeks)
             cross join lateral generate_series(lower(spans.weeks), upper(spans.weeks) - 1) as numbers (week_number)
         ) as weeks
-)
-
-select
-    patient_id,
-    week,
-    crisis_within_28d,
-    {{ declared_features() }}
-    patient_key,
-    row_hash,
-    opted_out,
-    died_within_28d
-from counted
+) as counted
