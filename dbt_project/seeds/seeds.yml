@@ -22,6 +22,8 @@ seeds:
       against their paper.
     config:
       column_types: {factor: text, item: integer}
+    data_tests:
+      - unique: {name: no_item_twice_in_a_factor, arguments: {column_name: "factor || item"}}
     columns:
       - name: item
         data_tests:
