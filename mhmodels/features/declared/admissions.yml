@@ -11,8 +11,8 @@ signals:
     plural: ward_discharges
     at: end
     rows: not is_planned
-    one: discharge from a ward
-    many: discharges from a ward
+    one: discharge from an unplanned stay
+    many: discharges from unplanned stays
     followed_up_by: contact_with_patient
     features: [4w, 12w, weeks_since, not_followed_up]
   - name: planned_stay

@@ -10,7 +10,8 @@ signals:
   - name: contact_with_patient
     plural: contacts_with_patient
     rows: took_place and kind is distinct from 'carer'
-    one: attended contact
+    one: contact that the patient attended
+    many: contacts that the patient attended
     features: [1w, 4w, 12w, weeks_since]
   - name: contact_dna
     plural: contacts_dna

@@ -23,4 +23,4 @@ formulas:
   - name: crisis_days_per_episode
     sql: crisis_days_ever::real / crisis_episodes_ever::real
     description: Mean days in crisis in an episode
-    says: Crisis episodes have averaged {value:.0f} day{s}
+    says: Crisis episodes have averaged {value:.1f} days

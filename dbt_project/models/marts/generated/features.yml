@@ -20,10 +20,10 @@ models:
   - &id015 {name: contacts_24w, description: Number of contacts in the last 24 weeks.}
   - &id016 {name: contacts_ever, description: Number of contacts on record.}
   - &id017 {name: weeks_since_contact, description: Weeks since the last contact.}
-  - &id018 {name: contacts_with_patient_1w, description: Number of attended contacts in the last 7 days.}
-  - &id019 {name: contacts_with_patient_4w, description: Number of attended contacts in the last 4 weeks.}
-  - &id020 {name: contacts_with_patient_12w, description: Number of attended contacts in the last 12 weeks.}
-  - &id021 {name: weeks_since_contact_with_patient, description: Weeks since the last attended contact.}
+  - &id018 {name: contacts_with_patient_1w, description: Number of contacts that the patient attended in the last 7 days.}
+  - &id019 {name: contacts_with_patient_4w, description: Number of contacts that the patient attended in the last 4 weeks.}
+  - &id020 {name: contacts_with_patient_12w, description: Number of contacts that the patient attended in the last 12 weeks.}
+  - &id021 {name: weeks_since_contact_with_patient, description: Weeks since the last contact that the patient attended.}
   - &id022 {name: contacts_dna_1w, description: Number of missed appointments in the last 7 days.}
   - &id023 {name: contacts_dna_4w, description: Number of missed appointments in the last 4 weeks.}
   - &id024 {name: contacts_dna_8w, description: Number of missed appointments in the last 8 weeks.}
@@ -33,7 +33,7 @@ models:
   - &id028 {name: contacts_dna_24w, description: Number of missed appointments in the last 24 weeks.}
   - &id029 {name: contacts_dna_ever, description: Number of missed appointments on record.}
   - &id030 {name: weeks_since_contact_dna, description: Weeks since the last missed appointment.}
-  - &id031 {name: contact_dna_not_followed_up, description: No attended contact since the last missed appointment; one on the same day does not count.}
+  - &id031 {name: contact_dna_not_followed_up, description: No contact that the patient attended since the last missed appointment; one on the same day does not count.}
   - &id032 {name: contacts_unplanned_1w, description: Number of unplanned contacts in the last 7 days.}
   - &id033 {name: contacts_unplanned_4w, description: Number of unplanned contacts in the last 4 weeks.}
   - &id034 {name: contacts_unplanned_8w, description: Number of unplanned contacts in the last 8 weeks.}
@@ -319,10 +319,10 @@ models:
   - &id314 {name: admissions_53w, description: Number of admissions in the last 53 weeks.}
   - &id315 {name: admissions_ever, description: Number of admissions on record.}
   - &id316 {name: weeks_since_admission, description: Weeks since the last admission.}
-  - &id317 {name: ward_discharges_4w, description: Number of discharges from a ward in the last 4 weeks.}
-  - &id318 {name: ward_discharges_12w, description: Number of discharges from a ward in the last 12 weeks.}
-  - &id319 {name: weeks_since_ward_discharge, description: Weeks since the last discharge from a ward.}
-  - &id320 {name: ward_discharge_not_followed_up, description: No attended contact since the last discharge from a ward; one on the same day does not count.}
+  - &id317 {name: ward_discharges_4w, description: Number of discharges from unplanned stays in the last 4 weeks.}
+  - &id318 {name: ward_discharges_12w, description: Number of discharges from unplanned stays in the last 12 weeks.}
+  - &id319 {name: weeks_since_ward_discharge, description: Weeks since the last discharge from an unplanned stay.}
+  - &id320 {name: ward_discharge_not_followed_up, description: No contact that the patient attended since the last discharge from an unplanned stay; one on the same day does not count.}
   - &id321 {name: planned_stays_24w, description: Number of planned stays in the last 24 weeks.}
   - &id322 {name: planned_stays_ever, description: Number of planned stays on record.}
   - &id323 {name: weeks_since_planned_stay, description: Weeks since the last planned stay.}
