@@ -14,7 +14,6 @@ signals:
       acute: an acute
       picu: an intensive care
       high_dependency: a high dependency
-      rehab: a rehabilitation
       secure: a secure
     name: bed_day_$key
     plural: bed_days_$key

@@ -4,6 +4,5 @@
     {"name": "bed_day_acute__total", "kind": "total", "value": "days", "rows": "ward = 'acute'", "windows": [24]},
     {"name": "bed_day_picu__total", "kind": "total", "value": "days", "rows": "ward = 'picu'", "windows": [24]},
     {"name": "bed_day_high_dependency__total", "kind": "total", "value": "days", "rows": "ward = 'high_dependency'", "windows": [24]},
-    {"name": "bed_day_rehab__total", "kind": "total", "value": "days", "rows": "ward = 'rehab'", "windows": [24]},
     {"name": "bed_day_secure__total", "kind": "total", "value": "days", "rows": "ward = 'secure'", "windows": [24]},
 ]) }}

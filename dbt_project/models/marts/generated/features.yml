@@ -363,197 +363,195 @@ models:
   - &id358 {name: bed_days_picu_ever, description: Number of days on an intensive care ward on record.}
   - &id359 {name: bed_days_high_dependency_24w, description: Number of days on a high dependency ward in the last 24 weeks.}
   - &id360 {name: bed_days_high_dependency_ever, description: Number of days on a high dependency ward on record.}
-  - &id361 {name: bed_days_rehab_24w, description: Number of days on a rehabilitation ward in the last 24 weeks.}
-  - &id362 {name: bed_days_rehab_ever, description: Number of days on a rehabilitation ward on record.}
-  - &id363 {name: bed_days_secure_24w, description: Number of days on a secure ward in the last 24 weeks.}
-  - &id364 {name: bed_days_secure_ever, description: Number of days on a secure ward on record.}
-  - &id365 {name: last_episode_days, description: Number of days in crisis in the latest episode.}
-  - &id366 {name: last_episode_weeks, description: Number of weeks in crisis in the latest episode.}
-  - &id367 {name: last_episode_events, description: Number of crisis events in the latest episode.}
-  - &id368 {name: last_episode_bed_days, description: Number of days in a bed in the latest episode.}
-  - &id369 {name: last_episode_admissions, description: Number of admissions in the latest episode.}
-  - &id370 {name: last_episode_home_treatment_events, description: Number of home treatment visits in the latest episode.}
-  - &id371 {name: last_episode_police_events, description: Number of street triage or place of safety events in the latest episode.}
-  - &id372 {name: last_episode_liaison_events, description: Number of liaison psychiatry assessments in the latest episode.}
-  - &id373 {name: last_episode_out_of_area_events, description: Number of out-of-area placements in the latest episode.}
-  - &id374 {name: last_episode_longest_stay, description: Days of the longest stay in the latest episode.}
-  - &id375 {name: last_episode_severity, description: Highest severity of a crisis event in the latest episode.}
-  - &id376 {name: last_episode_observation_level, description: Highest observation level in the latest episode.}
-  - &id377 {name: last_episode_stable_weeks_before, description: Stable weeks between the latest episode and the one before.}
-  - &id378 {name: last_episode_events_per_day, description: Crisis events for each day in crisis in the latest episode.}
-  - &id379 {name: legal_informal_ever, description: Number of informal stays on record.}
-  - &id380 {name: weeks_since_legal_informal, description: Weeks since the last informal stay.}
-  - &id381 {name: legal_detained_ever, description: Number of detentions on record.}
-  - &id382 {name: weeks_since_legal_detained, description: Weeks since the last detention.}
-  - &id383 {name: legal_community_order_ever, description: Number of community treatment orders on record.}
-  - &id384 {name: weeks_since_legal_community_order, description: Weeks since the last community treatment order.}
-  - &id385 {name: legal_recalled_ever, description: Number of recalls to hospital on record.}
-  - &id386 {name: weeks_since_legal_recalled, description: Weeks since the last recall to hospital.}
-  - &id387 {name: legal_conditional_discharge_ever, description: Number of conditional discharges on record.}
-  - &id388 {name: weeks_since_legal_conditional_discharge, description: Weeks since the last conditional discharge.}
-  - &id389 {name: under_community_order_current, description: Any community treatment order with no known end.}
-  - &id390 {name: under_conditional_discharge_current, description: Any conditional discharge with no known end.}
-  - &id391 {name: weeks_since_detention_ended, description: Weeks since the last end of a detention.}
-  - &id392 {name: notes_1w, description: Number of clinical notes in the last 7 days.}
-  - &id393 {name: notes_4w, description: Number of clinical notes in the last 4 weeks.}
-  - &id394 {name: notes_12w, description: Number of clinical notes in the last 12 weeks.}
-  - &id395 {name: notes_24w, description: Number of clinical notes in the last 24 weeks.}
-  - &id396 {name: notes_ever, description: Number of clinical notes on record.}
-  - &id397 {name: weeks_since_note, description: Weeks since the last clinical note.}
-  - &id398 {name: referrals_1w, description: Number of referrals in the last 7 days.}
-  - &id399 {name: referrals_4w, description: Number of referrals in the last 4 weeks.}
-  - &id400 {name: referrals_8w, description: Number of referrals in the last 8 weeks.}
-  - &id401 {name: referrals_12w, description: Number of referrals in the last 12 weeks.}
-  - &id402 {name: referrals_16w, description: Number of referrals in the last 16 weeks.}
-  - &id403 {name: referrals_20w, description: Number of referrals in the last 20 weeks.}
-  - &id404 {name: referrals_24w, description: Number of referrals in the last 24 weeks.}
-  - &id405 {name: referrals_ever, description: Number of referrals on record.}
-  - &id406 {name: weeks_since_referral, description: Weeks since the last referral.}
-  - &id407 {name: referrals_open, description: Number of referrals with no known end.}
-  - &id408 {name: referrals_from_gp_12w, description: Number of referrals from a GP in the last 12 weeks.}
-  - &id409 {name: referrals_from_gp_ever, description: Number of referrals from a GP on record.}
-  - &id410 {name: weeks_since_referral_from_gp, description: Weeks since the last referral from a GP.}
-  - &id411 {name: referrals_from_primary_care_12w, description: Number of referrals from primary care in the last 12 weeks.}
-  - &id412 {name: referrals_from_primary_care_ever, description: Number of referrals from primary care on record.}
-  - &id413 {name: weeks_since_referral_from_primary_care, description: Weeks since the last referral from primary care.}
-  - &id414 {name: referrals_from_acute_12w, description: Number of referrals from an acute hospital in the last 12 weeks.}
-  - &id415 {name: referrals_from_acute_ever, description: Number of referrals from an acute hospital on record.}
-  - &id416 {name: weeks_since_referral_from_acute, description: Weeks since the last referral from an acute hospital.}
-  - &id417 {name: referrals_from_ambulance_12w, description: Number of referrals from the ambulance service in the last 12 weeks.}
-  - &id418 {name: referrals_from_ambulance_ever, description: Number of referrals from the ambulance service on record.}
-  - &id419 {name: weeks_since_referral_from_ambulance, description: Weeks since the last referral from the ambulance service.}
-  - &id420 {name: referrals_from_carer_12w, description: Number of referrals from a carer in the last 12 weeks.}
-  - &id421 {name: referrals_from_carer_ever, description: Number of referrals from a carer on record.}
-  - &id422 {name: weeks_since_referral_from_carer, description: Weeks since the last referral from a carer.}
-  - &id423 {name: referrals_from_community_12w, description: Number of referrals from a community service in the last 12 weeks.}
-  - &id424 {name: referrals_from_community_ever, description: Number of referrals from a community service on record.}
-  - &id425 {name: weeks_since_referral_from_community, description: Weeks since the last referral from a community service.}
-  - &id426 {name: referrals_from_internal_12w, description: Number of referrals from within the trust in the last 12 weeks.}
-  - &id427 {name: referrals_from_internal_ever, description: Number of referrals from within the trust on record.}
-  - &id428 {name: weeks_since_referral_from_internal, description: Weeks since the last referral from within the trust.}
-  - &id429 {name: referrals_from_local_authority_12w, description: Number of referrals from the local authority in the last 12 weeks.}
-  - &id430 {name: referrals_from_local_authority_ever, description: Number of referrals from the local authority on record.}
-  - &id431 {name: weeks_since_referral_from_local_authority, description: Weeks since the last referral from the local authority.}
-  - &id432 {name: referrals_from_mental_health_12w, description: Number of referrals from another mental-health service in the last 12 weeks.}
-  - &id433 {name: referrals_from_mental_health_ever, description: Number of referrals from another mental-health service on record.}
-  - &id434 {name: weeks_since_referral_from_mental_health, description: Weeks since the last referral from another mental-health service.}
-  - &id435 {name: referrals_from_self_12w, description: Number of referrals from the patient in the last 12 weeks.}
-  - &id436 {name: referrals_from_self_ever, description: Number of referrals from the patient on record.}
-  - &id437 {name: weeks_since_referral_from_self, description: Weeks since the last referral from the patient.}
-  - &id438 {name: referrals_from_other_12w, description: Number of referrals from another source in the last 12 weeks.}
-  - &id439 {name: referrals_from_other_ever, description: Number of referrals from another source on record.}
-  - &id440 {name: weeks_since_referral_from_other, description: Weeks since the last referral from another source.}
-  - &id441 {name: referrals_to_community_ever, description: Number of referrals to a community team on record.}
-  - &id442 {name: weeks_since_referral_to_community, description: Weeks since the last referral to a community team.}
-  - &id443 {name: referrals_to_community_open, description: Number of referrals to a community team with no known end.}
-  - &id444 {name: referrals_to_early_intervention_ever, description: Number of referrals to early intervention on record.}
-  - &id445 {name: weeks_since_referral_to_early_intervention, description: Weeks since the last referral to early intervention.}
-  - &id446 {name: referrals_to_early_intervention_open, description: Number of referrals to early intervention with no known end.}
-  - &id447 {name: referrals_to_outreach_ever, description: Number of referrals to assertive outreach on record.}
-  - &id448 {name: weeks_since_referral_to_outreach, description: Weeks since the last referral to assertive outreach.}
-  - &id449 {name: referrals_to_outreach_open, description: Number of referrals to assertive outreach with no known end.}
-  - &id450 {name: referrals_to_psychology_ever, description: Number of referrals to psychology on record.}
-  - &id451 {name: weeks_since_referral_to_psychology, description: Weeks since the last referral to psychology.}
-  - &id452 {name: referrals_to_psychology_open, description: Number of referrals to psychology with no known end.}
-  - &id453 {name: referrals_to_substance_misuse_ever, description: Number of referrals to substance misuse services on record.}
-  - &id454 {name: weeks_since_referral_to_substance_misuse, description: Weeks since the last referral to substance misuse services.}
-  - &id455 {name: referrals_to_substance_misuse_open, description: Number of referrals to substance misuse services with no known end.}
-  - &id456 {name: referrals_to_older_adult_ever, description: Number of referrals to older adult services on record.}
-  - &id457 {name: weeks_since_referral_to_older_adult, description: Weeks since the last referral to older adult services.}
-  - &id458 {name: referrals_to_older_adult_open, description: Number of referrals to older adult services with no known end.}
-  - &id459 {name: referrals_to_forensic_ever, description: Number of referrals to forensic services on record.}
-  - &id460 {name: weeks_since_referral_to_forensic, description: Weeks since the last referral to forensic services.}
-  - &id461 {name: referrals_to_forensic_open, description: Number of referrals to forensic services with no known end.}
-  - &id462 {name: referrals_to_crisis_ever, description: Number of referrals to a crisis team on record.}
-  - &id463 {name: weeks_since_referral_to_crisis, description: Weeks since the last referral to a crisis team.}
-  - &id464 {name: referrals_to_crisis_open, description: Number of referrals to a crisis team with no known end.}
-  - &id465 {name: referrals_to_other_ever, description: Number of referrals to another service on record.}
-  - &id466 {name: weeks_since_referral_to_other, description: Weeks since the last referral to another service.}
-  - &id467 {name: referrals_to_other_open, description: Number of referrals to another service with no known end.}
-  - &id468 {name: referrals_routine_4w, description: Number of routine referrals in the last 4 weeks.}
-  - &id469 {name: referrals_routine_24w, description: Number of routine referrals in the last 24 weeks.}
-  - &id470 {name: weeks_since_referral_routine, description: Weeks since the last routine referral.}
-  - &id471 {name: referrals_urgent_4w, description: Number of urgent referrals in the last 4 weeks.}
-  - &id472 {name: referrals_urgent_24w, description: Number of urgent referrals in the last 24 weeks.}
-  - &id473 {name: weeks_since_referral_urgent, description: Weeks since the last urgent referral.}
-  - &id474 {name: referrals_emergency_4w, description: Number of emergency referrals in the last 4 weeks.}
-  - &id475 {name: referrals_emergency_24w, description: Number of emergency referrals in the last 24 weeks.}
-  - &id476 {name: weeks_since_referral_emergency, description: Weeks since the last emergency referral.}
-  - &id477 {name: referrals_closed_1w, description: Number of closed referrals in the last 7 days.}
-  - &id478 {name: referrals_closed_4w, description: Number of closed referrals in the last 4 weeks.}
-  - &id479 {name: referrals_closed_12w, description: Number of closed referrals in the last 12 weeks.}
-  - &id480 {name: referrals_closed_24w, description: Number of closed referrals in the last 24 weeks.}
-  - &id481 {name: referrals_closed_ever, description: Number of closed referrals on record.}
-  - &id482 {name: weeks_since_referral_closed, description: Weeks since the last closed referral.}
-  - &id483 {name: referrals_closed_complete_ever, description: Number of referrals closed as complete on record.}
-  - &id484 {name: weeks_since_referral_closed_complete, description: Weeks since the last referral closed as complete.}
-  - &id485 {name: referrals_closed_dna_ever, description: Number of referrals closed for not attending on record.}
-  - &id486 {name: weeks_since_referral_closed_dna, description: Weeks since the last referral closed for not attending.}
-  - &id487 {name: referrals_closed_declined_ever, description: Number of referrals closed as declined by the patient on record.}
-  - &id488 {name: weeks_since_referral_closed_declined, description: Weeks since the last referral closed as declined by the patient.}
-  - &id489 {name: referrals_closed_internal_ever, description: Number of referrals closed on transfer to another team on record.}
-  - &id490 {name: weeks_since_referral_closed_internal, description: Weeks since the last referral closed on transfer to another team.}
-  - &id491 {name: referrals_closed_no_need_ever, description: Number of referrals closed as not needed on record.}
-  - &id492 {name: weeks_since_referral_closed_no_need, description: Weeks since the last referral closed as not needed.}
-  - &id493 {name: referrals_closed_not_suitable_ever, description: Number of referrals closed as not suitable on record.}
-  - &id494 {name: weeks_since_referral_closed_not_suitable, description: Weeks since the last referral closed as not suitable.}
-  - &id495 {name: referrals_closed_security_ever, description: Number of referrals closed for security reasons on record.}
-  - &id496 {name: weeks_since_referral_closed_security, description: Weeks since the last referral closed for security reasons.}
-  - &id497 {name: referrals_closed_other_ever, description: Number of referrals closed for another reason on record.}
-  - &id498 {name: weeks_since_referral_closed_other, description: Weeks since the last referral closed for another reason.}
-  - &id499 {name: last_referral_just_closed, description: 'A referral closed in the last 4 weeks, and none is open.'}
-  - &id500 {name: risk_assessments_1w, description: Number of risk assessments in the last 7 days.}
-  - &id501 {name: risk_assessments_4w, description: Number of risk assessments in the last 4 weeks.}
-  - &id502 {name: risk_assessments_12w, description: Number of risk assessments in the last 12 weeks.}
-  - &id503 {name: risk_assessments_24w, description: Number of risk assessments in the last 24 weeks.}
-  - &id504 {name: risk_assessments_ever, description: Number of risk assessments on record.}
-  - &id505 {name: weeks_since_risk_assessment, description: Weeks since the last risk assessment.}
-  - &id506 {name: risk_suicide, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of suicide.'}
-  - &id507 {name: risk_self_harm, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of self-harm.'}
-  - &id508 {name: risk_self_neglect, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of self-neglect.'}
-  - &id509 {name: risk_substance_misuse, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of substance misuse.'}
-  - &id510 {name: risk_violence, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of violence.'}
-  - &id511 {name: risk_forensic, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of offending.'}
-  - &id512 {name: risk_to_children, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of harm to children.'}
-  - &id513 {name: risk_absconding, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of absconding.'}
-  - &id514 {name: risk_physical_health, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of physical ill health.'}
-  - &id515 {name: risk_accident, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of accidents.'}
-  - &id516 {name: risk_from_others, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of harm from others.'}
-  - &id517 {name: found_risk_suicide_ever, description: Number of assessments finding a risk of suicide on record.}
-  - &id518 {name: weeks_since_found_risk_suicide, description: Weeks since the last assessment finding a risk of suicide.}
-  - &id519 {name: found_risk_self_harm_ever, description: Number of assessments finding a risk of self-harm on record.}
-  - &id520 {name: weeks_since_found_risk_self_harm, description: Weeks since the last assessment finding a risk of self-harm.}
-  - &id521 {name: found_risk_self_neglect_ever, description: Number of assessments finding a risk of self-neglect on record.}
-  - &id522 {name: weeks_since_found_risk_self_neglect, description: Weeks since the last assessment finding a risk of self-neglect.}
-  - &id523 {name: found_risk_substance_misuse_ever, description: Number of assessments finding a risk of substance misuse on record.}
-  - &id524 {name: weeks_since_found_risk_substance_misuse, description: Weeks since the last assessment finding a risk of substance misuse.}
-  - &id525 {name: found_risk_violence_ever, description: Number of assessments finding a risk of violence on record.}
-  - &id526 {name: weeks_since_found_risk_violence, description: Weeks since the last assessment finding a risk of violence.}
-  - &id527 {name: found_risk_forensic_ever, description: Number of assessments finding a risk of offending on record.}
-  - &id528 {name: weeks_since_found_risk_forensic, description: Weeks since the last assessment finding a risk of offending.}
-  - &id529 {name: found_risk_to_children_ever, description: Number of assessments finding a risk of harm to children on record.}
-  - &id530 {name: weeks_since_found_risk_to_children, description: Weeks since the last assessment finding a risk of harm to children.}
-  - &id531 {name: found_risk_absconding_ever, description: Number of assessments finding a risk of absconding on record.}
-  - &id532 {name: weeks_since_found_risk_absconding, description: Weeks since the last assessment finding a risk of absconding.}
-  - &id533 {name: found_risk_physical_health_ever, description: Number of assessments finding a risk of physical ill health on record.}
-  - &id534 {name: weeks_since_found_risk_physical_health, description: Weeks since the last assessment finding a risk of physical ill health.}
-  - &id535 {name: found_risk_accident_ever, description: Number of assessments finding a risk of accidents on record.}
-  - &id536 {name: weeks_since_found_risk_accident, description: Weeks since the last assessment finding a risk of accidents.}
-  - &id537 {name: found_risk_from_others_ever, description: Number of assessments finding a risk of harm from others on record.}
-  - &id538 {name: weeks_since_found_risk_from_others, description: Weeks since the last assessment finding a risk of harm from others.}
-  - &id539 {name: risks_found, description: 'Number of risks that the latest risk assessment found, if it was in the last 52 weeks.'}
-  - &id540 {name: wellbeing_assessments_4w, description: Number of HoNOS assessments in the last 4 weeks.}
-  - &id541 {name: wellbeing_assessments_24w, description: Number of HoNOS assessments in the last 24 weeks.}
-  - &id542 {name: wellbeing_assessments_ever, description: Number of HoNOS assessments on record.}
-  - &id543 {name: weeks_since_wellbeing_assessment, description: Weeks since the last HoNOS assessment.}
-  - &id544 {name: wellbeing_emotional, description: 'The HoNOS score for emotional wellbeing at the latest assessment, if that was in the last 52 weeks.'}
-  - &id545 {name: wellbeing_personal, description: 'The HoNOS score for personal wellbeing at the latest assessment, if that was in the last 52 weeks.'}
-  - &id546 {name: wellbeing_social, description: 'The HoNOS score for social wellbeing at the latest assessment, if that was in the last 52 weeks.'}
-  - &id547 {name: wellbeing_severe_disturbance, description: 'The HoNOS score for severe disturbance at the latest assessment, if that was in the last 52 weeks.'}
-  - &id548 {name: wellbeing_worst_emotional, description: The highest HoNOS score for emotional wellbeing on record.}
-  - &id549 {name: wellbeing_worst_personal, description: The highest HoNOS score for personal wellbeing on record.}
-  - &id550 {name: wellbeing_worst_social, description: The highest HoNOS score for social wellbeing on record.}
-  - &id551 {name: wellbeing_worst_severe_disturbance, description: The highest HoNOS score for severe disturbance on record.}
+  - &id361 {name: bed_days_secure_24w, description: Number of days on a secure ward in the last 24 weeks.}
+  - &id362 {name: bed_days_secure_ever, description: Number of days on a secure ward on record.}
+  - &id363 {name: last_episode_days, description: Number of days in crisis in the latest episode.}
+  - &id364 {name: last_episode_weeks, description: Number of weeks in crisis in the latest episode.}
+  - &id365 {name: last_episode_events, description: Number of crisis events in the latest episode.}
+  - &id366 {name: last_episode_bed_days, description: Number of days in a bed in the latest episode.}
+  - &id367 {name: last_episode_admissions, description: Number of admissions in the latest episode.}
+  - &id368 {name: last_episode_home_treatment_events, description: Number of home treatment visits in the latest episode.}
+  - &id369 {name: last_episode_police_events, description: Number of street triage or place of safety events in the latest episode.}
+  - &id370 {name: last_episode_liaison_events, description: Number of liaison psychiatry assessments in the latest episode.}
+  - &id371 {name: last_episode_out_of_area_events, description: Number of out-of-area placements in the latest episode.}
+  - &id372 {name: last_episode_longest_stay, description: Days of the longest stay in the latest episode.}
+  - &id373 {name: last_episode_severity, description: Highest severity of a crisis event in the latest episode.}
+  - &id374 {name: last_episode_observation_level, description: Highest observation level in the latest episode.}
+  - &id375 {name: last_episode_stable_weeks_before, description: Stable weeks between the latest episode and the one before.}
+  - &id376 {name: last_episode_events_per_day, description: Crisis events for each day in crisis in the latest episode.}
+  - &id377 {name: legal_informal_ever, description: Number of informal stays on record.}
+  - &id378 {name: weeks_since_legal_informal, description: Weeks since the last informal stay.}
+  - &id379 {name: legal_detained_ever, description: Number of detentions on record.}
+  - &id380 {name: weeks_since_legal_detained, description: Weeks since the last detention.}
+  - &id381 {name: legal_community_order_ever, description: Number of community treatment orders on record.}
+  - &id382 {name: weeks_since_legal_community_order, description: Weeks since the last community treatment order.}
+  - &id383 {name: legal_recalled_ever, description: Number of recalls to hospital on record.}
+  - &id384 {name: weeks_since_legal_recalled, description: Weeks since the last recall to hospital.}
+  - &id385 {name: legal_conditional_discharge_ever, description: Number of conditional discharges on record.}
+  - &id386 {name: weeks_since_legal_conditional_discharge, description: Weeks since the last conditional discharge.}
+  - &id387 {name: under_community_order_current, description: Any community treatment order with no known end.}
+  - &id388 {name: under_conditional_discharge_current, description: Any conditional discharge with no known end.}
+  - &id389 {name: weeks_since_detention_ended, description: Weeks since the last end of a detention.}
+  - &id390 {name: notes_1w, description: Number of clinical notes in the last 7 days.}
+  - &id391 {name: notes_4w, description: Number of clinical notes in the last 4 weeks.}
+  - &id392 {name: notes_12w, description: Number of clinical notes in the last 12 weeks.}
+  - &id393 {name: notes_24w, description: Number of clinical notes in the last 24 weeks.}
+  - &id394 {name: notes_ever, description: Number of clinical notes on record.}
+  - &id395 {name: weeks_since_note, description: Weeks since the last clinical note.}
+  - &id396 {name: referrals_1w, description: Number of referrals in the last 7 days.}
+  - &id397 {name: referrals_4w, description: Number of referrals in the last 4 weeks.}
+  - &id398 {name: referrals_8w, description: Number of referrals in the last 8 weeks.}
+  - &id399 {name: referrals_12w, description: Number of referrals in the last 12 weeks.}
+  - &id400 {name: referrals_16w, description: Number of referrals in the last 16 weeks.}
+  - &id401 {name: referrals_20w, description: Number of referrals in the last 20 weeks.}
+  - &id402 {name: referrals_24w, description: Number of referrals in the last 24 weeks.}
+  - &id403 {name: referrals_ever, description: Number of referrals on record.}
+  - &id404 {name: weeks_since_referral, description: Weeks since the last referral.}
+  - &id405 {name: referrals_open, description: Number of referrals with no known end.}
+  - &id406 {name: referrals_from_gp_12w, description: Number of referrals from a GP in the last 12 weeks.}
+  - &id407 {name: referrals_from_gp_ever, description: Number of referrals from a GP on record.}
+  - &id408 {name: weeks_since_referral_from_gp, description: Weeks since the last referral from a GP.}
+  - &id409 {name: referrals_from_primary_care_12w, description: Number of referrals from primary care in the last 12 weeks.}
+  - &id410 {name: referrals_from_primary_care_ever, description: Number of referrals from primary care on record.}
+  - &id411 {name: weeks_since_referral_from_primary_care, description: Weeks since the last referral from primary care.}
+  - &id412 {name: referrals_from_acute_12w, description: Number of referrals from an acute hospital in the last 12 weeks.}
+  - &id413 {name: referrals_from_acute_ever, description: Number of referrals from an acute hospital on record.}
+  - &id414 {name: weeks_since_referral_from_acute, description: Weeks since the last referral from an acute hospital.}
+  - &id415 {name: referrals_from_ambulance_12w, description: Number of referrals from the ambulance service in the last 12 weeks.}
+  - &id416 {name: referrals_from_ambulance_ever, description: Number of referrals from the ambulance service on record.}
+  - &id417 {name: weeks_since_referral_from_ambulance, description: Weeks since the last referral from the ambulance service.}
+  - &id418 {name: referrals_from_carer_12w, description: Number of referrals from a carer in the last 12 weeks.}
+  - &id419 {name: referrals_from_carer_ever, description: Number of referrals from a carer on record.}
+  - &id420 {name: weeks_since_referral_from_carer, description: Weeks since the last referral from a carer.}
+  - &id421 {name: referrals_from_community_12w, description: Number of referrals from a community service in the last 12 weeks.}
+  - &id422 {name: referrals_from_community_ever, description: Number of referrals from a community service on record.}
+  - &id423 {name: weeks_since_referral_from_community, description: Weeks since the last referral from a community service.}
+  - &id424 {name: referrals_from_internal_12w, description: Number of referrals from within the trust in the last 12 weeks.}
+  - &id425 {name: referrals_from_internal_ever, description: Number of referrals from within the trust on record.}
+  - &id426 {name: weeks_since_referral_from_internal, description: Weeks since the last referral from within the trust.}
+  - &id427 {name: referrals_from_local_authority_12w, description: Number of referrals from the local authority in the last 12 weeks.}
+  - &id428 {name: referrals_from_local_authority_ever, description: Number of referrals from the local authority on record.}
+  - &id429 {name: weeks_since_referral_from_local_authority, description: Weeks since the last referral from the local authority.}
+  - &id430 {name: referrals_from_mental_health_12w, description: Number of referrals from another mental-health service in the last 12 weeks.}
+  - &id431 {name: referrals_from_mental_health_ever, description: Number of referrals from another mental-health service on record.}
+  - &id432 {name: weeks_since_referral_from_mental_health, description: Weeks since the last referral from another mental-health service.}
+  - &id433 {name: referrals_from_self_12w, description: Number of referrals from the patient in the last 12 weeks.}
+  - &id434 {name: referrals_from_self_ever, description: Number of referrals from the patient on record.}
+  - &id435 {name: weeks_since_referral_from_self, description: Weeks since the last referral from the patient.}
+  - &id436 {name: referrals_from_other_12w, description: Number of referrals from another source in the last 12 weeks.}
+  - &id437 {name: referrals_from_other_ever, description: Number of referrals from another source on record.}
+  - &id438 {name: weeks_since_referral_from_other, description: Weeks since the last referral from another source.}
+  - &id439 {name: referrals_to_community_ever, description: Number of referrals to a community team on record.}
+  - &id440 {name: weeks_since_referral_to_community, description: Weeks since the last referral to a community team.}
+  - &id441 {name: referrals_to_community_open, description: Number of referrals to a community team with no known end.}
+  - &id442 {name: referrals_to_early_intervention_ever, description: Number of referrals to early intervention on record.}
+  - &id443 {name: weeks_since_referral_to_early_intervention, description: Weeks since the last referral to early intervention.}
+  - &id444 {name: referrals_to_early_intervention_open, description: Number of referrals to early intervention with no known end.}
+  - &id445 {name: referrals_to_outreach_ever, description: Number of referrals to assertive outreach on record.}
+  - &id446 {name: weeks_since_referral_to_outreach, description: Weeks since the last referral to assertive outreach.}
+  - &id447 {name: referrals_to_outreach_open, description: Number of referrals to assertive outreach with no known end.}
+  - &id448 {name: referrals_to_psychology_ever, description: Number of referrals to psychology on record.}
+  - &id449 {name: weeks_since_referral_to_psychology, description: Weeks since the last referral to psychology.}
+  - &id450 {name: referrals_to_psychology_open, description: Number of referrals to psychology with no known end.}
+  - &id451 {name: referrals_to_substance_misuse_ever, description: Number of referrals to substance misuse services on record.}
+  - &id452 {name: weeks_since_referral_to_substance_misuse, description: Weeks since the last referral to substance misuse services.}
+  - &id453 {name: referrals_to_substance_misuse_open, description: Number of referrals to substance misuse services with no known end.}
+  - &id454 {name: referrals_to_older_adult_ever, description: Number of referrals to older adult services on record.}
+  - &id455 {name: weeks_since_referral_to_older_adult, description: Weeks since the last referral to older adult services.}
+  - &id456 {name: referrals_to_older_adult_open, description: Number of referrals to older adult services with no known end.}
+  - &id457 {name: referrals_to_forensic_ever, description: Number of referrals to forensic services on record.}
+  - &id458 {name: weeks_since_referral_to_forensic, description: Weeks since the last referral to forensic services.}
+  - &id459 {name: referrals_to_forensic_open, description: Number of referrals to forensic services with no known end.}
+  - &id460 {name: referrals_to_crisis_ever, description: Number of referrals to a crisis team on record.}
+  - &id461 {name: weeks_since_referral_to_crisis, description: Weeks since the last referral to a crisis team.}
+  - &id462 {name: referrals_to_crisis_open, description: Number of referrals to a crisis team with no known end.}
+  - &id463 {name: referrals_to_other_ever, description: Number of referrals to another service on record.}
+  - &id464 {name: weeks_since_referral_to_other, description: Weeks since the last referral to another service.}
+  - &id465 {name: referrals_to_other_open, description: Number of referrals to another service with no known end.}
+  - &id466 {name: referrals_routine_4w, description: Number of routine referrals in the last 4 weeks.}
+  - &id467 {name: referrals_routine_24w, description: Number of routine referrals in the last 24 weeks.}
+  - &id468 {name: weeks_since_referral_routine, description: Weeks since the last routine referral.}
+  - &id469 {name: referrals_urgent_4w, description: Number of urgent referrals in the last 4 weeks.}
+  - &id470 {name: referrals_urgent_24w, description: Number of urgent referrals in the last 24 weeks.}
+  - &id471 {name: weeks_since_referral_urgent, description: Weeks since the last urgent referral.}
+  - &id472 {name: referrals_emergency_4w, description: Number of emergency referrals in the last 4 weeks.}
+  - &id473 {name: referrals_emergency_24w, description: Number of emergency referrals in the last 24 weeks.}
+  - &id474 {name: weeks_since_referral_emergency, description: Weeks since the last emergency referral.}
+  - &id475 {name: referrals_closed_1w, description: Number of closed referrals in the last 7 days.}
+  - &id476 {name: referrals_closed_4w, description: Number of closed referrals in the last 4 weeks.}
+  - &id477 {name: referrals_closed_12w, description: Number of closed referrals in the last 12 weeks.}
+  - &id478 {name: referrals_closed_24w, description: Number of closed referrals in the last 24 weeks.}
+  - &id479 {name: referrals_closed_ever, description: Number of closed referrals on record.}
+  - &id480 {name: weeks_since_referral_closed, description: Weeks since the last closed referral.}
+  - &id481 {name: referrals_closed_complete_ever, description: Number of referrals closed as complete on record.}
+  - &id482 {name: weeks_since_referral_closed_complete, description: Weeks since the last referral closed as complete.}
+  - &id483 {name: referrals_closed_dna_ever, description: Number of referrals closed for not attending on record.}
+  - &id484 {name: weeks_since_referral_closed_dna, description: Weeks since the last referral closed for not attending.}
+  - &id485 {name: referrals_closed_declined_ever, description: Number of referrals closed as declined by the patient on record.}
+  - &id486 {name: weeks_since_referral_closed_declined, description: Weeks since the last referral closed as declined by the patient.}
+  - &id487 {name: referrals_closed_internal_ever, description: Number of referrals closed on transfer to another team on record.}
+  - &id488 {name: weeks_since_referral_closed_internal, description: Weeks since the last referral closed on transfer to another team.}
+  - &id489 {name: referrals_closed_no_need_ever, description: Number of referrals closed as not needed on record.}
+  - &id490 {name: weeks_since_referral_closed_no_need, description: Weeks since the last referral closed as not needed.}
+  - &id491 {name: referrals_closed_not_suitable_ever, description: Number of referrals closed as not suitable on record.}
+  - &id492 {name: weeks_since_referral_closed_not_suitable, description: Weeks since the last referral closed as not suitable.}
+  - &id493 {name: referrals_closed_security_ever, description: Number of referrals closed for security reasons on record.}
+  - &id494 {name: weeks_since_referral_closed_security, description: Weeks since the last referral closed for security reasons.}
+  - &id495 {name: referrals_closed_other_ever, description: Number of referrals closed for another reason on record.}
+  - &id496 {name: weeks_since_referral_closed_other, description: Weeks since the last referral closed for another reason.}
+  - &id497 {name: last_referral_just_closed, description: 'A referral closed in the last 4 weeks, and none is open.'}
+  - &id498 {name: risk_assessments_1w, description: Number of risk assessments in the last 7 days.}
+  - &id499 {name: risk_assessments_4w, description: Number of risk assessments in the last 4 weeks.}
+  - &id500 {name: risk_assessments_12w, description: Number of risk assessments in the last 12 weeks.}
+  - &id501 {name: risk_assessments_24w, description: Number of risk assessments in the last 24 weeks.}
+  - &id502 {name: risk_assessments_ever, description: Number of risk assessments on record.}
+  - &id503 {name: weeks_since_risk_assessment, description: Weeks since the last risk assessment.}
+  - &id504 {name: risk_suicide, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of suicide.'}
+  - &id505 {name: risk_self_harm, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of self-harm.'}
+  - &id506 {name: risk_self_neglect, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of self-neglect.'}
+  - &id507 {name: risk_substance_misuse, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of substance misuse.'}
+  - &id508 {name: risk_violence, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of violence.'}
+  - &id509 {name: risk_forensic, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of offending.'}
+  - &id510 {name: risk_to_children, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of harm to children.'}
+  - &id511 {name: risk_absconding, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of absconding.'}
+  - &id512 {name: risk_physical_health, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of physical ill health.'}
+  - &id513 {name: risk_accident, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of accidents.'}
+  - &id514 {name: risk_from_others, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of harm from others.'}
+  - &id515 {name: found_risk_suicide_ever, description: Number of assessments finding a risk of suicide on record.}
+  - &id516 {name: weeks_since_found_risk_suicide, description: Weeks since the last assessment finding a risk of suicide.}
+  - &id517 {name: found_risk_self_harm_ever, description: Number of assessments finding a risk of self-harm on record.}
+  - &id518 {name: weeks_since_found_risk_self_harm, description: Weeks since the last assessment finding a risk of self-harm.}
+  - &id519 {name: found_risk_self_neglect_ever, description: Number of assessments finding a risk of self-neglect on record.}
+  - &id520 {name: weeks_since_found_risk_self_neglect, description: Weeks since the last assessment finding a risk of self-neglect.}
+  - &id521 {name: found_risk_substance_misuse_ever, description: Number of assessments finding a risk of substance misuse on record.}
+  - &id522 {name: weeks_since_found_risk_substance_misuse, description: Weeks since the last assessment finding a risk of substance misuse.}
+  - &id523 {name: found_risk_violence_ever, description: Number of assessments finding a risk of violence on record.}
+  - &id524 {name: weeks_since_found_risk_violence, description: Weeks since the last assessment finding a risk of violence.}
+  - &id525 {name: found_risk_forensic_ever, description: Number of assessments finding a risk of offending on record.}
+  - &id526 {name: weeks_since_found_risk_forensic, description: Weeks since the last assessment finding a risk of offending.}
+  - &id527 {name: found_risk_to_children_ever, description: Number of assessments finding a risk of harm to children on record.}
+  - &id528 {name: weeks_since_found_risk_to_children, description: Weeks since the last assessment finding a risk of harm to children.}
+  - &id529 {name: found_risk_absconding_ever, description: Number of assessments finding a risk of absconding on record.}
+  - &id530 {name: weeks_since_found_risk_absconding, description: Weeks since the last assessment finding a risk of absconding.}
+  - &id531 {name: found_risk_physical_health_ever, description: Number of assessments finding a risk of physical ill health on record.}
+  - &id532 {name: weeks_since_found_risk_physical_health, description: Weeks since the last assessment finding a risk of physical ill health.}
+  - &id533 {name: found_risk_accident_ever, description: Number of assessments finding a risk of accidents on record.}
+  - &id534 {name: weeks_since_found_risk_accident, description: Weeks since the last assessment finding a risk of accidents.}
+  - &id535 {name: found_risk_from_others_ever, description: Number of assessments finding a risk of harm from others on record.}
+  - &id536 {name: weeks_since_found_risk_from_others, description: Weeks since the last assessment finding a risk of harm from others.}
+  - &id537 {name: risks_found, description: 'Number of risks that the latest risk assessment found, if it was in the last 52 weeks.'}
+  - &id538 {name: wellbeing_assessments_4w, description: Number of HoNOS assessments in the last 4 weeks.}
+  - &id539 {name: wellbeing_assessments_24w, description: Number of HoNOS assessments in the last 24 weeks.}
+  - &id540 {name: wellbeing_assessments_ever, description: Number of HoNOS assessments on record.}
+  - &id541 {name: weeks_since_wellbeing_assessment, description: Weeks since the last HoNOS assessment.}
+  - &id542 {name: wellbeing_emotional, description: 'The HoNOS score for emotional wellbeing at the latest assessment, if that was in the last 52 weeks.'}
+  - &id543 {name: wellbeing_personal, description: 'The HoNOS score for personal wellbeing at the latest assessment, if that was in the last 52 weeks.'}
+  - &id544 {name: wellbeing_social, description: 'The HoNOS score for social wellbeing at the latest assessment, if that was in the last 52 weeks.'}
+  - &id545 {name: wellbeing_severe_disturbance, description: 'The HoNOS score for severe disturbance at the latest assessment, if that was in the last 52 weeks.'}
+  - &id546 {name: wellbeing_worst_emotional, description: The highest HoNOS score for emotional wellbeing on record.}
+  - &id547 {name: wellbeing_worst_personal, description: The highest HoNOS score for personal wellbeing on record.}
+  - &id548 {name: wellbeing_worst_social, description: The highest HoNOS score for social wellbeing on record.}
+  - &id549 {name: wellbeing_worst_severe_disturbance, description: The highest HoNOS score for severe disturbance on record.}
 - name: scored_weeks
   description: The features of the weeks most recently built, as they were then. It is never dropped.
   columns:
@@ -1106,6 +1104,4 @@ models:
   - *id547
   - *id548
   - *id549
-  - *id550
-  - *id551
   - {name: build_id, description: The build that made the row. `risk.runs` names each list's build.}
