@@ -1,0 +1,73 @@
+"""Reading features back, and comparing them cell by cell."""
+
+from collections import defaultdict
+
+import polars as pl
+import pytest
+
+from mhmodels.features.catalogue import LABEL, features
+from mhmodels.features.rows import Selection, read_week, stream
+from tests.features.generated import WEEKS
+
+KEYS = ["patient_id", "week"]
+
+
+def read_rows(warehouse, condition="true", first=WEEKS[0], last=WEEKS[-1], columns=None, share=1.0):
+    selection = Selection(first, last, condition, share)
+    return pl.concat(stream(warehouse, selection, columns or [LABEL, *features()], "Reading"))
+
+
+def read_kept_week(warehouse, week):
+    with warehouse.connect() as connection:
+        return read_week(connection, week, [*KEYS, LABEL, *features()])
+
+
+def constant_columns(frame):
+    """An empty cell is not a second value: a feature that is only ever empty or 3 does not vary."""
+    return [name for name in frame.columns if frame[name].drop_nulls().n_unique() < 2]
+
+
+def identical_columns(frame):
+    alike = defaultdict(list)
+    for column in frame.drop(KEYS):
+        alike[column.cast(float).to_numpy().tobytes()].append(column.name)
+    return [names for names in alike.values() if len(names) > 1]
+
+
+def assert_same(found, expected, people=()):
+    """Compares the expected columns. A failure shows the patient with the fewest rows, of those who differ."""
+    assert expected.height, "there is nothing to compare"
+    assert not found.select(KEYS).is_duplicated().any()
+    names = [name for name in expected.columns if name not in KEYS]
+    found, expected = (
+        frame.select(*KEYS, pl.col(names).cast(pl.Float64), is_scored=1.0) for frame in (found, expected)
+    )
+    both = found.join(expected, on=KEYS, how="full", coalesce=True, suffix=":expected")
+    differences = both.select(*KEYS, *map(_differs, ["is_scored", *names]))
+    wrong = differences.filter(pl.any_horizontal(pl.exclude(KEYS)))
+    if wrong.height:
+        pytest.fail(_account(wrong, both, {person.patient_id: person for person in people}), pytrace=False)
+
+
+def _differs(name):
+    found, expected = pl.col(name), pl.col(f"{name}:expected")
+    # The product's fractions have single precision.
+    is_close = ((found - expected).abs() <= 1e-6 * expected.abs()).fill_null(found.is_null() & expected.is_null())
+    return ~is_close
+
+
+def _account(wrong, both, people):
+    def size(row):
+        person = people.get(row["patient_id"])
+        return len(person.rows) if person else 0, row["patient_id"], row["week"]
+
+    smallest = min(wrong.select(KEYS).iter_rows(named=True), key=size)
+    flags, cells = (frame.filter(**smallest).row(0, named=True) for frame in (wrong, both))
+    names = ["is_scored"] if flags["is_scored"] else [name for name, flag in flags.items() if flag is True]
+    return "\n".join(
+        [
+            f"{wrong.height} of {both.height} rows differ. {smallest['patient_id']} in week {smallest['week']} has:",
+            *(f"  {name} = {cells[name]}, and not {cells[f'{name}:expected']}" for name in names),
+            str(people.get(smallest["patient_id"], "")),
+        ]
+    )

@@ -1,0 +1,40 @@
+"""The code lists, read straight from the seeds."""
+
+import csv
+from dataclasses import dataclass, field
+
+from mhmodels.bundled import DBT_PROJECT
+
+
+def seed(name):
+    with (DBT_PROJECT / "seeds" / f"{name}.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@dataclass(frozen=True)
+class CodeLists:
+    crisis_kinds: list = field(default_factory=lambda: seed("crisis_kinds"))
+    wards: list = field(default_factory=lambda: seed("wards"))
+    honos_factors: list = field(default_factory=lambda: seed("honos_factors"))
+    diagnosis_groups: list = field(default_factory=lambda: seed("diagnosis_groups"))
+
+    def is_crisis_kind(self, kind):
+        return all(line["is_crisis"] == "true" for line in self.crisis_kinds if line["kind"] == kind)
+
+    def is_crisis_ward(self, ward):
+        return all(line["is_crisis"] == "true" for line in self.wards if line["ward"] == ward)
+
+    def severity(self, kind):
+        return next((int(line["severity"]) for line in self.crisis_kinds if line["kind"] == kind), None)
+
+    def items(self, factor):
+        return [f"honos_{line['item']}" for line in self.honos_factors if line["factor"] == factor]
+
+    def groups(self, system, code):
+        code = (code or "").replace(".", "").upper()
+        return {
+            line["diagnosis_group"]
+            for line in self.diagnosis_groups
+            if line["system"] == (system or "icd10")
+            and line["first_code"] <= code[: len(line["first_code"])] <= line["last_code"]
+        }

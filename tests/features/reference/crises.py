@@ -1,0 +1,53 @@
+"""Crisis days and episodes, and from them who is scored and the label."""
+
+from datetime import date, timedelta
+
+DAY, WEEK = timedelta(days=1), timedelta(weeks=1)
+
+
+def monday(day):
+    return day - day.weekday() * DAY
+
+
+def counting(facts):
+    return [fact for fact in facts if fact.cells["is_crisis"]]
+
+
+def bed_days(stays, until):
+    """A stay with no discharge is still running on the day before `until`."""
+    return {
+        stay.day + number * DAY
+        for stay in counting(stays)
+        for number in range(((stay.end or until - DAY) - stay.day).days + 1)
+    }
+
+
+def crisis_days(known, until):
+    return {event.day for event in counting(known["crisis_events"])} | bed_days(known["admissions"], until)
+
+
+def onsets(days, stable_weeks=1):
+    weeks = set(map(monday, days))
+    return sorted(week for week in weeks if weeks.isdisjoint(week - (gap + 1) * WEEK for gap in range(stable_weeks)))
+
+
+def first_seen(person, known):
+    return min([person.registered or date.max, *(fact.day for facts in known.values() for fact in facts)])
+
+
+def is_scored(person, known, week):
+    days = crisis_days(known, week)
+    return bool(
+        not (person.died and person.died < week)
+        and days
+        and max(days) < week - 7 * DAY
+        and first_seen(person, known) <= week - 91 * DAY
+    )
+
+
+def labels(person, weeks, cutoff):
+    starts = onsets(crisis_days(person.known_before(date.max), cutoff))
+    return {
+        week: None if week + 28 * DAY > cutoff else int(any(week <= start <= week + 3 * WEEK for start in starts))
+        for week in weeks
+    }

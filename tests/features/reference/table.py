@@ -1,0 +1,36 @@
+"""The reference's rows, in the shape of `mhmodels features`."""
+
+import polars as pl
+
+from mhmodels.features.catalogue import LABEL, features
+from tests.features.reference import sources
+from tests.features.reference.crises import is_scored, labels
+from tests.features.reference.sheet import Sheet
+
+_SOURCES = (
+    *(sources.crisis_events, sources.episodes, sources.last_episode, sources.stays, sources.contacts),
+    *(sources.referrals, sources.risks, sources.wellbeing, sources.legal_statuses, sources.plans_and_notes),
+)
+
+
+def sheet_of(person, known, week, groups):
+    sheet = Sheet(week)
+    sources.demographics(sheet, known, person)
+    sources.diagnoses(sheet, known, groups)
+    for source in _SOURCES:
+        source(sheet, known)
+    return sheet
+
+
+def reference_rows(people, weeks, cutoff, lists):
+    """Raises KeyError for a declared feature that the reference cannot work out."""
+    names, groups = list(features()), {line["diagnosis_group"] for line in lists.diagnosis_groups}
+    rows = []
+    for person in people:
+        for week, label in labels(person, weeks, cutoff).items():
+            known = person.known_before(week)
+            if is_scored(person, known, week):
+                sheet = sheet_of(person, known, week, groups)
+                rows.append([person.patient_id, week, label, *(sheet[name] for name in names)])
+    schema = {"patient_id": pl.String, "week": pl.Date, **dict.fromkeys([LABEL, *names], pl.Float64)}
+    return pl.DataFrame(rows, schema=schema, orient="row")
