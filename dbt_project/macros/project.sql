@@ -5,5 +5,7 @@
 
 {# Statistics on hundreds of arrays would take longer than building them, and no plan uses them. #}
 {% macro analyze_keys() -%}
-    analyze {{ this }} {% if this.name.startswith('history_') %}(patient_key){% endif %}
+    {%- if model.config.materialized == 'table' %}
+        analyze {{ this }} {% if this.name.startswith('history_') %}(patient_key){% endif %}
+    {%- endif %}
 {%- endmacro %}

@@ -9,3 +9,10 @@
             or not exists (select from {{ ref('stg_patients') }} as patients where patients.patient_id = kept.patient_id)
     {% endif %}
 {%- endmacro %}
+
+{# Postgres will not run the feature view in parallel, so dbt's threads each take a quarter of the patients. #}
+{% macro week_part(part) -%}
+    {{ config(materialized='table', unlogged=true) }}
+    select * from {{ ref('patient_weeks') }}
+    where week = date '{{ env_var("MHMODELS_BUILD_WEEK") }}' and patient_key % 4 = {{ part }}
+{%- endmacro %}

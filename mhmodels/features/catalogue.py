@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from mhmodels.features.declaration import Source, sources
-from mhmodels.features.operators import Operation, apply, own_wording
+from mhmodels.features.declaration import Source, sources, window_of
+from mhmodels.features.operators import Call, apply, own_wording
 from mhmodels.features.wording import Wording
 
 LABEL = "crisis_within_28d"
-# Postgres cuts names at 63 bytes, and the history's columns add up to 19 to a signal's name.
-LONGEST_NAME = 44
+# Postgres cuts names at 63 bytes, and the history's columns add up to 8 to a signal's name.
+LONGEST_NAME = 55
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,11 @@ class Feature:
     wording: Wording
     definition: str
     code_lists: tuple[str, ...]
-    operation: Operation | None = None
+    topic: str  # shared by the features that count or time the same facts
+    call: Call | None = None
+    window: int | None = None
     sql: str | None = None
     is_ethnicity: bool = False
-
-    @property
-    def topic(self) -> str:
-        """Shared by the features that count or time the same facts."""
-        return self.operation.measures[0].name.partition("__")[0] if self.operation else self.name
 
     def reason(self, value: float) -> str:
         return self.wording.of(value) or f"{self.description}: not recorded"
@@ -47,10 +44,19 @@ def _from_signals(source: Source) -> Iterator[Feature]:
     for signal in source.signals:
         for operator in signal.features:
             done = apply(source, signal, operator)
-            measured = [(measure.kind, measure.value, measure.rows) for measure in done.measures]
-            definition = repr((source.facts, source.revision, operator, signal.stale_after, measured))
-            code_lists = (*source.code_lists, *signal.code_lists)
-            yield Feature(done.name, source, done.kind, done.description, done.wording, definition, code_lists, done)
+            read = [(array.rows, array.value) for array in done.call.arrays]
+            yield Feature(
+                done.name,
+                source,
+                done.kind,
+                done.description,
+                done.wording,
+                repr((source.facts, source.revision, source.repeat, operator, signal.stale_after, read)),
+                (*source.code_lists, *signal.code_lists),
+                signal.name,
+                done.call,
+                window_of(operator),
+            )
 
 
 def _from_formulas(source: Source, counted: Mapping[str, Feature]) -> Iterator[Feature]:
@@ -64,6 +70,7 @@ def _from_formulas(source: Source, counted: Mapping[str, Feature]) -> Iterator[F
             own_wording(formula),
             repr((formula.sql, [feature.definition for feature in used])),
             tuple(name for feature in used for name in feature.code_lists),
+            topic=formula.name,
             sql=formula.sql,
             is_ethnicity=formula.is_ethnicity,
         )

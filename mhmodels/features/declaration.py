@@ -37,7 +37,6 @@ class Signal(Worded):
     many: str = ""
     rows: str = "true"
     at: Literal["start", "end"] = "start"
-    amount: str = "1"
     value: str = ""
     whole: bool = False
     stale_after: int | None = None
@@ -58,6 +57,8 @@ class Source(_Strict):
     table: str | None = None
     facts: str | None = None
     has_ends: bool = False
+    ends_undo: bool = False
+    repeat: str | None = None
     revision: int = 1
     code_lists: list[str] = []
     signals: list[Signal] = []

@@ -2,15 +2,14 @@
 
 import json
 from collections import defaultdict
-from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 
 import yaml
 
 from mhmodels.features.catalogue import LABEL, Feature, features
-from mhmodels.features.declaration import sources
-from mhmodels.features.operators import Measure
+from mhmodels.features.declaration import Source, sources
+from mhmodels.features.operators import Array, Call
 
 _NOTICE = "Written by `make generate` from mhmodels/features/declared. Do not edit."
 _KEYS = {
@@ -22,52 +21,51 @@ _KEYS = {
     "opted_out": "Whether the patient is left out of training and evaluation.",
     "died_within_28d": "Whether the patient died in the 28 days from this Monday. It uses hindsight: never a feature.",
 }
-Windows = dict[Measure, list[int]]
+History = dict[tuple[str, str], Array]  # by what each holds, so that signals with the same facts share an array
 
 
-def _histories() -> dict[str, Windows]:
-    histories: dict[str, Windows] = defaultdict(dict)
-    for done in (feature.operation for feature in features().values() if feature.operation):
-        for measure in done.measures:
-            histories[measure.source].setdefault(measure, []).extend([done.window] if done.window else [])
-    return histories
+def _histories() -> dict[str, History]:
+    """The narrowest first, because each join in the view carries the columns of all those before it."""
+    histories: dict[str, History] = defaultdict(dict)
+    for array in (array for feature in features().values() if feature.call for array in feature.call.arrays):
+        histories[array.source].setdefault((array.rows, array.value), array)
+    return dict(sorted(histories.items(), key=lambda named: len(named[1])))
 
 
-def _call(macro: str, *arguments: object) -> str:
-    return f"{{{{ {macro}({', '.join(json.dumps(argument) for argument in arguments)}) }}}}"
+def _macro(name: str, *arguments: object) -> str:
+    return f"{{{{ {name}({', '.join(map(json.dumps, arguments))}) }}}}"
 
 
-def _history_model(facts: str | None, measures: Windows) -> str:
-    fields = ("name", "kind", "value", "rows")
-    lines = (
-        json.dumps({field: asdict(measure)[field] for field in fields} | {"windows": windows})
-        for measure, windows in measures.items()
-    )
-    listed = "".join(f"    {line},\n" for line in lines)
-    return f"-- {_NOTICE}\n{{{{ history(ref('{facts}'), [\n{listed}]) }}}}\n"
-
-
-def _unpacked(source: str, measures: Windows) -> str:
-    arrays = [measure.name for measure in measures]
-    for measure, windows in measures.items():
-        arrays += [f"{measure.name}_own"] if windows else []
-        arrays += [f"{measure.name}_overdue_{weeks}" for weeks in windows]
-    timelines = ["known", "own", "overdue"] if any(measures.values()) else ["known"]
-    return f"{{{{ unpacked(ref('history_{source}'), '{source}', {timelines}, {arrays}) }}}}"
+def _history_model(source: Source, history: History) -> str:
+    stamps = {array.name: array.rows for array in history.values() if not array.value}
+    values = {array.name: [array.rows, array.value] for array in history.values() if array.value}
+    arguments = [f"ref('{source.facts}')", json.dumps(stamps, indent=4)]
+    arguments += [f"values={json.dumps(values, indent=4)}"] if values else []
+    arguments += [f"repeat='{source.repeat}'"] if source.repeat else []
+    return f"-- {_NOTICE}\n{{{{ history({', '.join(arguments)}) }}}}\n"
 
 
 def _view_macros() -> str:
     histories, declared = _histories(), features().values()
+
+    def operator(call: Call) -> str:
+        named = (
+            histories[each.source][each.rows, each.value].name if isinstance(each, Array) else each
+            for each in call.arguments
+            if each is not None
+        )
+        return _macro(call.macro, *named)
+
     macros = {
-        "declared_histories": [_unpacked(source, measures) for source, measures in histories.items()],
-        "declared_places": [
-            _call("places", source, sorted({weeks for windows in measures.values() for weeks in windows}))
-            for source, measures in histories.items()
+        "declared_histories": [
+            f"{{{{ unpacked(ref('history_{source}'), '{source}', {[array.name for array in history.values()]}) }}}}"
+            for source, history in histories.items()
         ],
-        "declared_operators": [
-            f"{_call(done.macro, *done.arguments)}{'::integer' if done.whole else ''} as {done.name},"
-            for done in (feature.operation for feature in declared if feature.operation)
+        "declared_bounds": [
+            *(f"{_macro('bound', weeks)}," for weeks in sorted({feature.window or 0 for feature in declared})),
+            *(f"{_macro('pending_bound', source)}," for source in histories),
         ],
+        "declared_operators": [f"{operator(each.call)} as {each.name}," for each in declared if each.call],
         "declared_features": [f"{each.sql} as {each.name}," if each.sql else f"{each.name}," for each in declared],
     }
     return f"{{# {_NOTICE} #}}\n" + "".join(
@@ -113,11 +111,11 @@ def _dictionary() -> str:
 
 def generated_files() -> dict[str, str]:
     """Each file's text, by its path from the repository's root."""
-    facts = {source.name: source.facts for source in sources()}
+    named = {source.name: source for source in sources()}
     return {
         **{
-            f"dbt_project/models/history/generated/history_{source}.sql": _history_model(facts[source], measures)
-            for source, measures in _histories().items()
+            f"dbt_project/models/history/generated/history_{source}.sql": _history_model(named[source], history)
+            for source, history in _histories().items()
         },
         "dbt_project/macros/generated/declared.sql": _view_macros(),
         "dbt_project/models/marts/generated/features.yml": _descriptions(),

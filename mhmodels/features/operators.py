@@ -8,14 +8,23 @@ from mhmodels.features.wording import Wording
 
 
 @dataclass(frozen=True)
-class Measure:
-    """One array of running values in a source's history."""
+class Array:
+    """One column of a source's history: the stamps of some facts or, if it has a `value`, their values."""
 
     source: str
     name: str
-    kind: str
-    value: str
     rows: str
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Call:
+    macro: str
+    arguments: tuple[str | int | Array | None, ...]
+
+    @property
+    def arrays(self) -> list[Array]:
+        return [argument for argument in self.arguments if isinstance(argument, Array)]
 
 
 @dataclass(frozen=True)
@@ -24,30 +33,18 @@ class Operation:
     kind: str
     description: str
     wording: Wording
-    macro: str
-    measures: tuple[Measure, ...]
-    arguments: tuple[str | int, ...]
-    window: int | None = None
-    whole: bool = False
+    call: Call
 
 
 def own_wording(declared: Worded) -> Wording:
     return Wording(declared.says, declared.if_yes, declared.if_no, declared.unknown)
 
 
-def _measure(source: Source, signal: Signal, role: str) -> Measure:
+def _stamps(source: Source, signal: Signal, *, ends: bool = False) -> Array:
     rows = signal.rows
-    if source.has_ends and role != "open":
-        rows = f"change = {1 if signal.at == 'start' else -1} and ({rows})"
-    kind, value = {
-        "total": ("total", signal.amount),
-        "open": ("total", "change"),
-        "last_day": ("last", "own_day"),
-        "first_day": ("first", "own_day"),
-        "latest": ("latest", signal.value),
-        "highest": ("highest", signal.value),
-    }[role]
-    return Measure(source.name, f"{signal.name}__{role}", kind, value, rows)
+    if source.has_ends:
+        rows = f"change = {-1 if ends or signal.at == 'end' else 1} and ({rows})"
+    return Array(source.name, f"{signal.name}__{'ends' if ends else 'facts'}", rows)
 
 
 def _find(name: str) -> tuple[Source, Signal]:
@@ -56,49 +53,46 @@ def _find(name: str) -> tuple[Source, Signal]:
 
 def apply(source: Source, signal: Signal, operator: str) -> Operation:
     name, plural, one, many = signal.name, signal.plural, signal.one, signal.many or f"{signal.one}s"
+    facts, ends, weeks = _stamps(source, signal), _stamps(source, signal, ends=True), window_of(operator)
 
-    def reading(feature: str, kind: str, description: str, words: Wording, macro: str, role: str) -> Operation:
-        measure, weeks = _measure(source, signal, role), window_of(operator)
-        arguments = (source.name, measure.name, *([weeks] if weeks else []))
-        return Operation(feature, kind, description, words, macro, (measure,), arguments, weeks, signal.whole)
+    def call(macro: str, *more: str | int | Array | None) -> Call:
+        return Call(macro, (source.name, facts, *more))
 
-    if weeks := window_of(operator):
-        when = wording.last(weeks)
-        words = wording.counted(one, many, when)
-        return reading(f"{plural}_{operator}", "count", f"Number of {many} {when}", words, "total_in_window", "total")
+    if weeks or operator == "ever":
+        when = wording.last(weeks) if weeks else "on record"
+        total = call("total_less", ends, weeks) if source.ends_undo else call("total", weeks)
+        return Operation(
+            f"{plural}_{operator}", "count", f"Number of {many} {when}", wording.counted(one, many, when), total
+        )
     match operator:
-        case "ever":
-            words = wording.counted(one, many, "on record")
-            return reading(f"{plural}_ever", "count", f"Number of {many} on record", words, "total", "total")
         case "open":
-            words = wording.counted(one, many, "still open")
-            return reading(f"{plural}_open", "count", f"Number of {many} with no known end", words, "total", "open")
+            about, words = f"Number of {many} with no known end", wording.counted(one, many, "still open")
+            return Operation(f"{plural}_open", "count", about, words, call("total_less", ends))
         case "any_ever":
-            words = wording.flag(f"{one} on record")
-            return reading(f"{name}_ever", "flag", f"Any {one} on record", words, "is_any", "total")
+            return Operation(
+                f"{name}_ever", "flag", f"Any {one} on record", wording.flag(f"{one} on record"), call("is_any")
+            )
         case "current":
-            words = wording.flag(f"current {one}")
-            return reading(f"{name}_current", "flag", f"Any {one} with no known end", words, "is_any", "open")
-        case "weeks_since":
-            about, words = f"Weeks since the last {one}", wording.elapsed("Last", one)
-            return reading(f"weeks_since_{name}", "elapsed", about, words, "weeks_since", "last_day")
-        case "weeks_since_first":
-            about, words = f"Weeks since the first {one}", wording.elapsed("First", one)
-            return reading(f"weeks_since_first_{name}", "elapsed", about, words, "weeks_since", "first_day")
-        case "latest" if signal.stale_after:
-            value, day = _measure(source, signal, "latest"), _measure(source, signal, "last_day")
-            arguments = (source.name, value.name, day.name, signal.stale_after)
-            about, words = signal.description, own_wording(signal)
-            macro = "value_unless_stale"
-            return Operation(name, "value", about, words, macro, (value, day), arguments, whole=signal.whole)
-        case "latest" | "highest":
-            return reading(name, "value", signal.description, own_wording(signal), "value_of", operator)
+            about, words = f"Any {one} with no known end", wording.flag(f"current {one}")
+            return Operation(f"{name}_current", "flag", about, words, call("is_any", ends))
+        case "weeks_since" | "weeks_since_first":
+            which = "last" if operator == "weeks_since" else "first"
+            about, words = f"Weeks since the {which} {one}", wording.elapsed(which.title(), one)
+            return Operation(f"{operator}_{name}", "elapsed", about, words, call(operator))
+        case "latest":
+            values = Array(
+                source.name, f"{name}__values", facts.rows, f"({signal.value})::{'integer' if signal.whole else 'real'}"
+            )
+            return Operation(
+                name, "value", signal.description, own_wording(signal), call("latest", values, signal.stale_after)
+            )
         case "not_followed_up":
             other_source, other = _find(signal.followed_up_by)
-            day, other_day = _measure(source, signal, "last_day"), _measure(other_source, other, "last_day")
             said = f"No {other.one} since the last {one}"
-            words = Wording(if_yes=said, if_no=f"No {one} awaiting follow-up")
-            names = (source.name, day.name, other_source.name, other_day.name)
-            about = f"{said}; one on the same day does not count"
-            return Operation(f"{name}_not_followed_up", "flag", about, words, "not_followed", (day, other_day), names)
+            about, words = (
+                f"{said}; one on the same day does not count",
+                Wording(if_yes=said, if_no=f"No {one} awaiting follow-up"),
+            )
+            followed = call("not_followed", other_source.name, _stamps(other_source, other))
+            return Operation(f"{name}_not_followed_up", "flag", about, words, followed)
     raise ValueError(f"{source.name}.yml: {signal.name} names the unknown operator {operator!r}")

@@ -54,10 +54,9 @@ def measure_features(now: Profile, patients: int, earlier: Earlier, learnt: Prof
 
 def _swings(feature: Feature) -> bool:
     """A window of a week or two empties over Christmas. The checks on its source cover it."""
-    return bool(feature.operation and feature.operation.window in (1, 2))
+    return feature.window in (1, 2)
 
 
 def _has_a_level(feature: Feature) -> bool:
     """Totals and times since grow with the years. Long windows and scores hold steady."""
-    done = feature.operation
-    return bool(done and ((done.window or 0) >= 12 or (feature.kind == "value" and not done.whole)))
+    return (feature.window or 0) >= 12 or (feature.kind == "value" and feature.source.table == "wellbeing_assessments")

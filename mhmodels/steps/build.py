@@ -20,7 +20,7 @@ def build(warehouse: Warehouse, week: date | None = None) -> Build:
         week = resolve_week(week, builds.stored_cutoff(connection))
         if built := builds.current_build(connection, project.hash):
             if not builds.holds_week(connection, built, week):
-                project.run(connection, f"Building week {week}", week, "run", "--select", "scored_weeks")
+                project.run(connection, f"Building week {week}", week, "run", "--select", "week_part_*+")
             return built
         builds.begin_build(connection, project.hash, project.code_lists)
         project.run(connection, "Building the features", week, "build")

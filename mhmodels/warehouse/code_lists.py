@@ -52,7 +52,9 @@ def by_key(lists: dict[str, Table]) -> dict[str, list[str]]:
 
 
 def _read_override(file: Path, shipped: Table) -> Table:
-    header, keys = shipped[0], {row[0] for row in shipped[1:]}
+    header = shipped[0]
+    allowed = {name: sorted(set(cells)) for name, *cells in zip(*shipped, strict=True)}
+    allowed |= {"is_crisis": ["true", "false"], "item": [str(item) for item in range(1, 13)]}
     # No cell of a code list can hold a separator, so any of them will do.
     lines = file.read_text(encoding="utf-8-sig", errors="replace").translate(str.maketrans(";\t|", ",,,")).splitlines()
     filled = [(number, row) for number, row in enumerate(csv.reader(lines), 1) if "".join(row).strip()]
@@ -60,13 +62,20 @@ def _read_override(file: Path, shipped: Table) -> Table:
     if named is None or named == len(filled) - 1:
         raise Refusal(f"{file} must be UTF-8 text with the header {','.join(header)} and at least one row.")
     order = [list(map(_as_name, filled[named][1])).index(column) for column in header]
-    table = [header]
+    table, seen = [header], dict[tuple[str, ...], int]()
     for number, row in filled[named + 1 :]:
         if len(row) != len(header):
             raise Refusal(f"{file}, line {number}: {len(row)} cells, where the header has {len(header)}.")
-        table.append([_cell(f"{file}, line {number}", header[to], row[at]) for to, at in enumerate(order)])
-        if table[-1][0] not in keys:
-            raise Refusal(f"{file}, line {number}, column {header[0]}: must be one of {', '.join(sorted(keys))}.")
+        place = f"{file}, line {number}"
+        cells = [_cell(place, header[to], row[at], allowed) for to, at in enumerate(order)]
+        # A kind or a ward has one row. A factor or a group has several, all different.
+        identity = tuple(cells[:1] if "is_crisis" in header else cells)
+        if identity in seen:
+            raise Refusal(f"{place} repeats line {seen[identity]}.")
+        if "first_code" in header and (len(cells[-2]) != len(cells[-1]) or cells[-2] > cells[-1]):
+            raise Refusal(f"{place}: a range's codes must be of one length, the lower first. Keep leading zeros.")
+        seen[identity] = number
+        table.append(cells)
     return table
 
 
@@ -74,14 +83,14 @@ def _as_name(cell: str) -> str:
     return "_".join(cell.lower().split())
 
 
-def _cell(place: str, column: str, cell: str) -> str:
+def _cell(place: str, column: str, cell: str, allowed: dict[str, list[str]]) -> str:
     tidy = _as_name(cell)
-    if column == "is_crisis":
-        tidy = _ANSWERS.get(tidy, "")
-    elif column in ("severity", "item"):
-        tidy = tidy if tidy.isdecimal() else ""
-    elif column.endswith("_code"):
+    if column.endswith("_code"):
         tidy = tidy.upper().replace(".", "")
-    if not tidy:
-        raise Refusal(f"{place}, column {column}: the cell is empty or cannot be read.")
+        if not (tidy.isascii() and tidy.isalnum()):
+            raise Refusal(f"{place}, column {column}: must be a code of letters and digits.")
+        return tidy
+    tidy = _ANSWERS.get(tidy, "") if column == "is_crisis" else tidy
+    if tidy not in allowed[column]:
+        raise Refusal(f"{place}, column {column}: must be one of {', '.join(allowed[column])}.")
     return tidy

@@ -23,7 +23,6 @@ _BREAK_A_RULE = [
     ("diagnosis_groups.csv", f"{_RANGES}mood,icd10,F3*,F3*\n", "line 2"),
     ("diagnosis_groups.csv", f"{_RANGES}mood,icd10,F30,F39\nphysical,icd9,1,289\n", "line 3"),
 ]
-_ONLY_DBT_REFUSES = pytest.mark.xfail(strict=True, reason="these fail the tests of the seeds, which name no line")
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +84,7 @@ def test_codes_may_have_dots_and_small_letters(tmp_path):
         ("wards.csv", "ward,is_crisis\nacute,true,3\n", "line 2"),
         ("crisis_kinds.csv", "kind,is_crisis,severity\ntriage,true,high\n", "line 2, column severity"),
         ("diagnosis_groups.csv", f"{_RANGES}moody,icd10,F30,F39\n", "line 2, column diagnosis_group"),
-        *(pytest.param(*case, marks=_ONLY_DBT_REFUSES) for case in _BREAK_A_RULE),
+        *_BREAK_A_RULE,
     ],
 )
 def test_a_malformed_row_is_refused_with_its_file_and_line(tmp_path, name, content, place):

@@ -35,6 +35,7 @@ onsets as (
 
 select
     onsets.patient_key,
+    onsets.own_week * 7 - 1 as own_day,
     onsets.own_week,
     changes.known_week,
     changes.change,

@@ -24,6 +24,8 @@ models:
     columns:
       - name: days
         data_tests: [not_null]
+  - name: worst_wellbeing
+    description: The highest HoNOS scores so far, in each week in which an assessment became known.
   - name: first_records
     description: The earliest day in a patient's record, in each week in which an earlier one became known.
   - name: cohort

@@ -72,7 +72,9 @@ stays as (
 
 select
     totals.*,
-    totals.known_week::float8 as recency,
+    totals.known_week * 7 - 1 as own_day,
+    totals.known_week as own_week,
+    totals.known_week as recency,
     coalesce(stays.admissions, 0) as admissions,
     coalesce(stays.longest_stay, 0) as longest_stay,
     stays.observation_level

@@ -1,7 +1,7 @@
 {{ config(persist_docs={'relation': true, 'columns': true}) }}
 
 -- Postgres does not merge a subquery that calls random() into the query around it, yet still pushes filters into it.
--- So each history is unpacked once a patient, and each search runs once a row, and only for the rows asked for.
+-- So each history is unpacked once a patient, and each bound is worked out once a row, for the rows asked for.
 -- These cannot be CTEs: one that calls random() is computed whole, for every week.
 select
     patient_id,
@@ -44,7 +44,7 @@ from (
                 end as crisis_within_28d,
                 coalesce(patients.died_week <= numbers.week_number + 4, false) as died_within_28d,
                 hashtextextended(patients.patient_id, numbers.week_number) as row_hash,
-                {{ declared_places() }}
+                {{ declared_bounds() }}
                 random() as fence
             from unnest(patients.scored) as spans (weeks)
             cross join lateral generate_series(lower(spans.weeks), upper(spans.weeks) - 1) as numbers (week_number)

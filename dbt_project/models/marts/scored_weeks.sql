@@ -11,8 +11,14 @@
 ) }}
 
 -- depends_on: {{ ref('stg_patients') }}
+with week_rows as (
+    {% for part in range(4) %}
+        {{ 'union all' if not loop.first }}
+        select * from {{ ref('week_part_' ~ part) }}
+    {% endfor %}
+)
+
 select
     *,
     (select max(builds.build_id) from {{ source('ops', 'builds') }} as builds) as build_id
-from {{ ref('patient_weeks') }}
-where week = '{{ env_var("MHMODELS_BUILD_WEEK") }}'::date
+from week_rows

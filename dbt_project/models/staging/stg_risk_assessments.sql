@@ -1,7 +1,7 @@
 select
     keys.patient_key,
     {{ dated('assessed_at') }},
-    date_part('epoch', risk_assessments.assessed_at) as recency,
+    risk_assessments.assessed_at as recency,
     risk_assessments.suicide,
     risk_assessments.self_harm,
     risk_assessments.self_neglect,

@@ -11,6 +11,6 @@ select
             having count(({{ items }})[factors.item]) = count(*)
         )) as {{ factor }},
     {% endfor %}
-    date_part('epoch', assessments.assessed_at) as recency
+    assessments.assessed_at as recency
 from {{ source('raw', 'wellbeing_assessments') }} as assessments
 inner join {{ ref('stg_patient_keys') }} as keys on assessments.patient_id = keys.patient_id

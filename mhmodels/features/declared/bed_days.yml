@@ -2,11 +2,11 @@ category: hospital stays
 table: admissions
 facts: bed_weeks
 code_lists: [wards]
+repeat: days
 signals:
   - name: bed_day
     plural: bed_days
     rows: ward = 'any'
-    amount: days
     one: day in hospital
     many: days in hospital
     features: [4w, 8w, 12w, 16w, 20w, 24w, 53w, ever]
@@ -18,7 +18,6 @@ signals:
     name: bed_day_$key
     plural: bed_days_$key
     rows: ward = '$key'
-    amount: days
     one: day on $label ward
     many: days on $label ward
     features: [24w, ever]

@@ -1,17 +1,17 @@
 category: crises
 facts: episode_onsets
+has_ends: true
+ends_undo: true
 code_lists: [crisis_kinds, wards]
 signals:
   - name: crisis_episode
     plural: crisis_episodes
     rows: stable_weeks = 1
-    amount: change
     one: crisis episode
     features: [8w, 12w, 24w, 53w, 104w, ever]
   - name: separate_episode
     plural: separate_episodes
     rows: stable_weeks = 2
-    amount: change
     one: crisis episode after two stable weeks
     many: crisis episodes after two stable weeks
     features: [24w, 53w, ever]

@@ -6,7 +6,7 @@ signals:
     plural: wellbeing_assessments
     one: HoNOS assessment
     features: [4w, 24w, ever, weeks_since]
-  - for_each: &factors
+  - for_each:
       emotional: emotional wellbeing
       personal: personal wellbeing
       social: social wellbeing
@@ -19,11 +19,3 @@ signals:
     says: Latest HoNOS score for $label was {value}
     unknown: No current HoNOS score for $label
     features: [latest]
-  - for_each: *factors
-    name: wellbeing_worst_$key
-    value: $key
-    code_lists: [honos_factors/$key]
-    description: The highest HoNOS score for $label on record
-    says: Highest HoNOS score for $label was {value}
-    unknown: No HoNOS score for $label on record
-    features: [highest]

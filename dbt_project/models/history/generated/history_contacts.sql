@@ -1,25 +1,14 @@
 -- Written by `make generate` from mhmodels/features/declared. Do not edit.
-{{ history(ref('stg_contacts'), [
-    {"name": "contact__total", "kind": "total", "value": "1", "rows": "is_contact", "windows": [1, 2, 4, 8, 12, 16, 20, 24]},
-    {"name": "contact__last_day", "kind": "last", "value": "own_day", "rows": "is_contact", "windows": []},
-    {"name": "contact_with_patient__total", "kind": "total", "value": "1", "rows": "took_place and kind is distinct from 'carer'", "windows": [1, 4, 12]},
-    {"name": "contact_with_patient__last_day", "kind": "last", "value": "own_day", "rows": "took_place and kind is distinct from 'carer'", "windows": []},
-    {"name": "contact_dna__total", "kind": "total", "value": "1", "rows": "attendance = 'dna'", "windows": [1, 4, 8, 12, 16, 20, 24]},
-    {"name": "contact_dna__last_day", "kind": "last", "value": "own_day", "rows": "attendance = 'dna'", "windows": []},
-    {"name": "contact_unplanned__total", "kind": "total", "value": "1", "rows": "is_contact and not planned", "windows": [1, 4, 8, 12, 24]},
-    {"name": "contact_unplanned__last_day", "kind": "last", "value": "own_day", "rows": "is_contact and not planned", "windows": []},
-    {"name": "appointment_cancelled__total", "kind": "total", "value": "1", "rows": "not is_contact", "windows": [1, 4, 24]},
-    {"name": "appointment_cancelled__last_day", "kind": "last", "value": "own_day", "rows": "not is_contact", "windows": []},
-    {"name": "contact_face_to_face__total", "kind": "total", "value": "1", "rows": "is_contact and kind = 'face_to_face'", "windows": [1, 4, 24]},
-    {"name": "contact_face_to_face__last_day", "kind": "last", "value": "own_day", "rows": "is_contact and kind = 'face_to_face'", "windows": []},
-    {"name": "contact_telephone__total", "kind": "total", "value": "1", "rows": "is_contact and kind = 'telephone'", "windows": [1, 4, 24]},
-    {"name": "contact_telephone__last_day", "kind": "last", "value": "own_day", "rows": "is_contact and kind = 'telephone'", "windows": []},
-    {"name": "contact_video__total", "kind": "total", "value": "1", "rows": "is_contact and kind = 'video'", "windows": [1, 4, 24]},
-    {"name": "contact_video__last_day", "kind": "last", "value": "own_day", "rows": "is_contact and kind = 'video'", "windows": []},
-    {"name": "contact_group__total", "kind": "total", "value": "1", "rows": "is_contact and kind = 'group'", "windows": [1, 4, 24]},
-    {"name": "contact_group__last_day", "kind": "last", "value": "own_day", "rows": "is_contact and kind = 'group'", "windows": []},
-    {"name": "contact_carer__total", "kind": "total", "value": "1", "rows": "is_contact and kind = 'carer'", "windows": [1, 4, 24]},
-    {"name": "contact_carer__last_day", "kind": "last", "value": "own_day", "rows": "is_contact and kind = 'carer'", "windows": []},
-    {"name": "contact_review__total", "kind": "total", "value": "1", "rows": "is_contact and kind = 'review'", "windows": [1, 4, 24]},
-    {"name": "contact_review__last_day", "kind": "last", "value": "own_day", "rows": "is_contact and kind = 'review'", "windows": []},
-]) }}
+{{ history(ref('stg_contacts'), {
+    "contact__facts": "is_contact",
+    "contact_with_patient__facts": "took_place and kind is distinct from 'carer'",
+    "contact_dna__facts": "attendance = 'dna'",
+    "contact_unplanned__facts": "is_contact and not planned",
+    "appointment_cancelled__facts": "not is_contact",
+    "contact_face_to_face__facts": "is_contact and kind = 'face_to_face'",
+    "contact_telephone__facts": "is_contact and kind = 'telephone'",
+    "contact_video__facts": "is_contact and kind = 'video'",
+    "contact_group__facts": "is_contact and kind = 'group'",
+    "contact_carer__facts": "is_contact and kind = 'carer'",
+    "contact_review__facts": "is_contact and kind = 'review'"
+}) }}

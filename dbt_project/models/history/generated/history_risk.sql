@@ -1,51 +1,64 @@
 -- Written by `make generate` from mhmodels/features/declared. Do not edit.
-{{ history(ref('stg_risk_assessments'), [
-    {"name": "risk_assessment__total", "kind": "total", "value": "1", "rows": "true", "windows": [1, 4, 12, 24]},
-    {"name": "risk_assessment__last_day", "kind": "last", "value": "own_day", "rows": "true", "windows": []},
-    {"name": "risk_suicide__latest", "kind": "latest", "value": "suicide::integer", "rows": "true", "windows": []},
-    {"name": "risk_suicide__last_day", "kind": "last", "value": "own_day", "rows": "true", "windows": []},
-    {"name": "risk_self_harm__latest", "kind": "latest", "value": "self_harm::integer", "rows": "true", "windows": []},
-    {"name": "risk_self_harm__last_day", "kind": "last", "value": "own_day", "rows": "true", "windows": []},
-    {"name": "risk_self_neglect__latest", "kind": "latest", "value": "self_neglect::integer", "rows": "true", "windows": []},
-    {"name": "risk_self_neglect__last_day", "kind": "last", "value": "own_day", "rows": "true", "windows": []},
-    {"name": "risk_substance_misuse__latest", "kind": "latest", "value": "substance_misuse::integer", "rows": "true", "windows": []},
-    {"name": "risk_substance_misuse__last_day", "kind": "last", "value": "own_day", "rows": "true", "windows": []},
-    {"name": "risk_violence__latest", "kind": "latest", "value": "violence::integer", "rows": "true", "windows": []},
-    {"name": "risk_violence__last_day", "kind": "last", "value": "own_day", "rows": "true", "windows": []},
-    {"name": "risk_forensic__latest", "kind": "latest", "value": "forensic::integer", "rows": "true", "windows": []},
-    {"name": "risk_forensic__last_day", "kind": "last", "value": "own_day", "rows": "true", "windows": []},
-    {"name": "risk_to_children__latest", "kind": "latest", "value": "to_children::integer", "rows": "true", "windows": []},
-    {"name": "risk_to_children__last_day", "kind": "last", "value": "own_day", "rows": "true", "windows": []},
-    {"name": "risk_absconding__latest", "kind": "latest", "value": "absconding::integer", "rows": "true", "windows": []},
-    {"name": "risk_absconding__last_day", "kind": "last", "value": "own_day", "rows": "true", "windows": []},
-    {"name": "risk_physical_health__latest", "kind": "latest", "value": "physical_health::integer", "rows": "true", "windows": []},
-    {"name": "risk_physical_health__last_day", "kind": "last", "value": "own_day", "rows": "true", "windows": []},
-    {"name": "risk_accident__latest", "kind": "latest", "value": "accident::integer", "rows": "true", "windows": []},
-    {"name": "risk_accident__last_day", "kind": "last", "value": "own_day", "rows": "true", "windows": []},
-    {"name": "risk_from_others__latest", "kind": "latest", "value": "from_others::integer", "rows": "true", "windows": []},
-    {"name": "risk_from_others__last_day", "kind": "last", "value": "own_day", "rows": "true", "windows": []},
-    {"name": "found_risk_suicide__total", "kind": "total", "value": "1", "rows": "suicide", "windows": []},
-    {"name": "found_risk_suicide__last_day", "kind": "last", "value": "own_day", "rows": "suicide", "windows": []},
-    {"name": "found_risk_self_harm__total", "kind": "total", "value": "1", "rows": "self_harm", "windows": []},
-    {"name": "found_risk_self_harm__last_day", "kind": "last", "value": "own_day", "rows": "self_harm", "windows": []},
-    {"name": "found_risk_self_neglect__total", "kind": "total", "value": "1", "rows": "self_neglect", "windows": []},
-    {"name": "found_risk_self_neglect__last_day", "kind": "last", "value": "own_day", "rows": "self_neglect", "windows": []},
-    {"name": "found_risk_substance_misuse__total", "kind": "total", "value": "1", "rows": "substance_misuse", "windows": []},
-    {"name": "found_risk_substance_misuse__last_day", "kind": "last", "value": "own_day", "rows": "substance_misuse", "windows": []},
-    {"name": "found_risk_violence__total", "kind": "total", "value": "1", "rows": "violence", "windows": []},
-    {"name": "found_risk_violence__last_day", "kind": "last", "value": "own_day", "rows": "violence", "windows": []},
-    {"name": "found_risk_forensic__total", "kind": "total", "value": "1", "rows": "forensic", "windows": []},
-    {"name": "found_risk_forensic__last_day", "kind": "last", "value": "own_day", "rows": "forensic", "windows": []},
-    {"name": "found_risk_to_children__total", "kind": "total", "value": "1", "rows": "to_children", "windows": []},
-    {"name": "found_risk_to_children__last_day", "kind": "last", "value": "own_day", "rows": "to_children", "windows": []},
-    {"name": "found_risk_absconding__total", "kind": "total", "value": "1", "rows": "absconding", "windows": []},
-    {"name": "found_risk_absconding__last_day", "kind": "last", "value": "own_day", "rows": "absconding", "windows": []},
-    {"name": "found_risk_physical_health__total", "kind": "total", "value": "1", "rows": "physical_health", "windows": []},
-    {"name": "found_risk_physical_health__last_day", "kind": "last", "value": "own_day", "rows": "physical_health", "windows": []},
-    {"name": "found_risk_accident__total", "kind": "total", "value": "1", "rows": "accident", "windows": []},
-    {"name": "found_risk_accident__last_day", "kind": "last", "value": "own_day", "rows": "accident", "windows": []},
-    {"name": "found_risk_from_others__total", "kind": "total", "value": "1", "rows": "from_others", "windows": []},
-    {"name": "found_risk_from_others__last_day", "kind": "last", "value": "own_day", "rows": "from_others", "windows": []},
-    {"name": "risks_found__latest", "kind": "latest", "value": "num_nonnulls(nullif(suicide, false), nullif(self_harm, false), nullif(self_neglect, false), nullif(substance_misuse, false), nullif(violence, false), nullif(forensic, false), nullif(to_children, false), nullif(absconding, false), nullif(physical_health, false), nullif(accident, false), nullif(from_others, false))", "rows": "true", "windows": []},
-    {"name": "risks_found__last_day", "kind": "last", "value": "own_day", "rows": "true", "windows": []},
-]) }}
+{{ history(ref('stg_risk_assessments'), {
+    "risk_assessment__facts": "true",
+    "found_risk_suicide__facts": "suicide",
+    "found_risk_self_harm__facts": "self_harm",
+    "found_risk_self_neglect__facts": "self_neglect",
+    "found_risk_substance_misuse__facts": "substance_misuse",
+    "found_risk_violence__facts": "violence",
+    "found_risk_forensic__facts": "forensic",
+    "found_risk_to_children__facts": "to_children",
+    "found_risk_absconding__facts": "absconding",
+    "found_risk_physical_health__facts": "physical_health",
+    "found_risk_accident__facts": "accident",
+    "found_risk_from_others__facts": "from_others"
+}, values={
+    "risk_suicide__values": [
+        "true",
+        "(suicide::integer)::integer"
+    ],
+    "risk_self_harm__values": [
+        "true",
+        "(self_harm::integer)::integer"
+    ],
+    "risk_self_neglect__values": [
+        "true",
+        "(self_neglect::integer)::integer"
+    ],
+    "risk_substance_misuse__values": [
+        "true",
+        "(substance_misuse::integer)::integer"
+    ],
+    "risk_violence__values": [
+        "true",
+        "(violence::integer)::integer"
+    ],
+    "risk_forensic__values": [
+        "true",
+        "(forensic::integer)::integer"
+    ],
+    "risk_to_children__values": [
+        "true",
+        "(to_children::integer)::integer"
+    ],
+    "risk_absconding__values": [
+        "true",
+        "(absconding::integer)::integer"
+    ],
+    "risk_physical_health__values": [
+        "true",
+        "(physical_health::integer)::integer"
+    ],
+    "risk_accident__values": [
+        "true",
+        "(accident::integer)::integer"
+    ],
+    "risk_from_others__values": [
+        "true",
+        "(from_others::integer)::integer"
+    ],
+    "risks_found__values": [
+        "true",
+        "(num_nonnulls(nullif(suicide, false), nullif(self_harm, false), nullif(self_neglect, false), nullif(substance_misuse, false), nullif(violence, false), nullif(forensic, false), nullif(to_children, false), nullif(absconding, false), nullif(physical_health, false), nullif(accident, false), nullif(from_others, false)))::integer"
+    ]
+}) }}
