@@ -8,10 +8,14 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
+from psycopg2.extensions import parse_dsn
 
 from mhmodels.settings import Settings
-from mhmodels.warehouse.cluster import ADMIN, Cluster
-from mhmodels.warehouse.connection import Warehouse, execute, open_warehouse
+from mhmodels.simulate import simulate
+from mhmodels.steps import weekly
+from mhmodels.warehouse.cluster import ADMIN, OWNER, Cluster
+from mhmodels.warehouse.connection import Warehouse, execute, open_warehouse, rows
+from mhmodels.weeks import WEEK
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -55,6 +59,45 @@ def new_warehouse(cluster, tmp_path_factory):
         return open_warehouse(Settings(home=home, database_url=cluster.dsn(name), **settings))
 
     return make
+
+
+@pytest.fixture(scope="session")
+def copy_of(cluster, tmp_path_factory):
+    """Makes a copy of a warehouse's database and home that a test may change."""
+
+    def copy(original, **settings):
+        name, home = f"test_{uuid.uuid4().hex}", tmp_path_factory.mktemp("home")
+        with Warehouse(original.settings, cluster.dsn(ADMIN, ADMIN)).connect() as connection:
+            template = parse_dsn(original.dsn)["dbname"]
+            execute(connection, f"create database {name} owner {OWNER} template {template} strategy file_copy")
+        shutil.copytree(original.settings.home, home, dirs_exist_ok=True)
+        return open_warehouse(Settings(home=home, database_url=cluster.dsn(name), **settings))
+
+    return copy
+
+
+@pytest.fixture(scope="session")
+def trust():
+    return simulate(2000, seed=11, years=4)
+
+
+@pytest.fixture(scope="session")
+def last_week_published(new_warehouse, trust, tmp_path_factory):
+    """The whole job, run on the simulated trust as it stood a week before its cut-off. Copy it to change it."""
+    warehouse, extract = new_warehouse(), tmp_path_factory.mktemp("extract")
+    trust.as_it_stood(trust.as_of - WEEK).write(extract)
+    list(weekly.run(warehouse, extract))
+    return warehouse
+
+
+def table(warehouse, query, *parameters):
+    with warehouse.connect() as connection:
+        return rows(connection, query, parameters or None)
+
+
+def change(warehouse, statement, *parameters):
+    with warehouse.connect() as connection:
+        return execute(connection, statement, parameters or None)
 
 
 @pytest.fixture

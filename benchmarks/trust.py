@@ -1,0 +1,92 @@
+"""A loaded simulated trust for benchmarks to share, and the timing of real commands against it."""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from mhmodels.settings import Settings
+from mhmodels.warehouse.cluster import Cluster
+from mhmodels.warehouse.connection import Warehouse, open_warehouse
+
+SMALL_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
+_WRITE = """
+import sys
+from datetime import timedelta
+from mhmodels.simulate import simulate
+trust = simulate(int(sys.argv[1]), int(sys.argv[2]), notes=sys.argv[3])
+before = trust.as_of - timedelta(weeks=1)
+trust.as_it_stood(before).write("first", file_format="parquet", true_risk=sys.argv[4] == "True")
+trust.delta(before).write("delta")
+"""
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    gigabytes: float
+
+
+def parser(description: str | None, patients: int) -> argparse.ArgumentParser:
+    made = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    made.add_argument("folder", type=Path, help="A scratch folder. A trust that is already in it is used again.")
+    made.add_argument("--patients", type=int, default=patients)
+    made.add_argument("--seed", type=int, default=1)
+    return made
+
+
+@contextmanager
+def loaded_trust(
+    folder: Path, patients: int, seed: int, *, notes: str = "informative", true_risk: bool = False
+) -> Iterator[Warehouse]:
+    """The trust as it stood a week before its cut-off. That last week is in `folder/delta`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    settings = Settings(home=folder / "home", database_url=None, encoder=SMALL_ENCODER)
+    try:
+        warehouse = open_warehouse(settings)
+        if not (folder / "loaded").exists():
+            write = [sys.executable, "-c", _WRITE, str(patients), str(seed), notes, str(true_risk)]
+            subprocess.run(write, cwd=folder, check=True)
+            command(warehouse, "ingest", folder / "first")
+            (folder / "loaded").touch()
+        yield warehouse
+    finally:
+        Cluster(settings).stop()
+
+
+def command(warehouse: Warehouse, *arguments: object) -> Cost:
+    """Runs `mhmodels` as a user would. Memory is the peak for it, its children and Postgres together."""
+    settings = warehouse.settings
+    environment = {name: text for name, text in os.environ.items() if not name.startswith("MHMODELS_")}
+    environment |= {"MHMODELS_HOME": str(settings.home), "MHMODELS_ENCODER": settings.encoder}
+    server = int((settings.home / "postgres" / "data" / "postmaster.pid").read_text().split()[0])
+    return timed([sys.executable, "-m", "mhmodels", *map(str, arguments)], environment, server)
+
+
+def timed(program: list[str], environment: dict[str, str] | None = None, *others: int) -> Cost:
+    started, peak = time.perf_counter(), 0
+    with subprocess.Popen(program, env=environment, stdout=sys.stderr) as process:
+        while process.poll() is None:
+            peak = max(peak, sum(map(_memory, (process.pid, *others))))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.5)
+    if process.returncode:
+        sys.exit(f"{' '.join(program)} failed.")
+    return Cost(time.perf_counter() - started, peak / 1e9)
+
+
+def _memory(pid: int) -> int:
+    """Each process's private pages, and the largest shared part once."""
+    used = []
+    with suppress(psutil.NoSuchProcess):
+        for process in (psutil.Process(pid), *psutil.Process(pid).children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                used.append(process.memory_info())
+    return int(sum(each.rss - each.shared for each in used) + max((each.shared for each in used), default=0))

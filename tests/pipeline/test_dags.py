@@ -1,0 +1,68 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from mhmodels.warehouse.cluster import Cluster
+from mhmodels.warehouse.connection import Warehouse
+from mhmodels.weeks import WEEK
+from tests.conftest import environment_of, table
+
+
+@pytest.fixture(scope="module")
+def home(last_week_published, copy_of):
+    warehouse = copy_of(last_week_published)
+    assert airflow(warehouse, "db", "migrate").returncode == 0
+    yield warehouse
+    Cluster(warehouse.settings).stop()
+
+
+def airflow(warehouse, *arguments):
+    command = [sys.executable, "-m", "mhmodels", "airflow", *arguments]
+    return subprocess.run(command, env=environment_of(warehouse), capture_output=True, text=True)
+
+
+def airflow_table(warehouse, query):
+    return table(Warehouse(warehouse.settings, Cluster(warehouse.settings).dsn("airflow")), query)
+
+
+def test_the_dags_load_without_any_model_library(home):
+    program = """
+import json, os, sys
+from mhmodels.bundled import DAGS
+from airflow.dag_processing.dagbag import DagBag
+bag = DagBag(DAGS)
+heavy = [name for name in ("torch", "xgboost", "sklearn", "polars") if name in sys.modules]
+print(json.dumps([sorted(bag.dags), bag.import_errors, heavy]))
+"""
+    environment = environment_of(home) | {
+        "AIRFLOW_HOME": str(home.settings.home / "parsing"),
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+    }
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+    assert json.loads(done.stdout.splitlines()[-1]) == [["weekly_list"], {}, []], done.stderr
+
+
+def test_the_weekly_dag_refuses_a_week_beyond_the_data_and_publishes_one_within_it(home, trust, tmp_path):
+    trust.delta(trust.as_of - WEEK).write(tmp_path)
+    stale = airflow(
+        home,
+        "dags",
+        "test",
+        "weekly_list",
+        "--conf",
+        json.dumps({"extract": str(tmp_path), "week": str(trust.as_of + WEEK)}),
+    )
+    assert stale.returncode != 0
+    assert "after the cut-off" in stale.stdout + stale.stderr
+
+    done = airflow(home, "dags", "test", "weekly_list", "--conf", json.dumps({"extract": str(tmp_path)}))
+    assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
+    assert table(home, "select week, status from risk.runs order by 1") == [
+        (trust.as_of - WEEK, "published"),
+        (trust.as_of, "published"),
+    ]
+    assert {row.value for row in airflow_table(home, "select value from xcom")} == {str(trust.as_of), 2}
+    said = stale.stdout + stale.stderr + done.stdout + done.stderr
+    assert not [patient for patient in trust.tables["patients"]["patient_id"] if patient in said]

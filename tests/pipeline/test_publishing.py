@@ -1,0 +1,227 @@
+import json
+from collections import defaultdict
+
+import numpy as np
+import psycopg2
+import pytest
+from scipy.special import logit
+
+from mhmodels.errors import Refusal
+from mhmodels.features.catalogue import features
+from mhmodels.features.rows import read_week
+from mhmodels.publish.runs import TABLES
+from mhmodels.registry import versions
+from mhmodels.steps.build import reading
+from mhmodels.steps.ingest import ingest
+from mhmodels.steps.model_rows import KEYS, to_rows
+from mhmodels.steps.score import score
+from mhmodels.steps.stored_models import open_model
+from mhmodels.weeks import WEEK
+from tests.conftest import change, table
+
+
+def everything(warehouse, schema="risk"):
+    return {name: sorted(table(warehouse, f"select * from {schema}.{name}")) for name in TABLES}
+
+
+def test_every_patient_is_scored_by_every_model_or_has_a_reason(last_week_published):
+    (counts,) = table(
+        last_week_published,
+        """
+        select (select count(*) from raw.patients) as patients, (select count(*) from risk.not_scored) as others,
+            count(distinct patient_id) as scored, count(*) as scores, count(*) filter (where is_champion) as champions
+        from risk.scores
+        """,
+    )
+    assert counts.scored + counts.others == counts.patients
+    assert (counts.scores, counts.champions) == (3 * counts.scored, counts.scored)
+    reasons = {row.reason for row in table(last_week_published, "select reason from risk.not_scored")}
+    assert reasons == {"died", "in_crisis", "no_previous_crisis", "under_91_days_known"}
+
+
+def test_ranks_follow_probability_and_then_the_id(last_week_published):
+    assert not table(
+        last_week_published,
+        """
+        select rank from (
+            select rank, row_number() over (partition by model order by probability desc, patient_id) as wanted
+            from risk.scores
+        ) as ranks where rank != wanted
+        """,
+    )
+
+
+def test_each_team_gets_the_top_of_its_open_referrals(last_week_published, trust):
+    week, wanted = trust.as_of - WEEK, defaultdict(list)
+    for patient in table(
+        last_week_published,
+        """
+        select patient_id, array(
+            select distinct team from raw.referrals
+            where referrals.patient_id = scores.patient_id and team is not null and referred_at < %s
+                and (discharged_at is null or discharged_at >= %s)
+        ) as teams
+        from risk.scores where is_champion order by rank
+        """,
+        week,
+        week,
+    ):
+        for team in patient.teams or ["unassigned"]:
+            wanted[team].append(patient.patient_id)
+    listed = table(
+        last_week_published,
+        "select team, array_agg(patient_id order by position) as ids from risk.crisis_list group by 1",
+    )
+    assert dict(listed) == {team: patients[:25] for team, patients in wanted.items()}
+    assert len(wanted) > 3
+
+
+def test_every_listed_patient_has_reasons_in_words(last_week_published):
+    reasons = table(last_week_published, "select * from risk.reasons")
+    assert {row.patient_id for row in reasons} == {
+        row[0] for row in table(last_week_published, "select patient_id from risk.crisis_list")
+    }
+    assert all(row.feature in features() and "_" not in row.description for row in reasons)
+    assert all(row.contribution > 0 or row.description.startswith("Nothing raised") for row in reasons)
+
+
+def test_stored_models_give_the_published_scores_and_contributions_that_add_up(last_week_published, trust):
+    with reading(last_week_published) as (connection, build):
+        names = list(features())
+        rows = to_rows([read_week(connection, trust.as_of - WEEK, ["week", *KEYS, *names])], names)
+        for version in versions.all_versions(connection):
+            model = open_model(last_week_published.settings, build, version)
+            published = table(
+                last_week_published,
+                "select probability from risk.scores where model = %s order by patient_id",
+                version.model,
+            )
+            assert model.probabilities(rows).tolist() == [row.probability for row in published]
+            assert np.ptp(logit(model.probabilities(rows)) - model.contributions(rows).sum(axis=1)) < 1e-4
+            assert not any(name.startswith("ethnicity") for name in version.card["features"])
+            assert version.card["metrics"]["auroc"] > 0.6
+            assert 0.6 < version.card["metrics"]["observed_over_predicted"] < 1.6
+
+
+def test_published_columns_suit_bi_tools_and_have_comments(last_week_published):
+    columns = table(
+        last_week_published,
+        """
+        select data_type, col_description(format('risk.%I', table_name)::regclass, ordinal_position) as comment
+        from information_schema.columns where table_schema = 'risk'
+        """,
+    )
+    assert {row.data_type for row in columns} <= {
+        "text",
+        "boolean",
+        "integer",
+        "double precision",
+        "date",
+        "timestamp with time zone",
+    }
+    assert all(row.comment for row in columns)
+
+
+def test_the_same_week_again_does_nothing_and_anything_else_needs_a_reason(last_week_published, copy_of):
+    before = everything(last_week_published)
+    warehouse = copy_of(last_week_published)
+    assert "already published" in score(warehouse).render()
+    assert "already published" in score(warehouse, republish="no need").render()
+    assert len(table(warehouse, "select run_id from risk.runs")) == 1
+
+    shorter = copy_of(last_week_published, list_size=3, score_opted_out=False)
+    with pytest.raises(Refusal, match="--republish"):
+        score(shorter)
+    assert everything(shorter) == before
+    score(shorter, republish="shorter lists")
+    assert everything(shorter, "risk_archive") == before
+    assert table(shorter, "select status, note from risk.runs order by run_id") == [
+        ("superseded", None),
+        ("published", "shorter lists"),
+    ]
+    assert table(shorter, "select max(position), min(run_id) from risk.crisis_list") == [(3, 2)]
+    assert table(shorter, "select patient_id from risk.not_scored where reason = 'opted_out'")
+    assert not table(shorter, "select patient_id from risk.scores join raw.patients using (patient_id) where opted_out")
+
+
+def test_a_failure_inside_publishing_leaves_the_old_week_whole(last_week_published, copy_of):
+    warehouse = copy_of(last_week_published, list_size=3)
+    change(warehouse, "alter table risk.not_scored add check (run_id = 1)")
+    with pytest.raises(psycopg2.IntegrityError):
+        score(warehouse, republish="shorter lists")
+    assert everything(warehouse) == everything(last_week_published)
+    assert table(warehouse, "select status from risk.runs") == [("published",)]
+
+
+def test_the_next_week_follows_merges_renamed_teams_and_deaths(last_week_published, copy_of, trust, tmp_path):
+    warehouse, week = copy_of(last_week_published), trust.as_of
+    trust.delta(week - WEEK).write(tmp_path / "delta")
+    ingest(warehouse, tmp_path / "delta")
+    busy = {
+        row[0]
+        for row in table(warehouse, "select patient_id from raw.crisis_events where occurred_at > %s", week - 3 * WEEK)
+    }
+    ((team, *_),) = table(
+        warehouse,
+        "select team from risk.crisis_list where team != 'unassigned' group by 1 order by count(*) desc, 1 limit 1",
+    )
+    top = table(warehouse, "select patient_id from risk.crisis_list where team = %s order by position", team)
+    dies, merged, *_ = (row.patient_id for row in top if row.patient_id not in busy)
+    news = tmp_path / "news"
+    news.mkdir()
+    (news / "manifest.json").write_text(
+        json.dumps({"as_of": str(week + WEEK / 7 * 2), "delta": True, "simulated": True})
+    )
+    (news / "patients.csv").write_text(f"patient_id,died_at,merged_into\n{dies},{week} 09:00,\n{merged},,007\n007,,\n")
+    (news / "teams.csv").write_text(f"team,successor,list_size\n{team},=New <team>,\n=New <team>,,40\n")
+    ingest(warehouse, news)
+
+    score(warehouse)
+    listed = dict(
+        table(
+            warehouse,
+            "select patient_id, weeks_on_list from risk.crisis_list where week = %s and team = '=New <team>'",
+            week,
+        )
+    )
+    assert len(listed) > 25
+    assert listed["007"] == 2
+    assert set(listed.values()) == {1, 2}
+    assert not table(
+        warehouse,
+        "select team from risk.crisis_list where week = %s and (patient_id = %s or team = %s)",
+        week,
+        dies,
+        team,
+    )
+    assert table(warehouse, "select rank from risk.scores where week = %s and patient_id = %s", week, dies)
+    with pytest.raises(Refusal, match="already published"):
+        score(warehouse, week - WEEK)
+
+
+def test_a_past_week_is_marked_and_a_future_or_empty_one_refused(last_week_published, copy_of, trust):
+    warehouse = copy_of(last_week_published)
+    score(warehouse, trust.as_of - 80 * WEEK, ["logreg5"])
+    assert table(warehouse, "select week_was_past, week_seen_by_model from risk.runs order by run_id") == [
+        (True, False),
+        (True, True),
+    ]
+    with pytest.raises(Refusal, match="after the cut-off"):
+        score(warehouse, trust.as_of)
+    with pytest.raises(Refusal, match="named by its Monday"):
+        score(warehouse, trust.as_of - WEEK * 2 + WEEK / 7)
+    with pytest.raises(Refusal, match="Nobody is scored"):
+        score(warehouse, trust.as_of - 400 * WEEK)
+
+
+def test_a_model_with_changed_files_or_features_is_refused(last_week_published, copy_of):
+    warehouse = copy_of(last_week_published, list_size=3)
+    (champion,) = table(warehouse, "select model_version from risk.runs")[0]
+    change(warehouse, "update ops.models set card = jsonb_set(card, '{features,weeks_since_crisis}', '\"other\"')")
+    with pytest.raises(Refusal, match="other definitions or code lists"):
+        score(warehouse, republish="test")
+
+    warehouse = copy_of(last_week_published, list_size=3)
+    (warehouse.settings.home / "models" / champion / "calibration.json").write_text('{"slope": 1, "intercept": 0}')
+    with pytest.raises(Refusal, match="are changed"):
+        score(warehouse, republish="test")
