@@ -1,6 +1,6 @@
 """Times `build` and `features` beside timeseriesflattener on the same events and rows, and compares their values.
 
-    python -m venv PEER && PEER/bin/pip install timeseriesflattener==2.5.2
+    python -m venv PEER && PEER/bin/pip install timeseriesflattener==2.5.2 attrs
     python -m benchmarks.features FOLDER --peer PEER/bin/python
 
 The peer computes those of our features that it can express: counts, and the day of the last event.

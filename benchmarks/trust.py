@@ -21,9 +21,9 @@ _WRITE = """
 import sys
 from datetime import timedelta
 from mhmodels.simulate import simulate
-trust = simulate(int(sys.argv[1]), int(sys.argv[2]), notes=sys.argv[3])
+trust = simulate(int(sys.argv[1]), int(sys.argv[2]))
 before = trust.as_of - timedelta(weeks=1)
-trust.as_it_stood(before).write("first", file_format="parquet", true_risk=sys.argv[4] == "True")
+trust.as_it_stood(before).write("first", file_format="parquet", true_risk=sys.argv[3] == "True")
 trust.delta(before).write("delta")
 """
 
@@ -43,16 +43,14 @@ def parser(description: str | None, patients: int) -> argparse.ArgumentParser:
 
 
 @contextmanager
-def loaded_trust(
-    folder: Path, patients: int, seed: int, *, notes: str = "informative", true_risk: bool = False
-) -> Iterator[Warehouse]:
+def loaded_trust(folder: Path, patients: int, seed: int, *, true_risk: bool = False) -> Iterator[Warehouse]:
     """The trust as it stood a week before its cut-off. That last week is in `folder/delta`."""
     folder.mkdir(parents=True, exist_ok=True)
     settings = Settings(home=folder / "home", database_url=None, encoder=SMALL_ENCODER)
     try:
         warehouse = open_warehouse(settings)
         if not (folder / "loaded").exists():
-            write = [sys.executable, "-c", _WRITE, str(patients), str(seed), notes, str(true_risk)]
+            write = [sys.executable, "-c", _WRITE, str(patients), str(seed), str(true_risk)]
             subprocess.run(write, cwd=folder, check=True)
             command(warehouse, "ingest", folder / "first")
             (folder / "loaded").touch()
@@ -76,7 +74,7 @@ def timed(program: list[str], environment: dict[str, str] | None = None, *others
         while process.poll() is None:
             peak = max(peak, sum(map(_memory, (process.pid, *others))))
             with suppress(subprocess.TimeoutExpired):
-                process.wait(0.5)
+                process.wait(1)
     if process.returncode:
         sys.exit(f"{' '.join(program)} failed.")
     return Cost(time.perf_counter() - started, peak / 1e9)

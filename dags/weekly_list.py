@@ -10,7 +10,7 @@ from pathlib import Path
 from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
 
 from mhmodels.errors import Refusal
-from mhmodels.scheduling.tasks import DEFAULTS, step, week_of_run
+from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, step, week_of_run
 from mhmodels.settings import read_settings
 
 
@@ -71,6 +71,15 @@ def weekly_list() -> None:
             training = train_first_models(warehouse)
             print(training.render() if training else "A model is champion already.")
 
+    @task(queue=GPU_QUEUE)
+    def encode_new_notes() -> None:
+        """Encodes the week's notes, if a model in use reads their vectors."""
+        from mhmodels.steps.weekly import encode_new_notes
+
+        with step() as warehouse:
+            encoded = encode_new_notes(warehouse)
+            print(encoded.render() if encoded else "No model in use reads note vectors.")
+
     @task
     def score(week: str) -> int:
         """Publishes the week in one transaction, and returns its run_id."""
@@ -85,7 +94,7 @@ def weekly_list() -> None:
 
     week = fix_week()
     ingest() >> week
-    build(week) >> check(week) >> train_first_models() >> score(week)  # type: ignore[arg-type]
+    build(week) >> check(week) >> train_first_models() >> encode_new_notes() >> score(week)  # type: ignore[arg-type]
 
 
 weekly_list()

@@ -1,43 +1,48 @@
-{# The closed set of operators. Each reads one feature from a source's history: see history.sql. #}
+{#
+    The closed set of operators. Each reads one feature from a source's history: see history.sql.
+    Most patients have no facts for most signals, and most weeks have none pending, so those cases come first.
+#}
 
 {# How many facts were known, among those dated in the last `weeks` weeks or, with none given, at any time. #}
 {% macro total(source, stamps, weeks=none) -%}
-    {%- set settled = 'greatest(' ~ source ~ '_settled, before_' ~ weeks ~ ')' if weeks else source ~ '_settled' -%}
+    {%- set after = 'before_' ~ weeks if weeks else '0::bigint' -%}
     case
         when {{ stamps }} is null then 0
-        else
-            width_bucket(before_0, {{ stamps }})
-            {%- if weeks %} - width_bucket(before_{{ weeks }}, {{ stamps }}){% endif %}
-            - case when {{ may_be_pending(source, stamps) }} then (
-                select count(*)::integer
-                from unnest({{ stamps }}[width_bucket({{ settled }}, {{ stamps }}) + 1:width_bucket(before_0, {{ stamps }})]) as fact
-                where {{ known_week_of('fact') }} > week_number
-            ) else 0 end
+        when {{ source }}_settled is null
+            then width_bucket(before_0, {{ stamps }}){% if weeks %} - width_bucket({{ after }}, {{ stamps }}){% endif %}
+        else {{ target.schema }}.count_known({{ stamps }}, {{ after }}, before_0, {{ source }}_settled, week_number)
     end
 {%- endmacro %}
 
 {% macro total_less(source, stamps, less, weeks=none) -%}
-    ({{ total(source, stamps, weeks) }} - {{ total(source, less, weeks) }})
+    case when {{ stamps }} is null then 0 else {{ total(source, stamps, weeks) }} - {{ total(source, less, weeks) }} end
 {%- endmacro %}
 
 {% macro is_any(source, stamps, less=none) -%}
-    ({{ total_less(source, stamps, less) if less else total(source, stamps) }} > 0)::integer
+    case
+        when {{ stamps }} is null then 0
+        else ({{ total(source, stamps) }} > {{ total(source, less) if less else 0 }})::integer
+    end
 {%- endmacro %}
 
 {% macro weeks_since(source, stamps) -%}
-    (week_number - {{ last_day(source, stamps) }} / 7 - 1)
+    case when {{ stamps }} is not null then week_number - 1 - {{ last_day(source, stamps) }} / 7 end
 {%- endmacro %}
 
 {% macro weeks_since_first(source, stamps) -%}
     (week_number - 1 - case
         when {{ known_week_of(stamps ~ '[1]') }} <= week_number then {{ own_day_of(stamps ~ '[1]') }}
-        else (select {{ own_day_of('min(fact)') }} from unnest({{ stamps }}) as fact where {{ known_week_of('fact') }} <= week_number)
+        else (
+            select {{ own_day_of('min(fact)') }} from unnest({{ stamps }}) as fact
+            where {{ known_week_of('fact') }} <= week_number
+        )
     end / 7)
 {%- endmacro %}
 
 {% macro latest(source, stamps, values, stale_after=none) -%}
-    {%- if stale_after %}case when {{ weeks_since(source, stamps) }} < {{ stale_after }} then {% endif -%}
-    {{ values }}[{{ last_known(source, stamps) }}]
+    {%- set latest = last_known(source, stamps) -%}
+    {%- if stale_after %}case when {{ stamps }}[{{ latest }}] > before_{{ stale_after }} then {% endif -%}
+    {{ values }}[{{ latest }}]
     {%- if stale_after %} end{% endif -%}
 {%- endmacro %}
 
@@ -46,19 +51,11 @@
 {%- endmacro %}
 
 
-{% macro may_be_pending(source, stamps) -%}
-    {{ source }}_settled is not null and {{ stamps }}[width_bucket(before_0, {{ stamps }})] > {{ source }}_settled
-{%- endmacro %}
-
 {# The place of the latest fact that was known. #}
 {% macro last_known(source, stamps) -%}
     case
-        when {{ may_be_pending(source, stamps) }} then (
-            select place from (select generate_series(width_bucket(before_0, {{ stamps }}), 1, -1) as place) as places
-            where {{ known_week_of(stamps ~ '[place]') }} <= week_number
-            limit 1
-        )
-        else width_bucket(before_0, {{ stamps }})
+        when {{ source }}_settled is null then width_bucket(before_0, {{ stamps }})
+        else {{ target.schema }}.last_known({{ stamps }}, before_0, week_number)
     end
 {%- endmacro %}
 

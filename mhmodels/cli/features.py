@@ -11,7 +11,7 @@ from mhmodels.cli.context import date_option
 
 
 def build() -> None:
-    """Run dbt: build the histories and the latest week's features."""
+    """Run dbt: build the histories that every week's features are read from."""
     from mhmodels.steps.build import build
 
     built = build(context.warehouse())

@@ -34,6 +34,7 @@ for command in (
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(
     scheduling.airflow
 )
+app.add_typer(models.models, name="models")
 
 
 def main() -> None:

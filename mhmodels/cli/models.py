@@ -6,14 +6,68 @@ from typing import Annotated
 import typer
 
 from mhmodels.cli import context
+from mhmodels.crisis.families import MINUTES, TRIALS
+
+models = typer.Typer(rich_markup_mode=None)
+Reason = Annotated[str, typer.Option(help="Why. ops.promotions keeps it.")]
+
+
+def _period(text: str) -> tuple[date, date]:
+    first, colon, last = text.partition(":")
+    if not colon or context.parse_date(first) > context.parse_date(last):
+        raise typer.BadParameter(f"{text!r} is not of the form FROM:TO, such as 2020-03-16:2020-07-31.")
+    return context.parse_date(first), context.parse_date(last)
 
 
 def train(
     models: Annotated[str, typer.Option(metavar="A,B", help="Default: all of them.")] = "",
+    trials: Annotated[int, typer.Option(min=0, help="For each model. 0 takes the default settings.")] = TRIALS,
+    minutes: Annotated[float, typer.Option(min=0.1, help="The time for fitting, shared by the models.")] = MINUTES,
     until: Annotated[date | None, context.date_option(help="Use only labels complete by this day.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="FROM:TO", help="Leave out a disrupted period.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
 ) -> None:
     """Train crisis models, and promote one if it passes the gate."""
+    periods = [_period(text) for text in exclude or ()]
     from mhmodels.steps.train import train
 
-    print(train(context.warehouse(), models.split(","), until=until, seed=seed).render())
+    names = models.split(",")
+    print(
+        train(
+            context.warehouse(), names, trials=trials, minutes=minutes, until=until, exclude=periods, seed=seed
+        ).render()
+    )
+
+
+@models.callback(invoke_without_command=True)
+def _models(call: typer.Context) -> None:
+    """List the trained models, promote one, or roll back."""
+    if call.invoked_subcommand is None:
+        list_models()
+
+
+@models.command("list")
+def list_models() -> None:
+    """List every trained version."""
+    from mhmodels.steps.champion import list_models
+
+    print(list_models(context.warehouse()))
+
+
+@models.command()
+def promote(
+    version: Annotated[str, typer.Argument(help="A version, or a model's name for its newest.")],
+    reason: Reason = "promoted by hand",
+) -> None:
+    """Make a model the champion, whatever the gate said."""
+    from mhmodels.steps.champion import promote
+
+    print(f"The champion is now {promote(context.warehouse(), version, reason).model_version}.")
+
+
+@models.command()
+def rollback(reason: Reason = "rolled back by hand") -> None:
+    """Go back to the champion before this one."""
+    from mhmodels.steps.champion import roll_back
+
+    print(f"The champion is now {roll_back(context.warehouse(), reason).model_version}.")

@@ -55,6 +55,6 @@ class LogReg5(_Linear):
         from sklearn.linear_model import LogisticRegression
 
         values = lesson.fit.columns(cls.features)
-        scaler = Scaler.fit(cls.features, values)
+        scaler = Scaler.fit(cls.features, lesson.fit)
         regression = LogisticRegression(max_iter=1000).fit(scaler(values).astype(np.float64), lesson.fit.labels)
         return cls(scaler, regression.coef_[0])

@@ -13,9 +13,18 @@ FAMILIES = {
     "one_year_total": "baselines:OneYearTotal",
     "logreg5": "baselines:LogReg5",
     "struct_xgb": "trees:Trees",
+    "struct_dnn": "networks:StructuredNetwork",
+    "unstruct_dnn": "networks:NotesNetwork",
+    "hybrid_dnn": "networks:HybridNetwork",
+    "ensemble_dnn": "ensemble:Ensemble",
+    "fusion": "fusion:Fusion",
 }
 BASELINES = ("one_year_total", "logreg5")
 FIRST_MODELS = (*BASELINES, "struct_xgb")
+NEED_VECTORS = ("unstruct_dnn", "hybrid_dnn", "ensemble_dnn")
+READ_NOTES = (*NEED_VECTORS, "fusion")
+TRIALS = 20
+MINUTES = 240.0
 
 
 def family(name: str) -> type["Model"]:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_SAMPLE = 50_000
-_WIDEST = 8.0  # standard deviations; a rare flag would otherwise reach 100
+from mhmodels.crisis.rows import Rows
+
+_SAMPLE = 30_000
+_WIDEST = 6.0  # standard deviations; a rare flag would otherwise reach 100
 
 
 @dataclass(frozen=True)
@@ -18,20 +20,23 @@ class Scaler:
     spread: np.ndarray
 
     @classmethod
-    def fit(cls, names: Sequence[str], values: np.ndarray) -> "Scaler":
+    def fit(cls, names: Sequence[str], rows: Rows) -> "Scaler":
+        values = rows.columns(names, slice(None, None, len(rows) // _SAMPLE + 1))
         longest = np.fmax.reduce(values, axis=0, initial=0)
         fill = np.where([name.startswith("weeks_since") for name in names], 2 * longest + 1, 0).astype(np.float32)
-        logged = _logged(values[:: len(values) // _SAMPLE + 1], fill)
+        logged = _logged(values, fill)
         mean, spread = logged.mean(axis=0, dtype=np.float64), logged.std(axis=0, dtype=np.float64)
         # A feature that never varied has taught the model nothing, so it stays 0 whatever it later becomes.
-        return cls(fill, mean.astype(np.float32), np.where(spread > 1e-6, spread, 1e30).astype(np.float32))
+        return cls(fill, mean.astype(np.float32), np.where(spread > 1e-6, spread, np.inf).astype(np.float32))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        scaled: np.ndarray = np.clip((_logged(values, self.fill) - self.mean) / self.spread, -_WIDEST, _WIDEST)
-        return scaled
+        scaled = _logged(values, self.fill)
+        scaled -= self.mean
+        scaled /= self.spread
+        return scaled.clip(-_WIDEST, _WIDEST, out=scaled)
 
 
 def _logged(values: np.ndarray, fill: np.ndarray) -> np.ndarray:
     filled = np.where(np.isnan(values), fill, values)
-    logged: np.ndarray = np.copysign(np.log1p(np.abs(filled)), filled)
+    logged: np.ndarray = np.copysign(np.log(np.abs(filled) + 1), filled)
     return logged

@@ -1,6 +1,6 @@
 """The split by time: fit, a gap, tune and calibrate, a gap, and then the latest labelled weeks as the gate."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -19,6 +19,7 @@ class Part:
     last: date
     positives: int
     negatives: int
+    weeks: tuple[date, ...]  # those from first to last that have labels and are not left out
 
     @property
     def crises(self) -> int:
@@ -40,8 +41,17 @@ Counts = Mapping[date, tuple[int, int]]  # each labelled week's positives and ne
 
 
 def _part(counts: Counts, first: date, last: date) -> Part:
-    inside = [count for week, count in counts.items() if first <= week <= last]
-    return Part(first, last, sum(positives for positives, _ in inside), sum(negatives for _, negatives in inside))
+    weeks = tuple(sorted(week for week in counts if first <= week <= last))
+    return Part(first, last, sum(counts[week][0] for week in weeks), sum(counts[week][1] for week in weeks), weeks)
+
+
+def without(counts: Counts, periods: Sequence[tuple[date, date]]) -> Counts:
+    """Leaves out each week whose 28 days touch one of the periods."""
+    return {
+        week: count
+        for week, count in counts.items()
+        if not any(first < week + HORIZON and week <= last for first, last in periods)
+    }
 
 
 def split_by_time(counts: Counts) -> Split:
@@ -62,7 +72,7 @@ def split_by_time(counts: Counts) -> Split:
 
     def ending(last: date) -> Part:
         part = _part(counts, last - (weeks - 1) * WEEK, last)
-        while part.positives < positives and part.first > whole.first:
+        while (part.positives < positives or len(part.weeks) < weeks) and part.first > whole.first:
             part = _part(counts, part.first - WEEK, last)
         return part
 

@@ -3,6 +3,10 @@
 import numpy as np
 
 
+def log_loss(margins: np.ndarray, labels: np.ndarray) -> float:
+    return float(np.mean(np.logaddexp(0, margins) - margins * labels))
+
+
 class Ranking:
     def __init__(self, scores: np.ndarray, labels: np.ndarray) -> None:
         """Rows fall into steps, one for each distinct score that a positive has, from the highest down."""

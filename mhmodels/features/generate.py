@@ -56,13 +56,15 @@ def _view_macros() -> str:
         )
         return _macro(call.macro, *named)
 
+    spans = {feature.window or 0 for feature in declared}
+    spans |= {signal.stale_after or 0 for source in sources() for signal in source.signals}
     macros = {
         "declared_histories": [
             f"{{{{ unpacked(ref('history_{source}'), '{source}', {[array.name for array in history.values()]}) }}}}"
             for source, history in histories.items()
         ],
         "declared_bounds": [
-            *(f"{_macro('bound', weeks)}," for weeks in sorted({feature.window or 0 for feature in declared})),
+            *(f"{_macro('bound', weeks)}," for weeks in sorted(spans)),
             *(f"{_macro('pending_bound', source)}," for source in histories),
         ],
         "declared_operators": [f"{operator(each.call)} as {each.name}," for each in declared if each.call],

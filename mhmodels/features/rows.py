@@ -4,8 +4,10 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
+from queue import SimpleQueue
 
 import numpy as np
 import polars as pl
@@ -13,7 +15,7 @@ import polars as pl
 from mhmodels import progress
 from mhmodels.features.catalogue import LABEL
 from mhmodels.warehouse.connection import Connection, Warehouse, rows
-from mhmodels.warehouse.frames import read_frame
+from mhmodels.warehouse.frames import read_frame, schema_of
 
 _ROWS_IN_A_SHARD = 40_000
 # A row counts in training and evaluation unless the patient opted out, or died before a crisis could be seen.
@@ -58,26 +60,35 @@ def count_labels(connection: Connection, last_week: date) -> dict[date, tuple[in
 
 def stream(warehouse: Warehouse, selection: Selection, columns: Sequence[str], title: str) -> Iterator[pl.DataFrame]:
     """The selected rows by patient and then week, a shard at a time. The caller holds the data lock."""
-    workers = warehouse.settings.workers
-    with warehouse.connect() as connection:
-        shards = _shards(connection, selection, workers)
+    workers, others = warehouse.settings.workers, [name for name in columns if name not in ("patient_id", "week")]
+    selected = f"select {', '.join(dict.fromkeys(['patient_key', 'week', *others]))} from derived.patient_weeks"
+    with ExitStack() as stack:
+        # Postgres will not run this query in parallel, so we do.
+        connections = SimpleQueue[Connection]()
+        for _ in range(workers + 1):
+            connections.put(connection := stack.enter_context(warehouse.connect()))
+        shards, schema = _shards(connection, selection, workers), schema_of(connection, selected)
+        ids = read_frame(connection, "select patient_id from derived.cohort order by patient_key")["patient_id"]
 
-    def read(first_key: int, last_key: int) -> pl.DataFrame:
-        with warehouse.connect() as connection:
-            return read_frame(
-                connection,
-                f"""
-                select {", ".join(dict.fromkeys(["patient_id", "week", *columns]))} from derived.patient_weeks
-                where patient_key between {first_key} and {last_key} and ({selection.condition})
+        def read(first_key: int, last_key: int) -> pl.DataFrame:
+            query = f"""
+                {selected} where patient_key between {first_key} and {last_key} and ({selection.condition})
                     and week between '{selection.first_week}' and '{selection.last_week}'
-                """,
-            ).sort("patient_id", "week")
+            """
+            free = connections.get()
+            try:
+                frame = read_frame(free, query, schema=schema)
+            finally:
+                connections.put(free)
+            order = frame.select(pl.arg_sort_by("patient_key", "week")).to_series()
+            frame = frame if order.is_sorted() else frame[order]
+            return frame.select(ids.gather(frame["patient_key"] - 1), "week", *others)
 
-    # Postgres will not run this query in parallel, so we do. Reading only a little ahead keeps memory flat.
-    with ThreadPoolExecutor(workers + 1) as pool, progress.bar(title, total=len(shards)) as advance:
+        pool = stack.enter_context(ThreadPoolExecutor(workers + 1))
+        advance = stack.enter_context(progress.bar(title, total=len(shards)))
         waiting, started = deque(shards), deque[Future[pl.DataFrame]]()
         while waiting or started:
-            while waiting and len(started) <= workers:
+            while waiting and len(started) <= workers + 1:  # reading only a little ahead keeps memory flat
                 started.append(pool.submit(read, *waiting.popleft()))
             yield started.popleft().result()
             advance(1)

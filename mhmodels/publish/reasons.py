@@ -5,6 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from mhmodels.crisis.model import NOTE_WORDING
+from mhmodels.crisis.notes import HISTORY_WEEKS
+from mhmodels.crisis.rows import Rows
 from mhmodels.features.catalogue import features
 
 MOST_REASONS = 5
@@ -18,17 +21,25 @@ _SCHEMA = {
 
 
 def main_reasons(
-    patient_ids: Sequence[str], names: Sequence[str], values: np.ndarray, contributions: np.ndarray
+    patient_ids: Sequence[str], rows: Rows, names: Sequence[str], contributions: np.ndarray
 ) -> pl.DataFrame:
-    rows = []
-    for patient_id, own_values, own in zip(patient_ids, values, contributions, strict=True):
+    reasons = []
+    for row, (patient_id, own) in enumerate(zip(patient_ids, contributions, strict=True)):
         raised = _one_a_topic(names, own)
         # A short caseload puts low scores on its list, and there may be nothing that raised them.
         for position, at in enumerate(raised or [int(own.argmin())], 1):
-            words = features()[names[at]].reason(float(own_values[at]))
+            words = _in_words(rows, row, names[at])
             words = words if raised else f"Nothing raised this score. {words}"
-            rows.append((patient_id, position, names[at], words, float(own[at])))
-    return pl.DataFrame(rows, schema=_SCHEMA, orient="row")
+            reasons.append((patient_id, position, names[at], words, float(own[at])))
+    return pl.DataFrame(reasons, schema=_SCHEMA, orient="row")
+
+
+def _in_words(rows: Rows, row: int, name: str) -> str:
+    if name != NOTE_WORDING:
+        return features()[name].reason(float(rows.values[row, rows.names.index(name)]))
+    assert rows.notes is not None
+    recent = rows.notes.between(rows.patients[[row]], rows.weeks[[row]], HISTORY_WEEKS - 1)
+    return "The wording of their clinical notes" if len(recent.note) else "No clinical note in the last two years"
 
 
 def _one_a_topic(names: Sequence[str], contributions: np.ndarray) -> list[int]:
@@ -37,5 +48,5 @@ def _one_a_topic(names: Sequence[str], contributions: np.ndarray) -> list[int]:
     for at in np.argsort(-contributions, kind="stable"):
         if contributions[at] <= 0 or len(chosen) == MOST_REASONS:
             break
-        chosen.setdefault(features()[names[at]].topic, int(at))
+        chosen.setdefault(NOTE_WORDING if names[at] == NOTE_WORDING else features()[names[at]].topic, int(at))
     return list(chosen.values())

@@ -54,5 +54,17 @@ def in_use(connection: Connection) -> dict[str, Version]:
     return {version.model: version for version in (*newest, champion(connection)) if version}
 
 
-def promote(connection: Connection, model_version: str, reason: str) -> None:
-    execute(connection, "insert into ops.promotions (model_version, reason) values (%s, %s)", [model_version, reason])
+def promote(connection: Connection, model_version: str, reason: str, *, is_rollback: bool = False) -> None:
+    execute(
+        connection,
+        "insert into ops.promotions (model_version, is_rollback, reason) values (%s, %s, %s)",
+        [model_version, is_rollback, reason],
+    )
+
+
+def previous_champion(connection: Connection) -> Version | None:
+    """Each rollback undoes one promotion, so a second goes further back and not forward again."""
+    standing: list[str] = []
+    for promotion in rows(connection, "select model_version, is_rollback from ops.promotions order by promotion_id"):
+        standing = standing[:-1] if promotion.is_rollback else [*standing, promotion.model_version]
+    return next((each for each in all_versions(connection) if each.model_version in standing[-2:-1]), None)

@@ -15,6 +15,7 @@ from mhmodels.weeks import monday_of
 if TYPE_CHECKING:
     from mhmodels.warehouse.connection import Warehouse
 
+GPU_QUEUE = "gpu"  # the local executor ignores queues
 DEFAULTS: dict[str, Any] = {"retries": 2, "retry_delay": timedelta(minutes=5), "execution_timeout": timedelta(hours=2)}
 
 

@@ -12,18 +12,23 @@ from mhmodels.warehouse.dbt import Project
 from mhmodels.warehouse.locks import Lock, holding
 from mhmodels.weeks import resolve_week
 
+_WEEK_MODELS = "week_part_*+"
+
 
 def build(warehouse: Warehouse, week: date | None = None) -> Build:
-    """Brings the histories up to date and fills `features.scored_weeks` for the week. Work already done is skipped."""
+    """Brings the histories up to date and, given a week, puts it in `features.scored_weeks`. Work done is skipped."""
     project = Project(warehouse)
     with warehouse.connect() as connection, holding(connection, Lock.DATA):
-        week = resolve_week(week, builds.stored_cutoff(connection))
+        monday = resolve_week(week, builds.stored_cutoff(connection))
         if built := builds.current_build(connection, project.hash):
-            if not builds.holds_week(connection, built, week):
-                project.run(connection, f"Building week {week}", week, "run", "--select", "week_part_*+")
+            if week and not builds.holds_week(connection, built, week):
+                project.run(
+                    connection, f"Building week {week}", week, "run", "--no-write-json", "--select", _WEEK_MODELS
+                )
             return built
         builds.begin_build(connection, project.hash, project.code_lists)
-        project.run(connection, "Building the features", week, "build")
+        chosen = () if week else ("--exclude", _WEEK_MODELS)
+        project.run(connection, "Building the features", monday, "build", "--no-write-json", *chosen)
         builds.finish_build(connection)
         built = builds.current_build(connection, project.hash)
         assert built is not None
@@ -49,7 +54,8 @@ def fix_week(warehouse: Warehouse, week: date | None = None) -> date:
 
 def write_docs(warehouse: Warehouse) -> Path:
     """dbt's documentation as one page. It holds no patient data."""
-    week = resolve_week(None, build(warehouse).cutoff)
+    week = fix_week(warehouse)
+    build(warehouse, week)
     project = Project(warehouse)
     with warehouse.connect() as connection, holding(connection, Lock.DATA):
         project.run(connection, "Writing the dbt docs", week, "docs", "generate", "--static")

@@ -8,10 +8,16 @@ from mhmodels import progress
 from mhmodels.errors import Refusal
 from mhmodels.settings import Settings
 from mhmodels.simulate import simulate
-from mhmodels.steps.weekly import run
+from mhmodels.steps.check import check
+from mhmodels.steps.encode import encode
+from mhmodels.steps.ingest import ingest
+from mhmodels.steps.score import score
+from mhmodels.steps.train import train
 from mhmodels.warehouse.cluster import Cluster
 from mhmodels.warehouse.connection import Warehouse, open_warehouse, rows
 
+SMALL_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
+_YEARS = 5
 _MARK = ".simulated"
 _SHOWN = 5
 
@@ -19,7 +25,7 @@ _SHOWN = 5
 def demo(settings: Settings, patients: int, seed: int) -> Iterator[str]:
     """Yields each step's report. It never touches the trust's own database."""
     home = settings.folder() / "demo"
-    own = settings.model_copy(update={"home": home, "database_url": None})
+    own = settings.model_copy(update={"home": home, "database_url": None, "encoder": SMALL_ENCODER})
     if home.exists():
         if any(home.iterdir()) and not (home / _MARK).exists():
             raise Refusal(f"{home} was not made by the demo, which would replace it. Move it, or set MHMODELS_HOME.")
@@ -27,14 +33,24 @@ def demo(settings: Settings, patients: int, seed: int) -> Iterator[str]:
         shutil.rmtree(home)
     (own.folder() / _MARK).touch()
     with progress.bar(f"Simulating {patients:,} patients"):
-        simulate(patients, seed).write(home / "extract")
+        simulate(patients, seed, years=_YEARS).write(home / "extract")
     try:
         warehouse = open_warehouse(own)
-        yield from run(warehouse, home / "extract")
+        yield ingest(warehouse, home / "extract").render()
+        yield check(warehouse).render()
+        try:
+            yield encode(warehouse).render()
+        except Refusal as refusal:  # on a closed network the demo still has a list to show
+            progress.warn(str(refusal))
+        yield train(warehouse, trials=0).render()
+        yield score(warehouse).render()
         yield _top_of_a_list(warehouse)
     finally:
         Cluster(own).stop()
-    yield f'Look further with:\n  MHMODELS_HOME={quote(str(home))} mhmodels sql "select * from risk.crisis_list"'
+    yield (
+        f"Look further with:\n  export MHMODELS_HOME={quote(str(home))} MHMODELS_ENCODER={SMALL_ENCODER}\n"
+        '  mhmodels sql "select * from risk.crisis_list"'
+    )
 
 
 def _top_of_a_list(warehouse: Warehouse) -> str:

@@ -27,9 +27,11 @@ def _write_csv(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> int:
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> int:
     tables = (frame.to_arrow() for frame in frames)
-    first = next(tables)
+    first, keys = next(tables), ["patient_id", "week"]
     written = 0
-    with pq.ParquetWriter(file, first.schema) as writer:
+    with pq.ParquetWriter(
+        file, first.schema, compression="zstd", use_dictionary=False, write_statistics=keys
+    ) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
             written += table.num_rows

@@ -2,21 +2,25 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
+from datetime import date
 
 import numpy as np
 import polars as pl
 
+from mhmodels.crisis.notes import Notes
 from mhmodels.crisis.rows import Rows
 from mhmodels.crisis.split import Part
 from mhmodels.features.catalogue import LABEL, features
 from mhmodels.features.rows import LEARNABLE, Selection, as_matrix, sampled, stream
 from mhmodels.settings import Settings
-from mhmodels.warehouse.connection import Warehouse
+from mhmodels.warehouse.connection import Connection, Warehouse
+from mhmodels.warehouse.frames import read_frame
+from mhmodels.warehouse.vectors import StoredEncoder, read_notes
 from mhmodels.weeks import week_number
 
 KEYS = ("patient_key", LABEL)
 _NEGATIVES_A_POSITIVE = 7
-_FEWEST_NEGATIVES = 100_000
+_FEWEST_NEGATIVES = 20_000
 
 
 def input_names(settings: Settings) -> tuple[str, ...]:
@@ -48,9 +52,34 @@ def read_part(
     warehouse: Warehouse, part: Part, names: Sequence[str], title: str, *, sample_seed: int | None = None
 ) -> Rows:
     """Every row that may be learnt from or, given a seed, every positive and a sample of the negatives."""
-    condition, share = LEARNABLE, 1.0
+    weeks = ", ".join(f"'{week}'" for week in part.weeks)
+    condition, share = f"{LEARNABLE} and week in ({weeks})", 1.0
     if sample_seed is not None:
         share = min(1.0, max(_NEGATIVES_A_POSITIVE * part.positives, _FEWEST_NEGATIVES) / part.negatives)
         condition += f" and ({LABEL} = 1 or {sampled(share, sample_seed)})"
     selection = Selection(part.first, part.last, condition, share)
     return to_rows(stream(warehouse, selection, [*KEYS, *names], title), names, share)
+
+
+def read_model_notes(
+    connection: Connection,
+    encoder: StoredEncoder | None,
+    week: date,
+    *,
+    with_text: bool,
+    recent_weeks: int | None = None,
+) -> Notes:
+    frame, vectors = read_notes(connection, encoder, before_week=week, recent_weeks=recent_weeks, with_text=with_text)
+    crisis_weeks = read_frame(
+        connection, "select distinct patient_key, own_week, true as in_crisis from derived.crisis_weeks"
+    )
+    frame = frame.join(crisis_weeks, on=["patient_key", "own_week"], how="left", maintain_order="left")
+    return Notes(
+        patients=frame["patient_key"].to_numpy(),
+        own_weeks=frame["own_week"].to_numpy(),
+        known_weeks=frame["known_week"].to_numpy(),
+        in_crisis=frame["in_crisis"].fill_null(False).to_numpy(),
+        vector_of=frame["vector"].to_numpy(),
+        vectors=vectors,
+        texts=frame["text"] if with_text else None,
+    )

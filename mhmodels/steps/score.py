@@ -1,28 +1,22 @@
 """Scoring a week and publishing it."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-import numpy as np
-import polars as pl
-
 from mhmodels import progress
-from mhmodels.crisis.calibrated import Calibrated
 from mhmodels.crisis.families import known_names
 from mhmodels.errors import Refusal
-from mhmodels.features.rows import read_week
 from mhmodels.publish import lists, runs
-from mhmodels.publish.reasons import main_reasons
 from mhmodels.publish.runs import Run
 from mhmodels.registry import versions
 from mhmodels.registry.versions import Version
 from mhmodels.settings import Settings
 from mhmodels.steps.build import fix_week, reading
 from mhmodels.steps.check import verdict_for
-from mhmodels.steps.model_rows import KEYS, to_rows
 from mhmodels.steps.stored_models import open_model
+from mhmodels.steps.week_tables import Chosen, read_scored_week, week_tables
 from mhmodels.warehouse.builds import Build
 from mhmodels.warehouse.connection import Connection, Warehouse
 from mhmodels.warehouse.locks import Lock, holding
@@ -49,10 +43,13 @@ def score(
         champion = versions.champion(connection)
         if champion is None:
             raise Refusal("No model has been trained yet. Run `mhmodels train`.")
-        chosen = _open_models(settings, connection, build, champion, named)
+        chosen = _open_models(warehouse, connection, build, champion, named)
         run = _describe_run(settings, build, week, champion)
+        scored = read_scored_week(warehouse, connection, week, chosen)
         earlier = runs.published(connection, week)
-        if earlier and earlier.fingerprint == run.fingerprint and set(chosen) <= set(earlier.model_versions):
+        is_same = earlier and earlier.fingerprint == run.fingerprint and set(chosen) <= set(earlier.model_versions)
+        # Notes encoded since are a reason to republish, but not for a retry to fail.
+        if earlier and is_same and not (republish and scored.notes_not_encoded != earlier.notes_not_encoded):
             return Publication(week, earlier.run_id, f"Week {week} is already published from this data and model.")
         if earlier and not republish:
             deaths = lists.deaths_on_newest_list(connection)
@@ -67,26 +64,24 @@ def score(
             runs.record(connection, replace(run, note=f"Failed checks: {', '.join(verdict.failed)}"), "failed")
             raise Refusal(f"{verdict.render()}\nNothing was published.")
         with progress.bar(f"Scoring week {week}"):
-            tables = _tables(settings, connection, week, champion, chosen)
-            scored = tables["scores"]["patient_id"].n_unique()
-            run_id = runs.publish(connection, replace(run, patients_scored=scored), tables)
+            tables = week_tables(warehouse, connection, scored, champion, chosen)
+            run = replace(run, patients_scored=len(scored.rows), notes_not_encoded=scored.notes_not_encoded)
+            run_id = runs.publish(connection, run, tables)
     if run.week_was_past:
         progress.warn(f"week {week} is over. A list for this week needs an extract that runs up to its Monday.")
-    listed = tables["crisis_list"]
+    listed, waiting = tables["crisis_list"], run.notes_not_encoded
     return Publication(
         week,
         run_id,
-        f"Published week {week} as run {run_id}, with {champion.model_version}: {scored:,} patients scored, "
+        f"Published week {week} as run {run_id}, with {champion.model_version}: {run.patients_scored:,} patients scored, "
         f"{listed['patient_id'].n_unique():,} on {listed['team'].n_unique():,} lists, "
-        f"{tables['not_scored'].height:,} not scored.",
+        f"{tables['not_scored'].height:,} not scored."
+        + (f" {waiting:,} were scored without their latest notes, which are not encoded yet." if waiting else ""),
     )
 
 
-Chosen = Mapping[str, tuple[Version, Calibrated]]  # by version
-
-
 def _open_models(
-    settings: Settings, connection: Connection, build: Build, champion: Version, named: Sequence[str]
+    warehouse: Warehouse, connection: Connection, build: Build, champion: Version, named: Sequence[str]
 ) -> Chosen:
     """A model that is neither champion nor asked for must not hold up the list."""
     in_use, chosen = versions.in_use(connection), {}
@@ -94,7 +89,7 @@ def _open_models(
         raise Refusal(f"{missing[0]} has not been trained. Run `mhmodels train --models {','.join(missing)}`.")
     for name in sorted({champion.model, *(named or in_use)}):
         try:
-            chosen[in_use[name].model_version] = (in_use[name], open_model(settings, build, in_use[name]))
+            chosen[in_use[name].model_version] = (in_use[name], open_model(warehouse, build, in_use[name]))
         except Refusal as refusal:
             if named or name == champion.model:
                 raise
@@ -116,39 +111,3 @@ def _describe_run(settings: Settings, build: Build, week: date, champion: Versio
         is_simulated=build.is_simulated,
         fingerprint=hashlib.sha256(repr(behind).encode()).hexdigest()[:16],
     )
-
-
-def _tables(
-    settings: Settings, connection: Connection, week: date, champion: Version, chosen: Chosen
-) -> dict[str, pl.DataFrame]:
-    names = list(dict.fromkeys(name for version, _ in chosen.values() for name in version.card["features"]))
-    frame = read_week(connection, week, ["patient_id", "week", "opted_out", *KEYS, *names])
-    frame = frame if settings.score_opted_out else frame.filter(~pl.col("opted_out"))
-    not_scored = lists.not_scored(connection, week, settings.score_opted_out)
-    if frame.is_empty():
-        why = ", ".join(
-            f"{count:,} {reason}" for reason, count in not_scored["reason"].value_counts(sort=True).iter_rows()
-        )
-        raise Refusal(f"Nobody is scored in week {week}: {why or 'it is before the first crisis on record'}.")
-    rows = to_rows([frame], names)
-    scores = {
-        model_version: lists.ranked(frame["patient_id"], pl.Series(model.probabilities(rows))).with_columns(
-            model=pl.lit(version.model), model_version=pl.lit(model_version), is_champion=version == champion
-        )
-        for model_version, (version, model) in chosen.items()
-    }
-    crisis_list = lists.team_lists(connection, week, scores[champion.model_version], settings.list_size)
-    is_listed = frame["patient_id"].is_in(crisis_list["patient_id"].implode())
-    listed, (_, model) = rows.take(np.flatnonzero(is_listed)), chosen[champion.model_version]
-    reasons = main_reasons(
-        frame["patient_id"].filter(is_listed).to_list(),
-        model.model.features,
-        listed.columns(model.model.features),
-        model.contributions(listed),
-    )
-    return {
-        "scores": pl.concat(scores.values()),
-        "crisis_list": crisis_list,
-        "reasons": reasons,
-        "not_scored": not_scored,
-    }

@@ -1,35 +1,24 @@
 """Training the crisis models."""
 
+import hashlib
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
-from typing import Any
-
-import numpy as np
+from datetime import date
 
 from mhmodels import progress
 from mhmodels.crisis.calibrated import Calibrated
-from mhmodels.crisis.families import BASELINES, FAMILIES, family, known_names
-from mhmodels.crisis.model import Lesson
-from mhmodels.crisis.rows import Rows
-from mhmodels.crisis.split import Split, split_by_time
+from mhmodels.crisis.families import BASELINES, FAMILIES, MINUTES, NEED_VECTORS, TRIALS, family, known_names
+from mhmodels.crisis.model import Lesson, Model, Params
+from mhmodels.crisis.split import Split
 from mhmodels.errors import Refusal
-from mhmodels.evaluation.ranking import Ranking
-from mhmodels.features.rows import count_labels
-from mhmodels.quality.drift import profile
 from mhmodels.registry import versions
-from mhmodels.registry.files import write_folder
 from mhmodels.registry.versions import Version
-from mhmodels.steps.build import reading
 from mhmodels.steps.champion import Challenger, choose_champion
-from mhmodels.steps.model_rows import input_names, read_part
-from mhmodels.steps.stored_models import fingerprints
-from mhmodels.warehouse.builds import Build
+from mhmodels.steps.stored_models import fingerprints, store_model
+from mhmodels.steps.training_data import TrainingData, read_training_data
 from mhmodels.warehouse.connection import Warehouse
-from mhmodels.weeks import HORIZON, monday_of
-
-FEWEST_CRISES = 100  # to fit anything but a baseline
 
 
 @dataclass(frozen=True)
@@ -41,11 +30,9 @@ class Training:
 
     def render(self) -> str:
         fit, gate = self.split.fit, self.split.gate
-        tested = (
-            f"tested on {gate.first} to {gate.last} (about {gate.crises:,})" if gate else "tested on the same weeks"
-        )
+        tested = f"{gate.first} to {gate.last} (about {gate.crises:,})" if gate else "the same weeks"
         lines = [
-            f"Fitted on {fit.first} to {fit.last} (about {fit.crises:,} crises), {tested}.",
+            f"Fitted on {fit.first} to {fit.last} (about {fit.crises:,} crises), tested on {tested}.",
             f"  {'model':<24} {'AUPRC':>6} {'AUROC':>6}" + ("   on simulated patients" if self.is_simulated else ""),
         ]
         for version in self.trained:
@@ -54,74 +41,71 @@ class Training:
         return "\n".join([*lines, *self.remarks])
 
 
-def train(warehouse: Warehouse, models: Sequence[str] = (), *, until: date | None = None, seed: int = 0) -> Training:
-    names, inputs, remarks = known_names(models) or list(FAMILIES), input_names(warehouse.settings), []
-    with reading(warehouse) as (connection, build):
-        if until and until > build.cutoff:
-            raise Refusal(f"--until {until} is after the cut-off, {build.cutoff}.")
-        split = split_by_time(count_labels(connection, monday_of(until or build.cutoff) - HORIZON))
-        if (split.gate is None or split.fit.crises < FEWEST_CRISES) and set(names) - set(BASELINES):
-            remarks.append(
-                f"Too few crises for {', '.join(name for name in names if name not in BASELINES)}: about "
-                f"{split.fit.crises} to fit on, where {FEWEST_CRISES} and some later weeks to test on are needed. "
-                "Only the baselines were trained."
-            )
-            names = list(BASELINES)
-        fit = read_part(warehouse, split.fit, inputs, "Reading the weeks to fit on", sample_seed=seed)
-        tune = read_part(warehouse, split.tune, inputs, "Reading the weeks to tune on")
-        gate = read_part(warehouse, split.gate, inputs, "Reading the weeks to test on") if split.gate else tune
-
-    lesson, shared = Lesson(fit, tune, seed), _shared_card(build, split, tune, seed)
-    challengers = [_train_one(warehouse, build, name, lesson, gate, shared) for name in names]
-    remarks += choose_champion(warehouse, build, challengers, gate, held_out=split.gate is not None)
-    return Training(split, [challenger.version for challenger in challengers], remarks, build.is_simulated)
-
-
-def _shared_card(build: Build, split: Split, tune: Rows, seed: int) -> dict[str, Any]:
-    parts = {name: part for name, part in vars(split).items() if part}
-    return {
-        "data_cutoff": str(build.cutoff),
-        "is_simulated": build.is_simulated,
-        "seen_until": str(split.seen_until),
-        "split": {
-            name: vars(part) | {"first": str(part.first), "last": str(part.last)} for name, part in parts.items()
-        },
-        "seed": seed,
-        "profile": profile(tune.names, tune.values),
-    }
-
-
-def _train_one(
-    warehouse: Warehouse, build: Build, name: str, lesson: Lesson, gate: Rows, shared: dict[str, Any]
-) -> Challenger:
-    started = time.monotonic()
-    with progress.bar(f"Training {name}"):
-        params = dict(family(name).defaults)
-        fitted = Calibrated.on(family(name).fit(lesson, params), lesson.tune)
-        probabilities = fitted.probabilities(gate)
-    trained_at = datetime.now(UTC)
-    card = {
-        "model": name,
-        "trained_at": trained_at.isoformat(),
-        "seconds": round(time.monotonic() - started, 1),
-        "settings": params,
-        "metrics": _metrics(probabilities, gate.labels),
-        "features": fingerprints(fitted.model.features, build),
-        **shared,
-    }
-    model_version, checksum = write_folder(warehouse.settings.folder("models"), name, card, fitted.save)
-    seen_until = date.fromisoformat(shared["seen_until"])
-    version = Version(model_version, name, trained_at, build.build_id, seen_until, checksum, card)
+def train(
+    warehouse: Warehouse,
+    models: Sequence[str] = (),
+    *,
+    trials: int = TRIALS,
+    minutes: float = MINUTES,
+    until: date | None = None,
+    exclude: Sequence[tuple[date, date]] = (),
+    seed: int = 0,
+) -> Training:
+    asked = known_names(models) or list(FAMILIES)
+    asked = known_names([*asked, "struct_dnn"]) if "ensemble_dnn" in asked else asked  # which is half of the ensemble
     with warehouse.connect() as connection:
-        versions.register(connection, version)
-    return Challenger(version, probabilities)
+        champion = versions.champion(connection)
+    data = read_training_data(warehouse, [*asked, *([champion.model] if champion else [])], until, exclude, seed)
+    names, remarks = _trainable(data, asked, needs_a_champion=champion is None)
+
+    trained: dict[str, Model] = {}
+    challengers, deadline = [], time.monotonic() + 60 * minutes
+    for done, name in enumerate(names):
+        started = time.monotonic()
+        # Each model has an even share of the time that is left.
+        lesson = Lesson(
+            data.fit, data.tune, seed, started + (deadline - started) / (len(names) - done), trained=trained
+        )
+        if name in NEED_VECTORS and data.encoded:
+            lesson = lesson.on(*data.encoded)
+        trained[name], params, tried = _fit(warehouse, data, name, lesson, trials)
+        if lesson.is_out_of_time() and name not in BASELINES:
+            remarks.append(f"{name} was cut short by --minutes" + (f", after {tried} trials." if trials else "."))
+        fitted = Calibrated.on(trained[name], lesson.tune)
+        probabilities = fitted.probabilities(data.gate)
+        how = {"settings": params, "trials": tried, "seed": seed, "seconds": round(time.monotonic() - started, 1)}
+        how["excluded"] = [f"{first}:{last}" for first, last in exclude]
+        challengers.append(Challenger(store_model(warehouse, data, name, fitted, probabilities, how), probabilities))
+    remarks += choose_champion(warehouse, data, challengers)
+    return Training(data.split, [challenger.version for challenger in challengers], remarks, data.build.is_simulated)
 
 
-def _metrics(probabilities: np.ndarray, labels: np.ndarray) -> dict[str, float]:
-    ranking = Ranking(probabilities, labels)
-    return {
-        "auprc": ranking.auprc(),
-        "auroc": ranking.auroc(),
-        "prevalence": float(labels.mean()),
-        "observed_over_predicted": float(labels.sum() / probabilities.sum()),
-    }
+def _trainable(data: TrainingData, asked: Sequence[str], *, needs_a_champion: bool) -> tuple[list[str], list[str]]:
+    by_cause = defaultdict(list)
+    for name in asked:
+        by_cause[data.why_not(name)].append(name)
+    names = by_cause.pop(None, [])
+    remarks = [f"{', '.join(left_out)} cannot be trained: {cause}." for cause, left_out in by_cause.items()]
+    if needs_a_champion and not data.has_enough_crises and remarks:
+        names = list(BASELINES)
+    if not names:
+        raise Refusal(" ".join(remarks))
+    return names, remarks
+
+
+def _fit(warehouse: Warehouse, data: TrainingData, name: str, lesson: Lesson, trials: int) -> tuple[Model, Params, int]:
+    """Returns the model, its settings and the number of trials behind them."""
+    if not trials or name in BASELINES:
+        with progress.bar(f"Training {name}"):
+            params = family(name).defaults(lesson)
+            return family(name).fit(lesson, params), params, 0
+
+    from mhmodels.crisis.tuning import finished_trials, open_study, tune
+    from mhmodels.registry.studies import study_storage
+
+    # The same command on the same data goes on with the same study.
+    identity = (data.build.load_id, data.split, len(lesson.fit), lesson.seed, data.encoder)
+    digest = hashlib.sha256(repr((identity, fingerprints(lesson.fit.names, data.build))).encode()).hexdigest()
+    with study_storage(warehouse.dsn) as storage, progress.bar(f"Tuning {name}", total=trials) as advance:
+        study = open_study(f"{name}-{digest[:12]}", storage, lesson.seed)
+        return *tune(family(name), lesson, study, trials, advance), finished_trials(study)

@@ -7,17 +7,28 @@ from pathlib import Path
 from mhmodels.crisis.families import FIRST_MODELS
 from mhmodels.registry import versions
 from mhmodels.steps.check import check
+from mhmodels.steps.encode import EncodeReport, encode, known_encoder
 from mhmodels.steps.ingest import ingest
 from mhmodels.steps.score import score
 from mhmodels.steps.train import Training, train
 from mhmodels.warehouse.connection import Warehouse
+
+_ENCODING_MINUTES = 60
 
 
 def train_first_models(warehouse: Warehouse) -> Training | None:
     """Trains the baselines and the trees, if no model is champion yet."""
     with warehouse.connect() as connection:
         champion = versions.champion(connection)
-    return None if champion else train(warehouse, FIRST_MODELS)
+    return None if champion else train(warehouse, FIRST_MODELS, trials=0)
+
+
+def encode_new_notes(warehouse: Warehouse) -> EncodeReport | None:
+    """Encodes for a limited time if a model in use reads vectors. A list never waits for a backlog."""
+    with warehouse.connect() as connection:
+        wanted = {(version.card["encoder"] or {}).get("identity") for version in versions.in_use(connection).values()}
+    encoder = known_encoder(warehouse) if wanted - {None} else None
+    return encode(warehouse, minutes=_ENCODING_MINUTES) if encoder and encoder.identity in wanted else None
 
 
 def run(
@@ -35,4 +46,6 @@ def run(
     yield verdict.render()
     if training := train_first_models(warehouse):
         yield training.render()
+    if encoded := encode_new_notes(warehouse):
+        yield encoded.render()
     yield score(warehouse, verdict.week, republish=republish).render()

@@ -37,7 +37,7 @@ def current_build(connection: Connection, project_hash: str) -> Build | None:
         from ops.builds join ops.loads using (load_id)
         where builds.build_id = (select max(build_id) from ops.builds) and builds.finished_at is not null
             and builds.load_id = (select max(load_id) from ops.loads) and builds.project_hash = %s
-            and to_regclass('derived.patient_weeks') is not null and to_regclass('features.scored_weeks') is not null
+            and to_regclass('derived.patient_weeks') is not null
         """,
         [project_hash],
     )
@@ -46,7 +46,7 @@ def current_build(connection: Connection, project_hash: str) -> Build | None:
 
 def holds_week(connection: Connection, build: Build, week: date) -> bool:
     """Whether `features.scored_weeks` has this build's rows for the week, or there are none to have."""
-    return bool(
+    return value(connection, "select to_regclass('features.scored_weeks')") is not None and bool(
         value(
             connection,
             """

@@ -15,6 +15,8 @@ from mhmodels.errors import Refusal
 from mhmodels.warehouse.code_lists import as_csv, by_key, read_code_lists
 from mhmodels.warehouse.connection import Connection, Warehouse
 
+# Every join here is of many rows to a short list, and a merge join would sort the many.
+_SESSION = "-c jit=off -c work_mem=256MB -c enable_mergejoin=off"
 _FOLDERS = ("macros", "models", "seeds", "tests")
 _PASSED_ON = (
     "sslmode",
@@ -88,9 +90,10 @@ def _environment(connection: Connection, folder: Path, week: date) -> dict[str, 
         "PGPORT": str(info.port),
         "PGUSER": info.user,
         "PGDATABASE": info.dbname,
-        "PGOPTIONS": f"{info.options} -c jit=off -c work_mem=256MB",
+        "PGOPTIONS": f"{info.options} {_SESSION}",
         "DBT_ENV_SECRET_PASSWORD": info.password or "",
         "DBT_PROFILES_DIR": str(folder),
+        "DBT_LOG_LEVEL_FILE": "info",
         "DO_NOT_TRACK": "1",
         "MHMODELS_BUILD_WEEK": week.isoformat(),
         "PYTHONUNBUFFERED": "1",

@@ -18,13 +18,26 @@ _TYPES: dict[int, pl.DataType] = {
 }
 
 
-def read_frame(connection: Connection, query: str, parameters: Parameters = None) -> pl.DataFrame:
+Schema = dict[str, pl.DataType]
+
+
+def schema_of(connection: Connection, query: str) -> Schema:
+    with connection.cursor() as cursor:
+        cursor.execute(f"select * from ({query}) as result limit 0")
+        return {column.name: _TYPES[column.type_code] for column in cursor.description or ()}
+
+
+def read_frame(
+    connection: Connection, query: str, parameters: Parameters = None, schema: Schema | None = None
+) -> pl.DataFrame:
+    """Giving the schema saves planning the query twice."""
     text = io.BytesIO()
     with connection.cursor() as cursor:
         filled = cursor.mogrify(query, parameters).decode()
-        cursor.execute(f"select * from ({filled}) as result limit 0")
-        schema = {column.name: _TYPES[column.type_code] for column in cursor.description or ()}
-        cursor.copy_expert(f"copy ({filled}) to stdout (format csv)", text)
+        schema = schema or schema_of(connection, filled)
+        # Where there is no text to quote, Postgres's plain format is the same bytes and is quicker to write.
+        options = "format csv" if pl.String in schema.values() else "delimiter ',', null ''"
+        cursor.copy_expert(f"copy ({filled}) to stdout ({options})", text)
     if not text.tell():
         return pl.DataFrame(schema=schema)
     flags = [name for name, kind in schema.items() if kind == pl.Boolean]

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from psycopg2.extras import execute_values
 
 from mhmodels.warehouse.connection import Connection, execute, rows
+from mhmodels.warehouse.frames import read_frame
 from mhmodels.warehouse.records import copy_records
-from mhmodels.weeks import require_monday
+from mhmodels.weeks import require_monday, week_number
 
 HAS_TEXT = "notes.text_hash != md5('')::uuid"  # null for a note with no text
 _DATED = ("patient_key", "own_day", "own_week", "known_week")
@@ -84,30 +85,54 @@ def analyze(connection: Connection) -> None:
 
 
 def read_notes(
-    connection: Connection, encoder: StoredEncoder, *, before_week: date, patient_keys: Sequence[int] | None = None
+    connection: Connection,
+    encoder: StoredEncoder | None,
+    *,
+    before_week: date,
+    recent_weeks: int | None = None,
+    with_text: bool = False,
 ) -> tuple[pl.DataFrame, NDArray[np.float16]]:
     """The notes with text that were known before that Monday, and their distinct vectors.
 
     The frame's `vector` is a row of the matrix, or -1 for a note that is not encoded yet. Neither order depends
-    on the order of loading or encoding. The caller holds the data lock; `encode` may be running.
+    on the order of loading or encoding. `recent_weeks` leaves out older notes, but never a patient's latest week
+    of them. The caller holds the data lock; `encode` may be running.
     """
     require_monday(before_week)
     wanted = f"{HAS_TEXT} and notes.known_week <= %(week)s"
-    parameters: dict[str, Any] = {"encoder": encoder.id, "week": before_week.toordinal() // 7}
-    if patient_keys is not None:
-        wanted += " and notes.patient_key in (select unnest(%(keys)s::integer[]))"
-        parameters["keys"] = "{" + ",".join(str(int(key)) for key in patient_keys) + "}"
+    parameters = {"encoder": encoder and encoder.id, "week": week_number(before_week), "recent": recent_weeks}
+    if recent_weeks is not None:
+        wanted += f""" and (
+            notes.own_week > %(week)s - %(recent)s or (notes.patient_key, notes.own_week) in (
+                select patient_key, max(own_week) from derived.stg_notes as notes where {wanted} group by 1
+            )
+        )"""
 
     notes = _read_index(connection, wanted, parameters)
     hashes, places = np.unique(notes["text_hash"][notes["encoded"]], return_inverse=True)
-    matrix, arrived = _read_matrix(connection, wanted, parameters, hashes, encoder.dimension)
+    matrix, arrived = _read_matrix(connection, wanted, parameters, hashes, encoder.dimension if encoder else 0)
     vector = np.full(len(notes), -1, np.int32)
     vector[notes["encoded"]] = np.where(arrived[places], places, -1)
 
     high, low = np.ascontiguousarray(notes["text_hash"]).view(">u8").astype(np.uint64).reshape(-1, 2).T
     dated = {name: notes[name].astype(np.int32) for name in _DATED}
     frame = pl.DataFrame({**dated, "vector": vector, "high": high, "low": low})
-    return frame.sort("patient_key", "own_day", "high", "low", "known_week").drop("high", "low"), matrix
+    frame = frame.sort("patient_key", "own_day", "high", "low", "known_week")
+    if with_text:
+        frame = frame.join(_read_texts(connection, wanted, parameters), on="high", how="left", maintain_order="left")
+    return frame.drop("high", "low"), matrix
+
+
+def _read_texts(connection: Connection, wanted: str, parameters: dict[str, Any]) -> pl.DataFrame:
+    texts = read_frame(
+        connection,
+        f"""
+        select ('x' || left(replace(text_hash::text, '-', ''), 16))::bit(64)::bigint as high, text from raw.notes
+        where text_hash in (select text_hash from derived.stg_notes as notes where {wanted})
+        """,
+        parameters,
+    )
+    return texts.with_columns(pl.col("high").reinterpret(signed=False)).unique("high")
 
 
 def _read_index(connection: Connection, wanted: str, parameters: dict[str, Any]) -> NDArray[Any]:

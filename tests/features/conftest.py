@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pytest
 
 from mhmodels.ingest.report import LoadReport
-from mhmodels.steps.build import build
+from mhmodels.steps.build import build, fix_week
 from mhmodels.steps.ingest import ingest
 from mhmodels.warehouse.connection import Warehouse, execute
 from tests.features import by_hand
@@ -29,7 +29,7 @@ def _build(warehouse, records, lists, server_zone, folder):
         execute(connection, f"alter database {connection.info.dbname} set timezone = %s", [server_zone])
     report = ingest(warehouse, write_extract(lines_of(records), folder), as_of=CUTOFF)
     assert not any(table.rejected for table in report.tables), report.render()
-    build(warehouse)
+    build(warehouse, fix_week(warehouse))
     return Built(warehouse, report, lists)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from mhmodels.errors import Refusal
 from mhmodels.features.catalogue import LABEL
-from mhmodels.steps.build import build
+from mhmodels.steps.build import build, fix_week
 from mhmodels.steps.ingest import ingest
 from mhmodels.warehouse.connection import execute, value
 from tests.features.comparing import assert_same, read_kept_week, read_rows
@@ -49,7 +49,7 @@ def life(new_warehouse, tmp_path_factory, generated):
     seen.mistaken = {record.patient_id for record in stood if record.patient_id.startswith("generated/01")}
     withdrawn = renamed([Record("patient", [Row("crisis_events", midnight(WEEKS[0]))])], "withdrawn/")
     load([_with_mistakes(each) if each.patient_id in seen.mistaken else each for each in stood] + withdrawn, FIRST_WEEK)
-    build(warehouse)
+    build(warehouse, fix_week(warehouse))
     seen.first = read_kept_week(warehouse, FIRST_WEEK)
 
     run(
@@ -65,14 +65,14 @@ def life(new_warehouse, tmp_path_factory, generated):
     load(generated, CUTOFF)
     seen.refusal = None
     try:
-        build(warehouse)
+        build(warehouse, fix_week(warehouse))
     except Refusal as refusal:
         seen.refusal = str(refusal)
     with warehouse.connect() as connection:
         seen.fragile_view = value(connection, "select to_regclass('analysts.fragile')::text")
     run("drop view if exists analysts.fragile")
 
-    build(warehouse)
+    build(warehouse, fix_week(warehouse))
     seen.first_as_kept = read_kept_week(warehouse, FIRST_WEEK)
     build(warehouse, FIRST_WEEK)
     seen.warehouse = warehouse

@@ -41,7 +41,7 @@ print(json.dumps([sorted(bag.dags), bag.import_errors, heavy]))
         "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
     }
     done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
-    assert json.loads(done.stdout.splitlines()[-1]) == [["weekly_list"], {}, []], done.stderr
+    assert json.loads(done.stdout.splitlines()[-1]) == [["monthly_retraining", "weekly_list"], {}, []], done.stderr
 
 
 def test_the_weekly_dag_refuses_a_week_beyond_the_data_and_publishes_one_within_it(home, trust, tmp_path):

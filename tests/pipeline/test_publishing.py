@@ -90,7 +90,7 @@ def test_stored_models_give_the_published_scores_and_contributions_that_add_up(l
         names = list(features())
         rows = to_rows([read_week(connection, trust.as_of - WEEK, ["week", *KEYS, *names])], names)
         for version in versions.all_versions(connection):
-            model = open_model(last_week_published.settings, build, version)
+            model = open_model(last_week_published, build, version)
             published = table(
                 last_week_published,
                 "select probability from risk.scores where model = %s order by patient_id",

@@ -28,7 +28,7 @@ def test_run_publishes_a_list_and_a_second_run_changes_no_score(shared, warehous
 def test_with_too_few_crises_the_best_baseline_is_champion(shared, warehouse, command):
     done = command(warehouse, "run", shared / "cases" / "edges" / "extract", "--as-of", "2025-03-03")
     assert done.returncode == 0, done.stderr
-    assert "Too few crises for struct_xgb" in done.stdout
+    assert "struct_xgb cannot be trained: too few crises" in done.stdout
     assert "the best baseline" in done.stdout
     teams = command(warehouse, "sql", "select distinct team from risk.crisis_list order by 1").stdout
     assert teams == 'team\n"Côte Road, South"\nNorth\nunassigned\n'

@@ -26,6 +26,6 @@ def test_the_wheel_runs_the_job_outside_the_checkout_and_writes_nothing_inside_i
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith(str(site / "mhmodels" / "dbt_project"))
-    assert "Too few crises for struct_xgb" in done.stdout
+    assert "struct_xgb cannot be trained: too few crises" in done.stdout
     assert table(warehouse, "select status, is_simulated from risk.runs") == [("published", True)]
     assert sorted(site.rglob("*")) == installed

@@ -23,7 +23,7 @@ def this_week(last_week_published, copy_of, trust, tmp_path_factory):
     warehouse, delta = copy_of(last_week_published), tmp_path_factory.mktemp("delta")
     trust.delta(trust.as_of - WEEK).write(delta)
     ingest(warehouse, delta)
-    build(warehouse)
+    build(warehouse, trust.as_of)
     return warehouse
 
 

@@ -72,12 +72,14 @@ def test_notes_known_before_the_week_lead_to_their_vectors(connection, stored, m
     ]
 
 
-def test_only_the_named_patients_are_read(connection, stored):
-    frame, matrix = vectors.read_notes(connection, stored, before_week=date(2024, 3, 11), patient_keys=np.array([2]))
-    assert matrix[frame["vector"]].tolist() == [VECTORS[ZERO], VECTORS["shared"], VECTORS["future"]]
-    assert len(matrix) == 3
-    nobody, matrix = vectors.read_notes(connection, stored, before_week=MONDAY, patient_keys=[])
-    assert (nobody.schema, nobody.height, matrix.shape) == (frame.schema, 0, (0, 3))
+def test_recent_weeks_keep_each_patients_latest_notes_with_their_text(connection, stored):
+    frame, _ = vectors.read_notes(connection, stored, before_week=MONDAY, recent_weeks=1, with_text=True)
+    assert sorted(frame.select("patient_key", "text").rows()) == [(1, "shared"), (1, "waiting"), (2, "shared")]
+
+
+def test_with_no_encoder_every_note_is_waiting(connection, stored):
+    frame, matrix = vectors.read_notes(connection, None, before_week=MONDAY)
+    assert (frame["vector"].to_list(), matrix.shape) == ([-1] * 5, (0, 0))
 
 
 def test_a_vector_stored_during_the_read_counts_as_waiting(connection, monkeypatch):

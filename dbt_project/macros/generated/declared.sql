@@ -29,6 +29,7 @@
     {{ bound(16) }},
     {{ bound(20) }},
     {{ bound(24) }},
+    {{ bound(52) }},
     {{ bound(53) }},
     {{ bound(104) }},
     {{ pending_bound("crisis_days") }},

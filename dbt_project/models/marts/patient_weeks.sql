@@ -1,4 +1,4 @@
-{{ config(persist_docs={'relation': true, 'columns': true}) }}
+{{ config(persist_docs={'relation': true, 'columns': true}, pre_hook='{{ create_pending_functions() }}') }}
 
 -- Postgres does not merge a subquery that calls random() into the query around it, yet still pushes filters into it.
 -- So each history is unpacked once a patient, and each bound is worked out once a row, for the rows asked for.

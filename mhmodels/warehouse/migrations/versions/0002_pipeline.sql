@@ -1,4 +1,5 @@
 create schema derived;
+create schema tuning;
 create schema features;
 comment on schema features is 'The features of recently scored weeks. Its table is never dropped.';
 
@@ -28,6 +29,7 @@ create table ops.promotions (
     promotion_id integer generated always as identity primary key,
     model_version text not null references ops.models,
     promoted_at timestamptz not null default now(),
+    is_rollback boolean not null,
     reason text not null
 );
 

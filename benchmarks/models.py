@@ -1,0 +1,82 @@
+"""Compares every crisis model on a simulated trust's last 52 labelled weeks, which none of them has seen.
+
+    python -m benchmarks.models FOLDER --seed S
+
+"Expected" is the AUPRC with each week's true risk in place of its label. It has the same mean and far less noise.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from benchmarks.trust import loaded_trust, parser
+from mhmodels.crisis.fusion import Fusion
+from mhmodels.crisis.model import Lesson
+from mhmodels.crisis.notes import Notes
+from mhmodels.crisis.split import Part
+from mhmodels.evaluation.ranking import Ranking
+from mhmodels.registry import versions
+from mhmodels.steps.build import reading
+from mhmodels.steps.encode import encode, known_encoder
+from mhmodels.steps.model_rows import input_names, read_model_notes, read_part
+from mhmodels.steps.stored_models import open_model
+from mhmodels.steps.train import train
+from mhmodels.steps.training_data import read_training_data
+from mhmodels.warehouse.frames import read_frame
+from mhmodels.weeks import HORIZON, WEEK, week_number
+
+
+def expected_auprc(scores: np.ndarray, risk: np.ndarray) -> float:
+    ranked = risk[np.lexsort((np.random.default_rng(0).random(len(risk)), -scores))]
+    return float(ranked @ ((ranked.cumsum() - ranked + 1) / np.arange(1, len(ranked) + 1)) / ranked.sum())
+
+
+def shuffled(notes: Notes) -> Notes:
+    """The same notes on the same days, with their texts dealt out at random."""
+    order = np.random.default_rng(0).permutation(len(notes))
+    assert notes.texts is not None
+    return replace(notes, vector_of=notes.vector_of[order], texts=notes.texts.gather(order))
+
+
+def main() -> None:
+    arguments = parser(__doc__, 5000)
+    arguments.add_argument("--trials", type=int, default=0)
+    given = arguments.parse_args()
+    with loaded_trust(given.folder, given.patients, given.seed, true_risk=True) as warehouse:
+        encode(warehouse)
+        with reading(warehouse) as (connection, build):
+            weeks = tuple(build.cutoff - HORIZON - back * WEEK for back in reversed(range(52)))
+            test = read_part(
+                warehouse, Part(weeks[0], weeks[-1], 0, 0, weeks), input_names(warehouse.settings), "Reading"
+            )
+            notes = read_model_notes(connection, known_encoder(warehouse), weeks[-1], with_text=True)
+            keys = read_frame(connection, "select patient_id, patient_key from derived.cohort")
+        truth = pl.read_parquet(given.folder / "first" / "truth" / "true_risk.parquet").join(keys, on="patient_id")
+        truth = truth.with_columns(
+            pl.col("week").replace_strict({week: week_number(week) for week in weeks}, default=None)
+        )
+        rows = pl.DataFrame({"patient_key": test.patients, "week": test.weeks}).cast({"week": pl.Int64})
+        risk = rows.join(truth, on=["patient_key", "week"], how="left", maintain_order="left")["true_risk"].to_numpy()
+
+        def report(name: str, scores: np.ndarray, seconds: str = "") -> None:
+            ranking = Ranking(scores, test.labels)
+            figures = f"{ranking.auprc():8.4f}{expected_auprc(scores, risk):10.4f}{ranking.auroc():8.4f}"
+            print(f"{name:<22}{figures}{seconds:>9}", flush=True)
+
+        train(warehouse, trials=given.trials, until=weeks[0])
+        print(f"Simulated patients: {len(test):,} test weeks, {test.labels.sum():,} positive")
+        print(f"{'':<22}{'AUPRC':>8}{'expected':>10}{'AUROC':>8}{'seconds':>9}")
+        with warehouse.connect() as connection:
+            for version in versions.in_use(connection).values():
+                scores = open_model(warehouse, build, version).probabilities(replace(test, notes=notes))
+                report(version.model, scores, str(version.card["seconds"]))
+        report("true risk", risk)
+        data = read_training_data(warehouse, [], weeks[0], (), 0)
+    for name, other in ("fusion, notes as noise", shuffled(notes)), ("fusion, no notes", None):
+        lesson = Lesson(replace(data.fit, notes=other), replace(data.tune, notes=other))
+        report(name, Fusion.fit(lesson, Fusion.defaults(lesson)).margin(replace(test, notes=other)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+{#
+    What the operators do in a week when some fact is pending: walk back from the Monday, past those not yet known.
+    These are functions because the same SQL, written out for every feature, slows the view by a sixth.
+#}
+{% macro create_pending_functions() %}
+    create or replace function {{ target.schema }}.count_known(
+        stamps bigint[], after bigint, upto bigint, settled bigint, week integer
+    ) returns integer language plpgsql immutable strict as $$
+    declare
+        place integer := width_bucket(upto, stamps);
+        known integer := place - width_bucket(after, stamps);
+    begin
+        while stamps[place] > greatest(after, settled) loop
+            known := known - ({{ known_week_of('stamps[place]') }} > week)::integer;
+            place := place - 1;
+        end loop;
+        return known;
+    end $$;
+
+    create or replace function {{ target.schema }}.last_known(
+        stamps bigint[], upto bigint, week integer
+    ) returns integer language plpgsql immutable strict as $$
+    declare
+        place integer := width_bucket(upto, stamps);
+    begin
+        while {{ known_week_of('stamps[place]') }} > week loop
+            place := place - 1;
+        end loop;
+        return place;
+    end $$;
+{% endmacro %}

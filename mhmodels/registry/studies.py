@@ -1,0 +1,25 @@
+"""Where Optuna keeps its studies: schema `tuning`, whose tables it makes and owns."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psycopg2
+from optuna.storages import RDBStorage
+
+from mhmodels.warehouse.connection import Connection, execute
+
+
+@contextmanager
+def study_storage(dsn: str) -> Iterator[RDBStorage]:
+    def connect() -> Connection:
+        connection = psycopg2.connect(dsn)
+        with connection:
+            execute(connection, "set search_path = tuning")
+        return connection
+
+    storage = RDBStorage("postgresql+psycopg2://", engine_kwargs={"creator": connect, "pool_pre_ping": True})
+    try:
+        yield storage
+    finally:
+        storage.remove_session()
+        storage.engine.dispose()
