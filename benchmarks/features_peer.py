@@ -23,7 +23,7 @@ def flatten(folder: Path) -> float:
         return peer.PredictorSpec(values, spans, aggregators, fallback=0)
 
     # Reading the events is not timed. Each kind of event has its own frame, cut to what its windows can reach.
-    started, specs, names = time.perf_counter(), [], {}
+    started, specs, names = time.perf_counter(), [], dict[str, str]()
     for signal, features in wanted.items():
         windows = {name: timedelta(weeks=how) for name, how in features.items() if isinstance(how, int)}
         whole = {name: how for name, how in features.items() if isinstance(how, str)}

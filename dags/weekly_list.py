@@ -78,7 +78,7 @@ def weekly_list() -> None:
 
         with step() as warehouse:
             encoded = encode_new_notes(warehouse)
-            print(encoded.render() if encoded else "No model in use reads note vectors.")
+            print(encoded.render() if encoded else "No notes were encoded.")
 
     @task
     def score(week: str) -> int:

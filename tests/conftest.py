@@ -106,7 +106,8 @@ def warehouse(new_warehouse):
 
 
 def environment_of(warehouse):
-    return {**os.environ, "MHMODELS_HOME": str(warehouse.settings.home), "MHMODELS_DATABASE_URL": warehouse.dsn}
+    ours = {"HOME": str(warehouse.settings.home), "DATABASE_URL": warehouse.dsn, "ENCODER": warehouse.settings.encoder}
+    return {**os.environ, **{f"MHMODELS_{name}": text for name, text in ours.items()}}
 
 
 @pytest.fixture(scope="session")

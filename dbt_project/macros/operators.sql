@@ -10,7 +10,7 @@
         when {{ stamps }} is null then 0
         when {{ source }}_settled is null
             then width_bucket(before_0, {{ stamps }}){% if weeks %} - width_bucket({{ after }}, {{ stamps }}){% endif %}
-        else {{ target.schema }}.count_known({{ stamps }}, {{ after }}, before_0, {{ source }}_settled, week_number)
+        else derived.count_known({{ stamps }}, {{ after }}, before_0, {{ source }}_settled, week_number)
     end
 {%- endmacro %}
 
@@ -55,7 +55,7 @@
 {% macro last_known(source, stamps) -%}
     case
         when {{ source }}_settled is null then width_bucket(before_0, {{ stamps }})
-        else {{ target.schema }}.last_known({{ stamps }}, before_0, week_number)
+        else derived.last_known({{ stamps }}, before_0, week_number)
     end
 {%- endmacro %}
 

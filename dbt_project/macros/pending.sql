@@ -3,7 +3,7 @@
     These are functions because the same SQL, written out for every feature, slows the view by a sixth.
 #}
 {% macro create_pending_functions() %}
-    create or replace function {{ target.schema }}.count_known(
+    create or replace function derived.count_known(
         stamps bigint[], after bigint, upto bigint, settled bigint, week integer
     ) returns integer language plpgsql immutable strict as $$
     declare
@@ -17,7 +17,7 @@
         return known;
     end $$;
 
-    create or replace function {{ target.schema }}.last_known(
+    create or replace function derived.last_known(
         stamps bigint[], upto bigint, week integer
     ) returns integer language plpgsql immutable strict as $$
     declare

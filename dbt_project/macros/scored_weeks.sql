@@ -11,8 +11,8 @@
 {%- endmacro %}
 
 {# Postgres will not run the feature view in parallel, so dbt's threads each take a quarter of the patients. #}
-{% macro week_part(part) -%}
+{% macro week_part(part, week) -%}
     {{ config(materialized='table', unlogged=true) }}
     select * from {{ ref('patient_weeks') }}
-    where week = date '{{ env_var("MHMODELS_BUILD_WEEK") }}' and patient_key % 4 = {{ part }}
+    where week = date '{{ week }}' and patient_key % 4 = {{ part }}
 {%- endmacro %}

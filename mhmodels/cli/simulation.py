@@ -13,7 +13,7 @@ Patients = Annotated[int, typer.Option(min=1, max=500_000)]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same trust.")]
 
 
-def demo(patients: Patients = 3000, seed: Seed = 1) -> None:
+def demo(patients: Patients = 1500, seed: Seed = 1) -> None:
     """Run the whole job on a simulated trust, in a home of its own."""
     from mhmodels.settings import read_settings
     from mhmodels.steps.demo import demo

@@ -19,11 +19,6 @@ def _has_note(rows: Rows) -> np.ndarray:
     return rows.notes.age_of_latest(rows.patients, rows.weeks, encoded=True) >= 0
 
 
-def _with_notes(rows: Rows) -> Rows:
-    has_note = _has_note(rows)
-    return rows if has_note.all() else rows.take(has_note)
-
-
 @dataclass
 class Ensemble(Model):
     hybrid: Model
@@ -46,8 +41,7 @@ class Ensemble(Model):
 
     @classmethod
     def fit(cls, lesson: Lesson, params: Params) -> Self:
-        noted = lesson.once("with notes", lambda: lesson.on(_with_notes(lesson.fit), _with_notes(lesson.tune)))
-        return cls(HybridNetwork.fit(noted.with_clock_of(lesson), params), lesson.trained["struct_dnn"])
+        return cls(HybridNetwork.fit(lesson, params, only=_has_note), lesson.trained["struct_dnn"])
 
     def margin(self, rows: Rows) -> np.ndarray:
         has_note = _has_note(rows)

@@ -45,9 +45,6 @@ class Lesson:
     def on(self, fit: Rows, tune: Rows) -> "Lesson":
         return replace(self, fit=fit, tune=tune, _kept={})
 
-    def with_clock_of(self, other: "Lesson") -> "Lesson":
-        return replace(self, deadline=other.deadline, report=other.report)
-
     @property
     def watch(self) -> Rows:
         """The rows that decide when to stop: `tune`, with its negatives thinned as those of `fit` are."""

@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -12,7 +13,7 @@ from safetensors import numpy as array_files
 from safetensors import torch as weight_files
 
 from mhmodels.crisis.model import Lesson, Model, Params
-from mhmodels.crisis.perceptron import DEVICE, Batches, Perceptron, Shape, fit_perceptron, predict
+from mhmodels.crisis.perceptron import DEVICE, Batches, Examples, Perceptron, Shape, fit_perceptron, predict
 from mhmodels.crisis.rows import Rows
 from mhmodels.crisis.scaling import Scaler
 
@@ -85,7 +86,8 @@ class Network(Model):
         }
 
     @classmethod
-    def fit(cls, lesson: Lesson, params: Params) -> Self:
+    def fit(cls, lesson: Lesson, params: Params, only: Callable[[Rows], np.ndarray] | None = None) -> Self:
+        """`only` picks the rows to learn from, without copying them."""
         features, notes = lesson.fit.names if cls.takes_structured else (), lesson.fit.notes
         vector_scale = np.zeros((2, 0), np.float32)
         if cls.takes_notes:
@@ -95,12 +97,14 @@ class Network(Model):
             vector_scale = np.stack([sample.mean(axis=0), sample.std(axis=0) + 1e-6])
         inputs = _Inputs(features, Scaler.fit(features, lesson.fit), vector_scale)
         shape = Shape(len(features), vector_scale.shape[1], params["width"], params["layers"], params["dropout"])
-        return cls(
-            inputs, fit_perceptron(shape, inputs.batches(lesson.fit), inputs.batches(lesson.watch), lesson, params)
+        fit, watch = (
+            Examples(inputs.batches(rows), rows.labels, np.flatnonzero(only(rows)) if only else np.arange(len(rows)))
+            for rows in (lesson.fit, lesson.watch)
         )
+        return cls(inputs, fit_perceptron(shape, fit, watch, lesson, params))
 
     def margin(self, rows: Rows) -> np.ndarray:
-        return predict(self.network, self.inputs.batches(rows), len(rows))
+        return predict(self.network, self.inputs.batches(rows), np.arange(len(rows)))
 
     def contributions(self, rows: Rows) -> np.ndarray:
         """DeepLIFT against the average input. The network is only linear layers and ReLUs, so the sum is exact."""

@@ -31,6 +31,13 @@ class Shape:
     dropout: float
 
 
+@dataclass(frozen=True)
+class Examples:
+    batches: Batches
+    labels: np.ndarray
+    chosen: np.ndarray  # the row numbers to use
+
+
 def _layer(inputs: int, outputs: int, dropout: float) -> nn.Module:
     linear = nn.Linear(inputs, outputs)
     nn.init.xavier_uniform_(linear.weight)
@@ -57,44 +64,44 @@ class Perceptron(nn.Module):
         return log_odds.squeeze(1)
 
 
-def predict(network: nn.Module, batches: Batches, rows: int) -> np.ndarray:
+def predict(network: nn.Module, batches: Batches, chosen: np.ndarray) -> np.ndarray:
     network.eval()
     with torch.inference_mode():
-        blocks = np.array_split(np.arange(rows), rows // 4096 + 1)
+        blocks = np.array_split(chosen, len(chosen) // 4096 + 1)
         return (
             torch.cat([network(torch.from_numpy(batches(block)).to(DEVICE)) for block in blocks]).double().cpu().numpy()
         )
 
 
-def fit_perceptron(shape: Shape, fit: Batches, watch: Batches, lesson: Lesson, params: Params) -> Perceptron:
+def fit_perceptron(shape: Shape, fit: Examples, watch: Examples, lesson: Lesson, params: Params) -> Perceptron:
     """Keeps a moving average of the weights, and returns the one that did best on the watched rows."""
     torch.manual_seed(lesson.seed)
-    random, labels = np.random.default_rng(lesson.seed), torch.tensor(lesson.fit.labels, dtype=torch.float32)
+    random, labels = np.random.default_rng(lesson.seed), torch.tensor(fit.labels, dtype=torch.float32)
     network = Perceptron(shape).to(DEVICE)
-    nn.init.constant_(network.output.bias, float(labels.mean().logit()))
+    nn.init.constant_(network.output.bias, float(labels[fit.chosen].mean().logit()))
     optimiser = torch.optim.AdamW(
         network.parameters(), params["learning_rate"], weight_decay=params["weight_decay"], fused=True
     )
-    steps = math.ceil(len(labels) / params["batch_size"])
+    steps = math.ceil(len(fit.chosen) / params["batch_size"])
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 2 / (steps + 2)))
     looks = (
         part
         for _ in range(params["epochs"])
-        for part in np.array_split(random.permutation(len(labels)), _LOOKS_AN_EPOCH)
+        for part in np.array_split(random.permutation(fit.chosen), _LOOKS_AN_EPOCH)
     )
     best, lowest, best_look = network, math.inf, 0
     for look, part in enumerate(looks):
         network.train()
         for batch in np.array_split(part, math.ceil(steps / _LOOKS_AN_EPOCH)):
-            log_odds = network(torch.from_numpy(fit(batch)).to(DEVICE))
+            log_odds = network(torch.from_numpy(fit.batches(batch)).to(DEVICE))
             optimiser.zero_grad()
             nn.functional.binary_cross_entropy_with_logits(log_odds, labels[batch].to(DEVICE)).backward()
             optimiser.step()
             average.update_parameters(network)
             if lesson.is_out_of_time():
                 break
-        margins = predict(average, watch, len(lesson.watch))
-        loss = log_loss(margins, lesson.watch.labels)
+        margins = predict(average, watch.batches, watch.chosen)
+        loss = log_loss(margins, watch.labels[watch.chosen])
         if loss < lowest:
             best, lowest, best_look = copy.deepcopy(average.get_submodule("module")), loss, look  # type: ignore[assignment]
         if look - best_look >= _PATIENCE or lesson.is_out_of_time():

@@ -73,7 +73,8 @@ def score(
     return Publication(
         week,
         run_id,
-        f"Published week {week} as run {run_id}, with {champion.model_version}: {run.patients_scored:,} patients scored, "
+        f"Published week {week} as run {run_id}, with {champion.model_version}: "
+        f"{run.patients_scored:,} patients scored, "
         f"{listed['patient_id'].n_unique():,} on {listed['team'].n_unique():,} lists, "
         f"{tables['not_scored'].height:,} not scored."
         + (f" {waiting:,} were scored without their latest notes, which are not encoded yet." if waiting else ""),

@@ -4,7 +4,9 @@ from collections.abc import Collection, Iterator
 from datetime import date
 from pathlib import Path
 
+from mhmodels import progress
 from mhmodels.crisis.families import FIRST_MODELS
+from mhmodels.errors import Refusal
 from mhmodels.registry import versions
 from mhmodels.steps.check import check
 from mhmodels.steps.encode import EncodeReport, encode, known_encoder
@@ -28,7 +30,11 @@ def encode_new_notes(warehouse: Warehouse) -> EncodeReport | None:
     with warehouse.connect() as connection:
         wanted = {(version.card["encoder"] or {}).get("identity") for version in versions.in_use(connection).values()}
     encoder = known_encoder(warehouse) if wanted - {None} else None
-    return encode(warehouse, minutes=_ENCODING_MINUTES) if encoder and encoder.identity in wanted else None
+    try:
+        return encode(warehouse, minutes=_ENCODING_MINUTES) if encoder and encoder.identity in wanted else None
+    except Refusal as refusal:  # the run then says how many patients were scored without their latest notes
+        progress.warn(str(refusal))
+        return None
 
 
 def run(

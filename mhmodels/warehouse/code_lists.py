@@ -9,16 +9,9 @@ from mhmodels.bundled import DBT_PROJECT
 from mhmodels.errors import Refusal
 
 Table = list[list[str]]
-_ANSWERS = {
-    "true": "true",
-    "yes": "true",
-    "y": "true",
-    "1": "true",
-    "false": "false",
-    "no": "false",
-    "n": "false",
-    "0": "false",
-}
+_ANSWERS = dict.fromkeys(("true", "t", "yes", "y", "1"), "true") | dict.fromkeys(
+    ("false", "f", "no", "n", "0"), "false"
+)
 
 
 def read_code_lists(home: Path) -> dict[str, Table]:

@@ -4,15 +4,16 @@ import sys
 
 import pytest
 
+from mhmodels.steps.demo import SMALL_ENCODER
 from mhmodels.warehouse.cluster import Cluster
 from mhmodels.warehouse.connection import Warehouse
 from mhmodels.weeks import WEEK
-from tests.conftest import environment_of, table
+from tests.conftest import change, environment_of, table
 
 
 @pytest.fixture(scope="module")
 def home(last_week_published, copy_of):
-    warehouse = copy_of(last_week_published)
+    warehouse = copy_of(last_week_published, encoder=SMALL_ENCODER)
     assert airflow(warehouse, "db", "migrate").returncode == 0
     yield warehouse
     Cluster(warehouse.settings).stop()
@@ -63,6 +64,16 @@ def test_the_weekly_dag_refuses_a_week_beyond_the_data_and_publishes_one_within_
         (trust.as_of - WEEK, "published"),
         (trust.as_of, "published"),
     ]
-    assert {row.value for row in airflow_table(home, "select value from xcom")} == {str(trust.as_of), 2}
+    assert {row.value for row in airflow_table(home, "select value from xcom_v2")} == {str(trust.as_of), 2}
     said = stale.stdout + stale.stderr + done.stdout + done.stderr
     assert not [patient for patient in trust.tables["patients"]["patient_id"] if patient in said]
+
+
+def test_the_monthly_dag_trains_challengers_on_the_gpu_queue(home):
+    change(home, "update raw.notes set text = 'Seen today.'")
+    before = len(table(home, "select model from ops.models"))
+    done = airflow(home, "dags", "test", "monthly_retraining", "--conf", json.dumps({"models": "logreg5", "trials": 0}))
+    assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
+    assert len(table(home, "select model from ops.models")) == before + 1
+    queues = dict(airflow_table(home, "select task_id, queue from task_instance where dag_id = 'monthly_retraining'"))
+    assert queues == {"check": "default", "encode": "gpu", "train": "gpu"}

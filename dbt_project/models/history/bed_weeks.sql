@@ -33,7 +33,7 @@ weeks as (
         bit_or(day_bits) as day_bits,
         max(last_day) as own_day
     from stay_weeks
-    group by patient_key, own_week, known_week, rollup(ward)
+    group by patient_key, own_week, known_week, rollup (ward)
 )
 
 select

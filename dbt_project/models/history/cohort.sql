@@ -71,4 +71,4 @@ select
     end as scored
 from patients
 cross join {{ ref('stg_cutoff') }} as cutoff
-order by patients.patient_key
+order by 1

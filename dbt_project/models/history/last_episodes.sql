@@ -50,7 +50,7 @@ totals as (
     from episodes
     inner join crisis_weeks
         on episodes.patient_key = crisis_weeks.patient_key and episodes.known_week >= crisis_weeks.known_week
-    cross join lateral (select crisis_weeks.own_week >= episodes.first_week as is_inside) as place
+    cross join lateral (values (crisis_weeks.own_week >= episodes.first_week)) as place (is_inside)
     group by 1, 2, 3, 4
 ),
 

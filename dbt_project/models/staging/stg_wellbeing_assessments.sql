@@ -1,5 +1,7 @@
 -- A factor score that the extract gives stands. Otherwise it is the sum of its HoNOS items, if all were rated.
-{% set items %}array[{% for item in range(1, 13) %}honos_{{ item }}{{ ', ' if not loop.last }}{% endfor %}]{% endset %}
+{% set items -%}
+    array[{% for item in range(1, 13) %}assessments.honos_{{ item }}{{ ', ' if not loop.last }}{% endfor %}]
+{%- endset %}
 select
     keys.patient_key,
     {{ dated('assessed_at') }},

@@ -1,1 +1,1 @@
-{{ week_part(0) }}
+{{ week_part(0, env_var('MHMODELS_BUILD_WEEK')) }}

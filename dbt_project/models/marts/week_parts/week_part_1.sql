@@ -1,1 +1,1 @@
-{{ week_part(1) }}
+{{ week_part(1, env_var('MHMODELS_BUILD_WEEK')) }}

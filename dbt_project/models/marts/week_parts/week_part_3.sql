@@ -1,1 +1,1 @@
-{{ week_part(3) }}
+{{ week_part(3, env_var('MHMODELS_BUILD_WEEK')) }}

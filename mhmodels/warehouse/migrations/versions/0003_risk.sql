@@ -79,7 +79,7 @@ comment on column risk.runs.week_was_past is 'Whether the week was over when it 
 comment on column risk.runs.week_seen_by_model is 'Whether the champion was trained on this week''s outcomes.';
 comment on column risk.runs.is_simulated is 'Whether the patients are simulated.';
 comment on column risk.runs.patients_scored is 'How many patients were scored.';
-comment on column risk.runs.notes_not_encoded is 'Scored patients with a note that the text models could not yet read.';
+comment on column risk.runs.notes_not_encoded is 'Patients scored before their latest notes were encoded.';
 comment on column risk.runs.waivers is 'Each failed check that an operator waived, with the reason.';
 comment on column risk.runs.note is 'Why the week was republished, or why the run failed.';
 comment on column risk.runs.fingerprint is 'A hash of the data, champion and settings behind the run.';

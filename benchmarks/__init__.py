@@ -1,0 +1,1 @@
+"""Timings and comparisons. Each module is run with `python -m benchmarks.NAME`."""

@@ -1,0 +1,111 @@
+from datetime import date
+
+import pytest
+
+from mhmodels.crisis.families import FAMILIES
+from mhmodels.errors import Refusal
+from mhmodels.steps.champion import promote, roll_back
+from mhmodels.steps.demo import SMALL_ENCODER
+from mhmodels.steps.encode import encode
+from mhmodels.steps.score import score
+from mhmodels.steps.train import train
+from mhmodels.steps.weekly import run
+from mhmodels.weeks import WEEK
+from tests.conftest import change, table
+
+
+def champion(warehouse):
+    return table(warehouse, "select model_version from ops.promotions order by promotion_id desc limit 1")[0][0]
+
+
+@pytest.fixture(scope="module")
+def all_trained(last_week_published, copy_of):
+    warehouse = copy_of(last_week_published, encoder=SMALL_ENCODER)
+    change(warehouse, "update raw.notes set text = left(text, 40)")  # to keep encoding short
+    with pytest.raises(Refusal, match="mhmodels encode"):
+        train(warehouse, ["hybrid_dnn"], trials=0)
+    encode(warehouse)
+    train(warehouse, trials=0, minutes=0.7)
+    return warehouse
+
+
+def test_every_model_scores_and_any_can_be_champion_with_reasons(all_trained, copy_of):
+    warehouse = copy_of(all_trained, encoder=SMALL_ENCODER)
+    for name in "unstruct_dnn", "ensemble_dnn", "fusion":
+        promote(warehouse, name, "test")
+        score(warehouse, republish="new champion")
+        assert dict(table(warehouse, "select distinct model, is_champion from risk.scores")) == {
+            each: each == name for each in FAMILIES
+        }
+        assert not table(
+            warehouse, "select patient_id from risk.crisis_list except select patient_id from risk.reasons"
+        )
+        assert table(warehouse, "select description from risk.reasons where feature = 'note_wording'")
+
+
+def test_a_card_says_how_its_model_was_made(all_trained):
+    ((card,),) = table(all_trained, "select card from ops.models where model = 'hybrid_dnn'")
+    assert (card["data_cutoff"], card["encoder"]["name"], card["seed"]) == ("2026-02-23", SMALL_ENCODER, 0)
+    assert len(card["features"]) > 450
+    assert card["settings"]["dropout"] == 0.5
+    assert 0 < card["metrics"]["auprc"] < 1
+
+
+def test_another_encoder_is_refused_and_does_not_hold_up_the_list(all_trained, copy_of, tmp_path):
+    warehouse = copy_of(all_trained, encoder="another/encoder", list_size=5)
+    promote(warehouse, "struct_xgb", "test")
+    with pytest.raises(Refusal, match="trained with the encoder"):
+        score(warehouse, models=["hybrid_dnn"], republish="test")
+    with pytest.raises(Refusal, match="trained with the encoder"):
+        promote(warehouse, "hybrid_dnn", "test")
+    score(warehouse, republish="test")
+    scored = {row.model for row in table(warehouse, "select distinct model from risk.scores")}
+    assert "struct_dnn" in scored
+    assert "hybrid_dnn" not in scored
+
+
+def test_patients_with_waiting_notes_are_scored_and_counted_and_run_encodes_the_new_week(
+    all_trained, copy_of, trust, tmp_path
+):
+    warehouse = copy_of(all_trained, encoder=SMALL_ENCODER)
+    change(warehouse, "update raw.notes set text = text || ' Amended.' where written_at > '2026-02-16'")
+    assert "not encoded yet" in score(warehouse, republish="more models").render()
+    (latest,) = table(warehouse, "select * from risk.runs where status = 'published'")
+    assert latest.notes_not_encoded > 20
+    assert table(warehouse, "select count(*) from risk.scores") == [(len(FAMILIES) * latest.patients_scored,)]
+
+    trust.delta(trust.as_of - WEEK).write(tmp_path)
+    list(run(warehouse, tmp_path))
+    assert table(warehouse, "select notes_not_encoded from risk.runs where week = %s", trust.as_of) == [(0,)]
+
+
+def test_promotions_roll_back_one_at_a_time(all_trained, copy_of, command):
+    warehouse = copy_of(all_trained, encoder=SMALL_ENCODER)
+    first = champion(warehouse)
+    second = promote(warehouse, "logreg5", "test").model_version
+    assert command(warehouse, "models", "promote", "one_year_total", "--reason", "simplest").returncode == 0
+    assert f"* {champion(warehouse)}" in command(warehouse, "models").stdout
+    assert second in command(warehouse, "models", "rollback").stdout
+    assert roll_back(warehouse, "test").model_version == first
+    with pytest.raises(Refusal, match="no trained model called"):
+        promote(warehouse, "oracle", "test")
+
+
+def test_a_study_resumes_and_an_excluded_period_is_left_out(last_week_published, copy_of):
+    warehouse, period = copy_of(last_week_published), (date(2023, 3, 6), date(2023, 5, 28))
+    for trials in 1, 2:
+        training = train(warehouse, ["struct_xgb"], trials=trials, exclude=[period])
+    assert table(warehouse, "select count(*) as trials, count(distinct study_id) from tuning.trials") == [(2, 1)]
+    missing = [
+        week for week in (date(2023, 1, 2) + at * WEEK for at in range(30)) if week not in training.split.fit.weeks
+    ]
+    assert (missing[0], missing[-1], len(missing)) == (date(2023, 2, 13), date(2023, 5, 22), 15)
+    assert "AUPRC" in training.remarks[-1] + training.remarks[0]
+
+
+def test_with_no_notes_the_text_models_are_left_out(last_week_published, copy_of):
+    warehouse = copy_of(last_week_published)
+    change(warehouse, "delete from raw.notes")
+    training = train(warehouse, ["hybrid_dnn", "fusion"], trials=0, minutes=0.2)
+    assert [version.model for version in training.trained] == ["fusion"]
+    assert training.remarks[0] == "hybrid_dnn cannot be trained: there are no notes."
