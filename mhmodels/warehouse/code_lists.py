@@ -51,14 +51,16 @@ def _read_override(file: Path, shipped: Table) -> Table:
     # No cell of a code list can hold a separator, so any of them will do.
     lines = file.read_text(encoding="utf-8-sig", errors="replace").translate(str.maketrans(";\t|", ",,,")).splitlines()
     filled = [(number, row) for number, row in enumerate(csv.reader(lines), 1) if "".join(row).strip()]
-    named = next((at for at, (_, row) in enumerate(filled) if sorted(map(_as_name, row)) == sorted(header)), None)
+    named = next(
+        (at for at, (_, row) in enumerate(filled) if sorted(filter(None, map(_as_name, row))) == sorted(header)), None
+    )
     if named is None or named == len(filled) - 1:
         raise Refusal(f"{file} must be UTF-8 text with the header {','.join(header)} and at least one row.")
     order = [list(map(_as_name, filled[named][1])).index(column) for column in header]
     table, seen = [header], dict[tuple[str, ...], int]()
     for number, row in filled[named + 1 :]:
-        if len(row) != len(header):
-            raise Refusal(f"{file}, line {number}: {len(row)} cells, where the header has {len(header)}.")
+        if len(row) != len(filled[named][1]):
+            raise Refusal(f"{file}, line {number}: {len(row)} cells, where the header has {len(filled[named][1])}.")
         place = f"{file}, line {number}"
         cells = [_cell(place, header[to], row[at], allowed) for to, at in enumerate(order)]
         # A kind or a ward has one row. A factor or a group has several, all different.
@@ -83,7 +85,7 @@ def _cell(place: str, column: str, cell: str, allowed: dict[str, list[str]]) -> 
         if not (tidy.isascii() and tidy.isalnum()):
             raise Refusal(f"{place}, column {column}: must be a code of letters and digits.")
         return tidy
-    tidy = _ANSWERS.get(tidy, "") if column == "is_crisis" else tidy
+    tidy = _ANSWERS.get(tidy, "") if column == "is_crisis" else tidy.removesuffix(".0")
     if tidy not in allowed[column]:
         raise Refusal(f"{place}, column {column}: must be one of {', '.join(allowed[column])}.")
     return tidy
