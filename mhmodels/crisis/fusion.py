@@ -15,7 +15,7 @@ from mhmodels.crisis.note_history import learn_reader, with_note_history
 from mhmodels.crisis.note_reader import FOLDS, NoteReader
 from mhmodels.crisis.rows import Rows
 from mhmodels.crisis.trees import Trees, boost, matrices
-from mhmodels.evaluation.ranking import log_loss
+from mhmodels.evaluation.ranking import Ranking, log_losses
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -28,19 +28,20 @@ _CORRECTION = {
     "colsample_bytree": 0.5,
     "reg_lambda": 100,
 }
-_NETWORK_SHARES = (0.0, 0.3, 0.5)
+_TREE_WEIGHTS = (FOLDS, *[1] * FOLDS)
+_NETWORK_SHARE = 0.3
 
 
 @dataclass
 class Fusion(Model):
-    folds: list[Trees]
-    reader: NoteReader | None  # none, like the correction, in a trust with too few notes
+    trees: list[Trees]  # fitted on all patients, and then on all but each fold of them
+    reader: NoteReader | None  # none, like the correction, where the notes are too few or add nothing
     correction: xgb.Booster | None
     network: Model
     network_share: float
 
     def __post_init__(self) -> None:
-        self.features = self.folds[0].features
+        self.features = self.trees[0].features
 
     @property
     def reads_text(self) -> bool:
@@ -52,8 +53,7 @@ class Fusion(Model):
 
     @classmethod
     def defaults(cls, lesson: Lesson) -> Params:
-        single = Trees.defaults(lesson)
-        return {**single, "learning_rate": 2 * single["learning_rate"]}  # averaging the folds smooths larger steps
+        return Trees.defaults(lesson)
 
     @classmethod
     def suggest(cls, trial: "Trial") -> Params:
@@ -61,24 +61,32 @@ class Fusion(Model):
 
     @classmethod
     def fit(cls, lesson: Lesson, params: Params) -> Self:
-        # Only the first trees report, as a trial is pruned on one curve.
-        quiet = replace(lesson, report=lambda step, loss: None)
-        folds = [_fit_fold(lesson if fold == 0 else quiet, params, fold) for fold in range(FOLDS)]
-        on_fit, on_watch = _out_of_fold(folds, lesson.fit), _mean_margin(folds, lesson.watch)
+        quiet = replace(lesson, report=lambda step, loss: None)  # a trial is pruned on the first trees' curve
+        trees = [_fit_trees(lesson, params, None), *(_fit_trees(quiet, params, fold) for fold in range(FOLDS))]
+        on_fit, on_watch = _out_of_fold(trees[1:], lesson.fit), _mean_margin(trees, lesson.watch)
         reader, noted = lesson.once("notes", lambda: _read_notes(quiet, on_fit))
         correction = None
         if reader:
-            fit, watch = _correcting(noted.fit, on_fit), _correcting(noted.watch, on_watch)
-            correction = boost(fit, watch, quiet, _CORRECTION)
-            on_watch = correction.predict(watch, output_margin=True)
-        network = lesson.once("network", lambda: _fit_network(noted))
-        by_network, labels = network.margin(noted.watch), noted.watch.labels
-        share = min(_NETWORK_SHARES, key=lambda share: log_loss((1 - share) * on_watch + share * by_network, labels))
-        return cls(folds, reader, correction, network, share)
+            watch = _correcting(noted.watch, on_watch)
+            correction = boost(_correcting(noted.fit, on_fit), watch, quiet, _CORRECTION)
+            if _is_better(corrected := correction.predict(watch, output_margin=True), on_watch, lesson.watch):
+                on_watch = corrected
+            else:
+                reader, correction, noted = None, None, quiet
+        network = lesson.once(f"network, notes {bool(reader)}", lambda: _fit_network(noted))
+        blended, labels = (
+            (1 - _NETWORK_SHARE) * on_watch + _NETWORK_SHARE * network.margin(noted.watch),
+            noted.watch.labels,
+        )
+        helps = (
+            _is_better(blended, on_watch, noted.watch)
+            and Ranking(blended, labels).auprc() > Ranking(on_watch, labels).auprc()
+        )
+        return cls(trees, reader, correction, network, _NETWORK_SHARE if helps else 0.0)
 
     def _parts(self, rows: Rows) -> tuple[Rows, np.ndarray, np.ndarray]:
         """The rows with their notes' history, the trees' margin, and what the notes add to it."""
-        structured = _mean_margin(self.folds, rows)
+        structured = _mean_margin(self.trees, rows)
         if self.reader is None or self.correction is None:
             return rows, structured, np.zeros(len(rows))
         noted = with_note_history(rows, self.reader)
@@ -94,14 +102,14 @@ class Fusion(Model):
 
     def contributions(self, rows: Rows) -> np.ndarray:
         noted, _, by_notes = self._parts(rows)
-        trees = np.mean([fold.contributions(rows) for fold in self.folds], axis=0)
+        trees = np.average([each.contributions(rows) for each in self.trees], axis=0, weights=_TREE_WEIGHTS)
         network, history = np.hsplit(self.network.contributions(noted), [len(self.features)])
         if self.reader:
             trees, network = np.column_stack([trees, by_notes]), np.column_stack([network, history.sum(axis=1)])
         return np.asarray((1 - self.network_share) * trees + self.network_share * network)
 
     def save(self, folder: Path) -> None:
-        for name, member in [*((f"fold_{at}", fold) for at, fold in enumerate(self.folds)), ("network", self.network)]:
+        for name, member in [*((f"trees_{at}", each) for at, each in enumerate(self.trees)), ("network", self.network)]:
             (folder / name).mkdir()
             member.save(folder / name)
         (folder / "blend.json").write_text(json.dumps({"network_share": self.network_share}))
@@ -113,7 +121,7 @@ class Fusion(Model):
     def load(cls, folder: Path) -> Self:
         has_notes = (folder / "reader.safetensors").exists()
         return cls(
-            [Trees.load(fold) for fold in sorted(folder.glob("fold_*"))],
+            [Trees.load(each) for each in sorted(folder.glob("trees_*"))],
             NoteReader(**load_file(folder / "reader.safetensors")) if has_notes else None,
             xgb.Booster(model_file=folder / "correction.ubj") if has_notes else None,
             StructuredNetwork.load(folder / "network"),
@@ -121,10 +129,20 @@ class Fusion(Model):
         )
 
 
-def _fit_fold(lesson: Lesson, params: Params, fold: int) -> Trees:
+def _fit_trees(lesson: Lesson, params: Params, left_out: int | None) -> Trees:
     fit, watch = lesson.once("matrices", lambda: matrices(lesson))
-    fit.set_weight((lesson.fit.patients % FOLDS != fold).astype(np.float32))
-    return Trees(boost(fit, watch, replace(lesson, seed=lesson.seed + fold), params))
+    if left_out is None:
+        fit.set_weight(np.ones(len(lesson.fit), np.float32))
+        return Trees(boost(fit, watch, lesson, params))
+    fit.set_weight((lesson.fit.patients % FOLDS != left_out).astype(np.float32))
+    quicker = {**params, "learning_rate": 2 * params["learning_rate"]}  # averaging the folds smooths larger steps
+    return Trees(boost(fit, watch, replace(lesson, seed=lesson.seed + 1 + left_out), quicker))
+
+
+def _is_better(margins: np.ndarray, than: np.ndarray, rows: Rows) -> bool:
+    """Whether the log loss falls by more than its standard error over patients."""
+    gains = np.bincount(rows.patients, log_losses(than, rows.labels) - log_losses(margins, rows.labels))
+    return bool(gains.sum() > np.linalg.norm(gains))
 
 
 def _out_of_fold(folds: list[Trees], rows: Rows) -> np.ndarray:
@@ -137,8 +155,8 @@ def _out_of_fold(folds: list[Trees], rows: Rows) -> np.ndarray:
     return margins
 
 
-def _mean_margin(folds: list[Trees], rows: Rows) -> np.ndarray:
-    return np.asarray(np.mean([fold.margin(rows) for fold in folds], axis=0))
+def _mean_margin(trees: list[Trees], rows: Rows) -> np.ndarray:
+    return np.average([each.margin(rows) for each in trees], axis=0, weights=_TREE_WEIGHTS)
 
 
 def _read_notes(lesson: Lesson, structured: np.ndarray) -> tuple[NoteReader | None, Lesson]:

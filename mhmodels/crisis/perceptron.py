@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from mhmodels.crisis.model import Lesson, Params
-from mhmodels.evaluation.ranking import log_loss
+from mhmodels.evaluation.ranking import log_losses
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 Batches = Callable[[np.ndarray], np.ndarray]  # from row numbers to the network's input
@@ -101,7 +101,7 @@ def fit_perceptron(shape: Shape, fit: Examples, watch: Examples, lesson: Lesson,
             if lesson.is_out_of_time():
                 break
         margins = predict(average, watch.batches, watch.chosen)
-        loss = log_loss(margins, watch.labels[watch.chosen])
+        loss = float(log_losses(margins, watch.labels[watch.chosen]).mean())
         if loss < lowest:
             best, lowest, best_look = copy.deepcopy(average.get_submodule("module")), loss, look  # type: ignore[assignment]
         if look - best_look >= _PATIENCE or lesson.is_out_of_time():

@@ -3,8 +3,8 @@
 import numpy as np
 
 
-def log_loss(margins: np.ndarray, labels: np.ndarray) -> float:
-    return float(np.mean(np.logaddexp(0, margins) - margins * labels))
+def log_losses(margins: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return np.logaddexp(0, margins) - margins * labels
 
 
 class Ranking:
