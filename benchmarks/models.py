@@ -47,9 +47,8 @@ def main() -> None:
         encode(warehouse)
         with reading(warehouse) as (connection, build):
             weeks = tuple(build.cutoff - HORIZON - back * WEEK for back in reversed(range(52)))
-            test = read_part(
-                warehouse, Part(weeks[0], weeks[-1], 0, 0, weeks), input_names(warehouse.settings), "Reading"
-            )
+            part = Part(weeks[0], weeks[-1], 0, given.patients * len(weeks), weeks)
+            test = read_part(warehouse, part, input_names(warehouse.settings), "Reading")
             notes = read_model_notes(connection, known_encoder(warehouse), weeks[-1], with_text=True)
             keys = read_frame(connection, "select patient_id, patient_key from derived.cohort")
         truth = pl.read_parquet(given.folder / "first" / "truth" / "true_risk.parquet").join(keys, on="patient_id")

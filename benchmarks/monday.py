@@ -11,9 +11,8 @@ from benchmarks.trust import command, loaded_trust, parser
 def main() -> None:
     given = parser(__doc__, 59_750).parse_args()
     with loaded_trust(given.folder, given.patients, given.seed) as warehouse:
-        command(warehouse, "build")
         steps = {
-            "check": ["check"],
+            "build and check": ["check"],
             "train": ["train", "--models", "one_year_total,logreg5,struct_xgb", "--trials", "0"],
             "score": ["score", "--republish", "benchmark"],
             "the Monday job": ["run", str(given.folder / "delta")],

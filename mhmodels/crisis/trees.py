@@ -1,6 +1,6 @@
 """Boosted trees on the structured features."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -9,7 +9,7 @@ import numpy as np
 import xgboost as xgb
 
 from mhmodels.crisis.model import Lesson, Model, Params
-from mhmodels.crisis.rows import Rows
+from mhmodels.crisis.rows import Chosen, Rows
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -17,6 +17,16 @@ if TYPE_CHECKING:
 _MOST_TREES = 3000
 _BINS = 64
 _PATIENCE = 2.0  # in rounds times the learning rate, so that a slow learner waits longer
+
+
+def _dense(rows: Rows, names: Sequence[str], chosen: Chosen = slice(None)) -> np.ndarray:
+    """Puts "empty" at one end of each feature's range, where one split parts it from the rest.
+
+    With no gaps XGBoost keeps a byte a cell in place of four, and grows trees faster.
+    """
+    values = rows.columns(names, chosen)
+    ends = np.array([1e6 if name.startswith("weeks_since") else -1e6 for name in names], np.float32)
+    return np.where(np.isnan(values), ends, values)
 
 
 class _Blocks(xgb.DataIter):
@@ -28,12 +38,12 @@ class _Blocks(xgb.DataIter):
         self.reset()
 
     def reset(self) -> None:
-        self._blocks = self._rows.blocks(100_000)
+        self._blocks = self._rows.blocks(50_000)
 
     def next(self, input_data: Callable[..., None]) -> bool:
         rows, block = self._rows, next(self._blocks, None)
         if block is not None:
-            input_data(data=rows.columns(rows.names, block), label=rows.labels[block], feature_names=rows.names)
+            input_data(data=_dense(rows, rows.names, block), label=rows.labels[block], feature_names=rows.names)
         return block is not None
 
 
@@ -51,7 +61,7 @@ class _Progress(xgb.callback.TrainingCallback):
 def matrices(lesson: Lesson) -> tuple[xgb.DMatrix, xgb.DMatrix]:
     fit = xgb.QuantileDMatrix(_Blocks(lesson.fit), max_bin=_BINS)
     watch = lesson.watch
-    return fit, xgb.DMatrix(watch.columns(watch.names), watch.labels, feature_names=watch.names)
+    return fit, xgb.DMatrix(_dense(watch, watch.names), watch.labels, feature_names=watch.names)
 
 
 def boost(fit: xgb.DMatrix, watch: xgb.DMatrix, lesson: Lesson, params: Params) -> xgb.Booster:
@@ -108,14 +118,14 @@ class Trees(Model):
         return cls(boost(fit, watch, lesson, params))
 
     def margin(self, rows: Rows) -> np.ndarray:
-        blocks = (rows.columns(self.features, block) for block in rows.blocks())
+        blocks = (_dense(rows, self.features, block) for block in rows.blocks())
         return np.concatenate(
             [self.booster.inplace_predict(block, predict_type="margin") for block in blocks], dtype=np.float64
         )
 
     def contributions(self, rows: Rows) -> np.ndarray:
         """TreeSHAP, by XGBoost itself."""
-        matrix = xgb.DMatrix(rows.columns(self.features), feature_names=self.features)
+        matrix = xgb.DMatrix(_dense(rows, self.features), feature_names=self.features)
         return self.booster.predict(matrix, pred_contribs=True)[:, :-1].astype(np.float64)
 
     def save(self, folder: Path) -> None:

@@ -1,6 +1,6 @@
 """Copies feature rows out of a build, as the arrays that models take."""
 
-from collections import deque
+import math
 from collections.abc import Iterable, Sequence
 from datetime import date
 
@@ -29,18 +29,14 @@ def input_names(settings: Settings) -> tuple[str, ...]:
     )
 
 
-def to_rows(frames: Iterable[pl.DataFrame], names: Sequence[str], negative_share: float = 1.0) -> Rows:
-    blocks, keys = deque[np.ndarray](), []
+def to_rows(frames: Iterable[pl.DataFrame], names: Sequence[str], most_rows: int, negative_share: float = 1.0) -> Rows:
+    """The matrix is filled in place, so it is never held twice. The part left unfilled takes no memory."""
+    values, filled, keys = np.empty((most_rows, len(names)), np.float32), 0, []
     for frame in frames:
-        blocks.append(as_matrix(frame, names))
+        values[filled : filled + frame.height] = as_matrix(frame, names)
+        filled += frame.height
         keys.append(frame.select("week", *KEYS))
-    joined = pl.concat(keys)
-    # Each block is freed as it is copied, so the matrix is never held twice.
-    values, filled = np.empty((joined.height, len(names)), np.float32), 0
-    while blocks:
-        block = blocks.popleft()
-        values[filled : filled + len(block)] = block
-        filled += len(block)
+    joined, values = pl.concat(keys), values[:filled]
     weeks = joined["week"].replace_strict({week: week_number(week) for week in joined["week"].unique()}, default=None)
     labels = joined[LABEL].fill_null(0).cast(pl.Int8).to_numpy()
     return Rows(
@@ -58,7 +54,8 @@ def read_part(
         share = min(1.0, max(_NEGATIVES_A_POSITIVE * part.positives, _FEWEST_NEGATIVES) / part.negatives)
         condition += f" and ({LABEL} = 1 or {sampled(share, sample_seed)})"
     selection = Selection(part.first, part.last, condition, share)
-    return to_rows(stream(warehouse, selection, [*KEYS, *names], title), names, share)
+    most_rows = part.positives + min(part.negatives, math.ceil(1.1 * share * part.negatives))
+    return to_rows(stream(warehouse, selection, [*KEYS, *names], title), names, most_rows, share)
 
 
 def read_model_notes(

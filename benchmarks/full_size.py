@@ -1,8 +1,8 @@
-"""Times the paper's networks at their full size, on stand-in vectors of BERT's 768 dimensions.
+"""Times the trees, and the paper's networks at their full size, on stand-in vectors of BERT's 768 dimensions.
 
-    python -m benchmarks.networks FOLDER [--seconds S]
+    python -m benchmarks.full_size FOLDER [--seconds S]
 
-Each trains for one epoch or, given --seconds, for that long, from which an epoch is extrapolated.
+Each network trains for one epoch or, given --seconds, for that long, from which an epoch is extrapolated.
 """
 
 import math
@@ -16,9 +16,14 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 from benchmarks.trust import loaded_trust, parser
 from mhmodels.crisis.families import family
 from mhmodels.crisis.model import Lesson, Model
+from mhmodels.crisis.trees import Trees
 from mhmodels.steps.training_data import read_training_data
 
 DIMENSIONS = 768
+
+
+def peak_gigabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
 
 
 def main() -> None:
@@ -36,6 +41,12 @@ def main() -> None:
     fit, tune = replace(data.fit, notes=notes), replace(data.tune, notes=notes)
     print(f"{len(fit):,} rows to fit on, {count:,} notes")
 
+    started, lesson = time.monotonic(), Lesson(fit, tune)
+    Trees.fit(lesson, Trees.defaults(lesson))
+    print(
+        f"struct_xgb    {time.monotonic() - started:.0f} s in full, peak {peak_gigabytes():.1f} GB so far", flush=True
+    )
+
     steps: list[float] = []
     register_optimizer_step_post_hook(lambda *_: steps.append(time.monotonic()))
     trained: dict[str, Model] = {}
@@ -47,7 +58,7 @@ def main() -> None:
         trained[name] = family(name).fit(lesson, params)
         done, epoch = len(steps), math.ceil(len(fit) / params["batch_size"])
         seconds = float(np.median(np.diff(steps))) * epoch
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        peak = peak_gigabytes()
         print(
             f"{name:<14}{done} of about {epoch} steps run, {seconds:.0f} s an epoch, peak {peak:.1f} GB so far",
             flush=True,
