@@ -1,14 +1,22 @@
 """One line for a failure that no step foresaw."""
 
 import traceback
+from pathlib import Path
 
 import psycopg2
 
+_PACKAGE = Path(__file__).parent
+
 
 def explain(error: Exception) -> str:
-    if isinstance(error, psycopg2.Error):  # a server's details and context can quote rows
+    """A library's message, like a server's details, can quote the row that it failed on, so it is left out."""
+    if isinstance(error, psycopg2.Error):
         return f"the database said: {error.diag.message_primary or str(error).strip()}"
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__} at {place.filename}:{place.lineno}: {error}. Please report this fault."
+    if isinstance(error, MemoryError):
+        return "this machine ran out of memory."
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [frame for frame in frames if Path(frame.filename).is_relative_to(_PACKAGE)]
+    places = dict.fromkeys(f"{frame.filename}:{frame.lineno}" for frame in (*ours[-1:], frames[-1]))
+    return f"{type(error).__name__} at {', in '.join(places)}. Please report this fault."

@@ -22,8 +22,6 @@ DEFAULTS: dict[str, Any] = {"retries": 2, "retry_delay": timedelta(minutes=5), "
 @contextmanager
 def step() -> Iterator["Warehouse"]:
     """A refusal would only be refused again, so it is not retried. No error reaches the log with a row in it."""
-    import psycopg2
-
     from mhmodels.failures import explain
     from mhmodels.warehouse.connection import open_warehouse
 
@@ -35,7 +33,7 @@ def step() -> Iterator["Warehouse"]:
         yield warehouse
     except Refusal as refusal:
         raise AirflowFailException(str(refusal)) from None
-    except psycopg2.Error as error:
+    except Exception as error:
         raise RuntimeError(explain(error)) from None
 
 

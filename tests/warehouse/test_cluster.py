@@ -12,6 +12,7 @@ import pytest
 from psycopg2.extensions import make_dsn, parse_dsn
 
 from mhmodels.errors import Refusal
+from mhmodels.failures import explain
 from mhmodels.settings import Settings, read_settings
 from mhmodels.warehouse.cluster import Cluster
 from mhmodels.warehouse.connection import execute, open_warehouse, value
@@ -126,6 +127,13 @@ def test_commands_before_any_load_say_what_to_do(warehouse, command, arguments):
     assert failed.returncode == 1
     assert "mhmodels ingest" in failed.stderr
     assert "Traceback" not in failed.stderr
+
+
+def test_an_unforeseen_failure_is_placed_without_its_message():
+    with pytest.raises(ValueError) as failure:
+        int("canary")
+    assert "ValueError at" in explain(failure.value)
+    assert "canary" not in explain(failure.value)
 
 
 def test_help_imports_no_heavy_library():
