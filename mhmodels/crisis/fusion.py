@@ -74,14 +74,9 @@ class Fusion(Model):
             else:
                 reader, correction, noted = None, None, quiet
         network = lesson.once(f"network, notes {bool(reader)}", lambda: _fit_network(noted))
-        blended, labels = (
-            (1 - _NETWORK_SHARE) * on_watch + _NETWORK_SHARE * network.margin(noted.watch),
-            noted.watch.labels,
-        )
-        helps = (
-            _is_better(blended, on_watch, noted.watch)
-            and Ranking(blended, labels).auprc() > Ranking(on_watch, labels).auprc()
-        )
+        blended = (1 - _NETWORK_SHARE) * on_watch + _NETWORK_SHARE * network.margin(noted.watch)
+        with_it, without = (Ranking(margins, noted.watch.labels).auprc() for margins in (blended, on_watch))
+        helps = with_it > without and _is_better(blended, on_watch, noted.watch)
         return cls(trees, reader, correction, network, _NETWORK_SHARE if helps else 0.0)
 
     def _parts(self, rows: Rows) -> tuple[Rows, np.ndarray, np.ndarray]:
@@ -90,11 +85,8 @@ class Fusion(Model):
         if self.reader is None or self.correction is None:
             return rows, structured, np.zeros(len(rows))
         noted = with_note_history(rows, self.reader)
-        return (
-            noted,
-            structured,
-            self.correction.predict(_correcting(noted, structured), output_margin=True) - structured,
-        )
+        corrected = self.correction.predict(_correcting(noted, structured), output_margin=True)
+        return noted, structured, corrected - structured
 
     def margin(self, rows: Rows) -> np.ndarray:
         noted, structured, by_notes = self._parts(rows)

@@ -62,10 +62,8 @@ def train(
     challengers, deadline = [], time.monotonic() + 60 * minutes
     for done, name in enumerate(names):
         started = time.monotonic()
-        # Each model has an even share of the time that is left.
-        lesson = Lesson(
-            data.fit, data.tune, seed, started + (deadline - started) / (len(names) - done), trained=trained
-        )
+        its_share = (deadline - started) / (len(names) - done)
+        lesson = Lesson(data.fit, data.tune, seed, started + its_share, trained=trained)
         if name in NEED_VECTORS and data.encoded:
             lesson = lesson.on(*data.encoded)
         trained[name], params, tried = _fit(warehouse, data, name, lesson, trials)
