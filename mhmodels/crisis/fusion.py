@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import xgboost as xgb
 from safetensors.numpy import load_file, save_file
+from scipy.special import expit
 
 from mhmodels.crisis.model import Lesson, Model, Params
 from mhmodels.crisis.networks import StructuredNetwork
-from mhmodels.crisis.note_history import learn_reader, with_note_history
+from mhmodels.crisis.note_history import RECENT_WARNING, learn_reader, with_note_history
 from mhmodels.crisis.note_reader import FOLDS, NoteReader
 from mhmodels.crisis.rows import Rows
 from mhmodels.crisis.trees import Trees, boost, matrices
@@ -30,6 +31,7 @@ _CORRECTION = {
 }
 _TREE_WEIGHTS = (FOLDS, *[1] * FOLDS)
 _NETWORK_SHARE = 0.3
+_STANDARD_ERRORS = 2.5
 
 
 @dataclass
@@ -69,11 +71,8 @@ class Fusion(Model):
         if reader:
             watch = _correcting(noted.watch, on_watch)
             correction = boost(_correcting(noted.fit, on_fit), watch, quiet, _CORRECTION)
-            if _is_better(corrected := correction.predict(watch, output_margin=True), on_watch, lesson.watch):
-                on_watch = corrected
-            else:
-                reader, correction, noted = None, None, quiet
-        network = lesson.once(f"network, notes {bool(reader)}", lambda: _fit_network(noted))
+            on_watch = correction.predict(watch, output_margin=True)
+        network = lesson.once("network", lambda: _fit_network(noted))
         blended = (1 - _NETWORK_SHARE) * on_watch + _NETWORK_SHARE * network.margin(noted.watch)
         with_it, without = (Ranking(margins, noted.watch.labels).auprc() for margins in (blended, on_watch))
         helps = with_it > without and _is_better(blended, on_watch, noted.watch)
@@ -157,10 +156,20 @@ def _read_notes(lesson: Lesson, structured: np.ndarray) -> tuple[NoteReader | No
     reader = learn_reader(lesson.fit, structured, with_vectors=encoded > 0.98)  # else from their words alone
     if reader is None:
         return None, lesson
+    fit = with_note_history(lesson.fit, reader, out_of_fold=True)
+    if not _notes_foretell_errors(fit, structured):
+        return None, lesson
     watch = with_note_history(lesson.watch, reader)
-    noted = lesson.on(with_note_history(lesson.fit, reader, out_of_fold=True), watch)
+    noted = lesson.on(fit, watch)
     noted.once("watch", lambda: watch)
     return reader, noted
+
+
+def _notes_foretell_errors(fit: Rows, structured: np.ndarray) -> bool:
+    """A score test, over patients. Both sides are out of fold, and these rows hold far more crises than the watched."""
+    recent = np.concatenate([fit.columns([RECENT_WARNING], block)[:, 0] for block in fit.blocks()])
+    agreement = np.bincount(fit.patients, (fit.labels - expit(structured)) * (recent - recent.mean()))
+    return bool(agreement.sum() > _STANDARD_ERRORS * np.linalg.norm(agreement))
 
 
 def _correcting(noted: Rows, structured: np.ndarray) -> xgb.DMatrix:

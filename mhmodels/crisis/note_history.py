@@ -11,6 +11,7 @@ _HORIZONS = (4, 13, 52)
 _HALF_LIVES = (0.7, 2, 6, 26)
 _TARGETS = (*(f"crisis_in_{weeks}w" for weeks in _HORIZONS), "written_in_crisis", "structured_risk")
 COLUMNS = tuple(f"notes_{target}_{view}" for view in (*_HALF_LIVES, "rise", "latest") for target in _TARGETS)
+RECENT_WARNING = "notes_crisis_in_4w_2"
 _DOUBT = 0.5  # an average note of this weight joins each mean, so that one old note says little
 _MOST_NOTES = 400_000
 _FEWEST_WARNINGS = 20  # notes written in the 4 weeks before a crisis

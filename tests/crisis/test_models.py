@@ -114,6 +114,13 @@ def test_fusion_reads_words_alone_before_any_encoding_and_needs_no_notes(world, 
     assert auprc(fitted("fusion", *bare[:2]), bare[2]) > 0.95 * auprc(models["struct_xgb"], world[2])
 
 
+def test_fusion_leaves_out_notes_that_are_noise(world):
+    notes = world[0].notes
+    order = np.random.default_rng(1).permutation(len(notes))
+    noise = replace(notes, vector_of=order, texts=notes.texts.gather(order))
+    assert not fitted("fusion", *(replace(rows, notes=noise) for rows in world[:2])).reads_text
+
+
 def test_the_same_seed_gives_the_same_network(world, models):
     assert np.array_equal(fitted("struct_dnn", *world[:2]).margin(world[2]), models["struct_dnn"].margin(world[2]))
 
