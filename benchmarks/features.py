@@ -28,9 +28,8 @@ DAY_OF_1970 = date(1970, 1, 1).toordinal() - 1
 def shared_features() -> dict[str, list[Feature]]:
     shared = defaultdict(list)
     for feature in features().values():
-        counts_rows = feature.call and len(feature.call.arrays) == 1
-        if counts_rows and (feature.source.facts or "").startswith("stg_"):
-            shared[feature.topic].append(feature)
+        if feature.call and len(feature.call.arrays) == 1 and (feature.source.facts or "").startswith("stg_"):
+            shared[feature.call.arrays[0].name].append(feature)
     return shared
 
 

@@ -53,7 +53,7 @@ def _from_signals(source: Source) -> Iterator[Feature]:
                 done.wording,
                 repr((source.facts, source.revision, source.repeat, operator, signal.stale_after, read)),
                 (*source.code_lists, *signal.code_lists),
-                signal.name,
+                signal.topic or signal.name,
                 done.call,
                 window_of(operator),
             )

@@ -41,6 +41,7 @@ class Signal(Worded):
     whole: bool = False
     stale_after: int | None = None
     followed_up_by: str = ""
+    topic: str = ""  # another signal that would give much the same reason
     code_lists: list[str] = []
 
 

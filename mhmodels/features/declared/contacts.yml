@@ -9,6 +9,7 @@ signals:
     features: [1w, 2w, 4w, 8w, 12w, 16w, 20w, 24w, ever, weeks_since]
   - name: contact_with_patient
     plural: contacts_with_patient
+    topic: contact
     rows: took_place and kind is distinct from 'carer'
     one: contact that the patient attended
     many: contacts that the patient attended

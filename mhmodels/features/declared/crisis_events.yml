@@ -5,6 +5,7 @@ signals:
   - name: crisis_event
     plural: crisis_events
     one: crisis event
+    topic: crisis
     features: [4w, 8w, 12w, 16w, 20w, 24w, 53w, ever, weeks_since]
   - for_each:
       triage: crisis triage
