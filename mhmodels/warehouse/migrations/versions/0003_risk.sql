@@ -97,7 +97,7 @@ comment on column risk.scores.run_id is 'The row of risk.runs.';
 comment on table risk.crisis_list is
 'One row for each week, team and listed patient: an order of review. Not being listed does not mean being safe.';
 comment on column risk.crisis_list.week is 'The Monday on which the list is used.';
-comment on column risk.crisis_list.team is 'The team''s code, or unassigned for patients with no team that gets a list.';
+comment on column risk.crisis_list.team is 'The team''s code, or unassigned for those with no team that gets a list.';
 comment on column risk.crisis_list.position is '1 is the first to review.';
 comment on column risk.crisis_list.patient_id is 'The patient''s pseudonym.';
 comment on column risk.crisis_list.probability is 'The champion''s chance that a crisis episode starts within 28 days.';
