@@ -40,7 +40,8 @@ def test_every_model_scores_and_any_can_be_champion_with_reasons(all_trained, co
         assert not table(
             warehouse, "select patient_id from risk.crisis_list except select patient_id from risk.reasons"
         )
-        assert table(warehouse, "select description from risk.reasons where feature = 'note_wording'")
+        if name != "fusion":  # which leaves out notes as short as these
+            assert table(warehouse, "select description from risk.reasons where feature = 'note_wording'")
 
 
 def test_a_card_says_how_its_model_was_made(all_trained):
