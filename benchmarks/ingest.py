@@ -15,7 +15,6 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -25,9 +24,9 @@ from mhmodels.simulate import DEFAULT_AS_OF, simulate
 from mhmodels.steps.ingest import ingest
 from mhmodels.warehouse.cluster import ADMIN, Cluster
 from mhmodels.warehouse.connection import Warehouse, execute, open_warehouse, transaction
+from mhmodels.weeks import WEEK
 
 T = TypeVar("T")
-WEEK = timedelta(weeks=1)
 
 
 def write_extracts(folder: Path, patients: int, seed: int) -> None:

@@ -13,10 +13,10 @@ from pathlib import Path
 import psutil
 
 from mhmodels.settings import Settings
+from mhmodels.steps.demo import SMALL_ENCODER
 from mhmodels.warehouse.cluster import Cluster
 from mhmodels.warehouse.connection import Warehouse, open_warehouse
 
-SMALL_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 _WRITE = """
 import sys
 from datetime import timedelta
