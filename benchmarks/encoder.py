@@ -5,6 +5,7 @@ python -m benchmarks.encoder FILE [--model NAME] [--notes N] [--whole]
 
 import argparse
 import csv
+import math
 import random
 import time
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from sentence_transformers import SentenceTransformer
 from mhmodels.text.encoder import Encoder, cosines
 
 FEWEST_WORDS = 40
+PEERS_BATCH = 32
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def fit(note: str, tokenizer: Any, window: int) -> list[str]:
 
 
 def run(encode: Callable[[list[str]], Any], texts: list[str]) -> Run:
-    encode(texts[:2])
+    encode(texts[: max(2, len(texts) // 20)])
     started, cpu_started = time.perf_counter(), time.process_time()
     vectors = encode(texts)
     return Run(vectors, time.perf_counter() - started, time.process_time() - cpu_started)
@@ -77,7 +79,8 @@ def main() -> None:
     for name, result in (("sentence-transformers", theirs), ("mhmodels", mine)):
         print(f"{name:22}{len(notes) / result.seconds:10.2f}{len(notes) / result.cpu_seconds:14.2f}")
     print(f"{'ratio':22}{theirs.seconds / mine.seconds:10.2f}{theirs.cpu_seconds / mine.cpu_seconds:14.2f}")
-    print(f"Padding multiplies the peer's tokens by {sum(padded[1:]) / tokens:.2f}, and by less with more notes.")
+    padding = sum(padded[-math.ceil(len(texts) / PEERS_BATCH) :]) / tokens
+    print(f"Padding multiplies the peer's tokens by {padding:.2f}, and by less with more notes.")
     print(f"Worst cosine to the peer's {peer.dtype} vectors: {cosines(theirs.vectors, mine.vectors).min():.7f}")
 
 

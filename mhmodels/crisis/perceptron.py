@@ -13,8 +13,9 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from mhmodels.crisis.model import Lesson, Params
 from mhmodels.evaluation.ranking import log_losses
+from mhmodels.text.hardware import device
 
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+DEVICE = torch.device(device())
 Batches = Callable[[np.ndarray], np.ndarray]  # from row numbers to the network's input
 _PATIENCE = 4
 _LOOKS_AN_EPOCH = 2

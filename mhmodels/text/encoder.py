@@ -11,7 +11,7 @@ from mhmodels.errors import Refusal
 from mhmodels.text import files
 from mhmodels.text.chunks import Chunk, batches, cut
 from mhmodels.text.hardware import Hardware, detect
-from mhmodels.text.loading import load_model, load_tokenizer
+from mhmodels.text.loading import load_model, load_tokenizer, window_of
 
 # Short texts lose the most to rounding, having the fewest tokens to average it over.
 _PROBES = (
@@ -34,11 +34,7 @@ class Encoder:
         self._load(torch.float32)
         self._tokenizer = load_tokenizer(name, self._folder)
         self.dimension: int = self._model.config.hidden_size
-        self.window: int = min(
-            files.MOST_TOKENS,
-            self._tokenizer.model_max_length,
-            getattr(self._model.config, "max_position_embeddings", files.MOST_TOKENS),
-        )
+        self.window = window_of(self._tokenizer, self._model)
         self._opening, self._closing = self._special_tokens()
         # Each core takes whole batches. Cores that share a batch wait for each other at every operation,
         # which takes several times as long once anything else is running.

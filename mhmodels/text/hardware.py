@@ -13,9 +13,17 @@ class Hardware:
     threads: int  # batches in progress at once
 
 
+def device() -> str:
+    if not torch.cuda.is_available():
+        return "cpu"
+    # cuDNN's attention plans each new shape of batch, which takes several times as long as running it.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    return "cuda"
+
+
 def detect() -> Hardware:
-    if torch.cuda.is_available():
-        return Hardware("cuda", torch.float16, batch_tokens=16_384, threads=1)
+    if device() == "cuda":
+        return Hardware("cuda", torch.float16, batch_tokens=32_768, threads=1)
     # Without these instructions torch emulates bf16, far more slowly than it runs fp32.
     capabilities = torch.cpu.get_capabilities()
     has_bf16 = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))

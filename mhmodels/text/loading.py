@@ -10,6 +10,7 @@ from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging
 
 from mhmodels.errors import Refusal
+from mhmodels.text.files import MOST_TOKENS
 
 _LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
@@ -32,17 +33,29 @@ def load_model(name: str, folder: Path, device: str, precision: torch.dtype) -> 
     return model.to(device).eval()
 
 
+def window_of(tokenizer: Any, model: Any) -> int:
+    """The most tokens that are read at once."""
+    return min(MOST_TOKENS, tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", MOST_TOKENS))
+
+
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
+def quietly() -> Iterator[None]:
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
         yield
-    except Exception as error:  # each library in the chain has its own errors for a damaged file
-        cause = str(error).strip().partition("\n")[0]
-        raise Refusal(f"The encoder {name} cannot be loaded: {cause}") from None
     finally:
         logging.set_verbosity(verbosity)
         if bars:
             logging.enable_progress_bar()
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        with quietly():
+            yield
+    except Exception as error:  # each library in the chain has its own errors for a damaged file
+        cause = str(error).strip().partition("\n")[0]
+        raise Refusal(f"The encoder {name} cannot be loaded: {cause}") from None

@@ -1,0 +1,14 @@
+"""A note's sentences."""
+
+import re
+
+LONGEST_QUOTE = 400
+_BREAK = re.compile(r"(?<=[.!?])\s+|\s*\n\s*")
+
+
+def sentences(text: str) -> list[str]:
+    return [part for part in _BREAK.split(text.strip()) if part]
+
+
+def as_quote(sentence: str) -> str:
+    return sentence if len(sentence) <= LONGEST_QUOTE else f"{sentence[:LONGEST_QUOTE]} ..."
