@@ -1,16 +1,37 @@
 """Intervals that resample patients, because one patient's weeks are not independent."""
 
-from collections.abc import Callable
-
 import numpy as np
+from scipy.sparse import csr_array
 
 RESAMPLES = 400
 
 
-def over_patients(statistic: Callable[[np.ndarray], float], patients: np.ndarray, seed: int = 0) -> np.ndarray:
-    """The statistic of each resample, given as a weight for each row. The same seed gives the same resamples."""
-    distinct, patient_of_row = np.unique(patients, return_inverse=True)
-    random, count = np.random.default_rng(seed), len(distinct)
-    draws = (np.bincount(random.integers(count, size=count), minlength=count) for _ in range(RESAMPLES))
-    results = np.array([statistic(times.astype(np.float64)[patient_of_row]) for times in draws])
-    return results[~np.isnan(results)]
+class Resamples:
+    """How many times each patient is drawn in each resample. The same seed gives the same resamples."""
+
+    def __init__(self, patients: np.ndarray, count: int = RESAMPLES, seed: int = 0) -> None:
+        distinct, self.patient_of_row = np.unique(patients, return_inverse=True)
+        random, size = np.random.default_rng(seed), len(distinct)
+        self.draws = np.empty((size, count), np.float32)
+        for column in self.draws.T:
+            column[:] = np.bincount(random.integers(size, size=size), minlength=size)
+
+    def totals(self, values: np.ndarray, bins: np.ndarray, size: int) -> np.ndarray:
+        """The sum of the rows' values, by bin and resample."""
+        used = np.flatnonzero(values)
+        places = (bins[used], self.patient_of_row[used])
+        by_patient = csr_array((values[used].astype(np.float32), places), (size, len(self.draws)))
+        return (by_patient @ self.draws).astype(np.float64)
+
+    def ratios(self, above: np.ndarray, below: np.ndarray) -> np.ndarray:
+        """The sum of one value over the sum of another, in each resample."""
+        one_bin = np.zeros(len(above), np.int32)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.totals(above, one_bin, 1)[0] / self.totals(below, one_bin, 1)[0]
+
+
+def interval(resampled: np.ndarray) -> tuple[float, float]:
+    """The middle 95% of the resamples in which a statistic exists."""
+    found = resampled[np.isfinite(resampled)]
+    low, high = np.quantile(found, [0.025, 0.975]) if len(found) else (np.nan, np.nan)
+    return float(low), float(high)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mhmodels.evaluation.bootstrap import over_patients
+from mhmodels.evaluation.bootstrap import Resamples, interval
 from mhmodels.evaluation.ranking import Ranking
 
 NO_WORSE = 0.1  # the share of the champion's AUPRC that a refreshed model may fall short by, at worst
@@ -27,10 +27,10 @@ class Decision:
 def judge(challenger: np.ndarray, champion: np.ndarray, outcomes: Outcomes, *, same_family: bool) -> Decision:
     """Takes each model's probabilities. Both are scored on the same resamples of patients."""
     ours, theirs = Ranking(challenger, outcomes.labels), Ranking(champion, outcomes.labels)
-    gains = over_patients(lambda weights: ours.auprc(weights) - theirs.auprc(weights), outcomes.patients)
-    if not len(gains):
+    resamples = Resamples(outcomes.patients)
+    low, high = interval(ours.auprcs(resamples) - theirs.auprcs(resamples))
+    if np.isnan(low):
         return Decision(False, "no crisis in the weeks that neither model has seen")
-    low, high = np.quantile(gains, [0.025, 0.975])
     compared = f"AUPRC {ours.auprc():.3f} against {theirs.auprc():.3f}, difference {low:+.3f} to {high:+.3f}"
     if same_family and low < -NO_WORSE * theirs.auprc():
         return Decision(False, f"may be worse: {compared}")
@@ -46,13 +46,9 @@ def miscalibration(probabilities: np.ndarray, outcomes: Outcomes) -> str | None:
     top = probabilities >= np.quantile(probabilities, 1 - _TOP)
     for who, chosen in (("all patients", np.ones_like(top)), ("the highest scores", top)):
         labels, predicted = outcomes.labels[chosen], probabilities[chosen]
-        low, high = np.quantile(_observed_over_predicted(labels, predicted, outcomes.patients[chosen]), [0.025, 0.975])
+        low, high = interval(Resamples(outcomes.patients[chosen]).ratios(labels, predicted))
         if high < CALIBRATED[0] or low > CALIBRATED[1]:
             return (
                 f"not calibrated for {who}: {labels.sum():,} positive weeks where it predicted {predicted.sum():,.0f}"
             )
     return None
-
-
-def _observed_over_predicted(labels: np.ndarray, predicted: np.ndarray, patients: np.ndarray) -> np.ndarray:
-    return over_patients(lambda weights: float(weights @ labels / (weights @ predicted)), patients)

@@ -2,12 +2,16 @@
 
 import numpy as np
 
+from mhmodels.evaluation.bootstrap import Resamples
+
 
 def log_losses(margins: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.logaddexp(0, margins) - margins * labels
 
 
 class Ranking:
+    """Each measure is NaN where it needs a positive or a negative and there is none."""
+
     def __init__(self, scores: np.ndarray, labels: np.ndarray) -> None:
         """Rows fall into steps, one for each distinct score that a positive has, from the highest down."""
         self._positive = labels.astype(bool)
@@ -16,21 +20,37 @@ class Ranking:
         self._step = np.searchsorted(levels, -scores)  # the first step whose threshold takes the row in
         self._tied = levels[np.minimum(self._step, self._steps - 1)] == -scores if self._steps else self._positive
 
-    def _by_step(self, weights: np.ndarray) -> np.ndarray:
-        return np.bincount(self._step, weights, self._steps + 1)[:-1]
-
-    def auprc(self, weights: np.ndarray | None = None) -> float:
+    def auprc(self) -> float:
         """Average precision, with no interpolation."""
-        weights = np.ones(len(self._step)) if weights is None else weights
-        hits, taken = self._by_step(weights * self._positive), self._by_step(weights).cumsum()
-        if not hits.any():
-            return float("nan")
-        return float(hits @ (hits.cumsum() / np.maximum(taken, 1e-12)) / hits.sum())
+        return float(self.auprcs()[0])
 
-    def auroc(self, weights: np.ndarray | None = None) -> float:
-        weights = np.ones(len(self._step)) if weights is None else weights
-        hits, negatives = self._by_step(weights * self._positive), weights * ~self._positive
-        if not hits.any() or not negatives.any():
-            return float("nan")
-        below = negatives.sum() - self._by_step(negatives).cumsum() + self._by_step(negatives * self._tied) / 2
-        return float(hits @ below / (hits.sum() * negatives.sum()))
+    def auroc(self) -> float:
+        return float(self.aurocs()[0])
+
+    def auprcs(self, resamples: Resamples | None = None) -> np.ndarray:
+        hits = self._by_step(self._positive, resamples)
+        taken = (hits + self._by_step(~self._positive, resamples)).cumsum(axis=0)
+        with np.errstate(invalid="ignore"):
+            return (hits * hits.cumsum(axis=0) / np.maximum(taken, 1)).sum(axis=0) / hits.sum(axis=0)
+
+    def aurocs(self, resamples: Resamples | None = None) -> np.ndarray:
+        hits = self._by_step(self._positive, resamples)
+        with np.errstate(invalid="ignore"):
+            return (hits * self._negatives_below(resamples)).sum(axis=0) / hits.sum(axis=0)
+
+    def placements(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each positive the share of negatives below it, and for each negative the share of positives above."""
+        hits, step = self._by_step(self._positive, None)[:, 0], self._step[~self._positive]
+        above = (hits.cumsum() - hits)[step] + self._tied[~self._positive] * hits[step] / 2
+        return self._negatives_below(None)[self._step[self._positive], 0], above / hits.sum()
+
+    def _negatives_below(self, resamples: Resamples | None) -> np.ndarray:
+        """As a share. A tie counts as a half."""
+        taken = self._by_step(~self._positive, resamples).cumsum(axis=0)
+        return 1 - (taken - self._by_step(~self._positive & self._tied, resamples) / 2) / taken[-1]
+
+    def _by_step(self, counted: np.ndarray, resamples: Resamples | None) -> np.ndarray:
+        """A row for each step and one for the scores below them all, and a column for each resample."""
+        if resamples:
+            return resamples.totals(counted, self._step, self._steps + 1)
+        return np.bincount(self._step, counted, self._steps + 1)[:, None]

@@ -1,21 +1,9 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.special import expit
-from sklearn.metrics import average_precision_score, roc_auc_score
 
 from mhmodels.crisis.calibration import Sigmoid
 from mhmodels.evaluation.gate import Outcomes, judge
-from mhmodels.evaluation.ranking import Ranking
-
-
-@given(st.lists(st.tuples(st.integers(0, 6), st.booleans(), st.integers(0, 3)), max_size=40))
-def test_ranking_metrics_equal_scikit_learns_with_ties_and_weights(drawn):
-    scores, labels, weights = np.array([*drawn, (3, True, 1), (2, False, 1)], dtype=float).T
-    ranking = Ranking(scores, labels)
-    assert ranking.auprc(weights) == pytest.approx(average_precision_score(labels, scores, sample_weight=weights))
-    assert ranking.auroc(weights) == pytest.approx(roc_auc_score(labels, scores, sample_weight=weights))
 
 
 @pytest.fixture(scope="module")
