@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from mhmodels.errors import Refusal
+from mhmodels.names import known
 
 if TYPE_CHECKING:
     from mhmodels.crisis.model import Model
@@ -33,8 +33,4 @@ def family(name: str) -> type["Model"]:
 
 
 def known_names(names: Iterable[str]) -> list[str]:
-    """The names in our own order, each once."""
-    asked = {name.strip().lower() for name in names} - {""}
-    if unknown := sorted(asked - set(FAMILIES)):
-        raise Refusal(f"There is no model called {unknown[0]}. The models are {', '.join(FAMILIES)}.")
-    return [name for name in FAMILIES if name in asked]
+    return known(names, FAMILIES)

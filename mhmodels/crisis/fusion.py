@@ -65,6 +65,8 @@ class Fusion(Model):
     def fit(cls, lesson: Lesson, params: Params) -> Self:
         quiet = replace(lesson, report=lambda step, loss: None)  # a trial is pruned on the first trees' curve
         trees = [_fit_trees(lesson, params, None), *(_fit_trees(quiet, params, fold) for fold in range(FOLDS))]
+        if lesson.is_out_of_time():  # half-grown folds would drag the whole below the first trees alone
+            return cls(trees[:1] * len(trees), None, None, _fit_network(quiet), 0.0)
         on_fit, on_watch = _out_of_fold(trees[1:], lesson.fit), _mean_margin(trees, lesson.watch)
         reader, noted = lesson.once("notes", lambda: _read_notes(quiet, on_fit))
         correction = None

@@ -30,8 +30,9 @@ class NoteReader:
         """A patient whose outcomes it learnt from must be scored out of fold, by the model that never saw them."""
         flat, blocks = self.weights.reshape(len(self.weights), -1), []
         for block in np.array_split(chosen, len(chosen) // _BLOCK + 1):
-            inputs = _Inputs(self._words(_bags(notes, block)), self._dense(notes, block))
-            by_fold = inputs.times(flat).reshape(len(block), *self.weights.shape[1:])
+            distinct, copies = _distinct(notes, block)
+            inputs = _Inputs(self._words(_bags(notes, distinct)), self._dense(notes, distinct))
+            by_fold = inputs.times(flat)[copies].reshape(len(block), *self.weights.shape[1:])
             blocks.append(by_fold[np.arange(len(block)), _fold(notes, block)] if out_of_fold else by_fold.mean(axis=1))
         return np.concatenate(blocks)
 
@@ -112,6 +113,14 @@ def _conjugate_gradients(apply: Callable[[np.ndarray], np.ndarray], wanted: np.n
         size, earlier = (residual**2).sum(axis=0), size
         direction = residual + size / (earlier + 1e-30) * direction
     return solution
+
+
+def _distinct(notes: Notes, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One note for each text and vector, and which of them each chosen note is a copy of."""
+    assert notes.texts is not None
+    keys = notes.texts.gather(chosen).hash().to_numpy() + notes.vector_of[chosen].astype(np.uint64)
+    _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
+    return chosen[first], copies
 
 
 def _bags(notes: Notes, chosen: np.ndarray) -> csr_array:

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 from scipy.sparse import csr_array
+
+if TYPE_CHECKING:
+    import polars as pl
 
 HISTORY_WEEKS = 104  # no model reads further back, except for the latest week with a note
 _WEEKS = 1 << 20  # above any week number, so that patient and week make one sortable key
@@ -30,7 +33,8 @@ class Notes:
     in_crisis: np.ndarray  # whether its own week held a crisis day. It uses hindsight: a target, never an input
     vector_of: np.ndarray  # a row of `vectors`, or -1 for a note that is not encoded
     vectors: np.ndarray  # float16
-    texts: pl.Series | None = None
+    texts: "pl.Series | None" = None
+    own_days: np.ndarray | None = None  # counted from 0001-01-01
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -38,6 +42,20 @@ class Notes:
     @cached_property
     def _keys(self) -> np.ndarray:
         return key(self.patients, self.own_weeks)
+
+    @cached_property
+    def _latest(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._running_latest(np.ones(len(self), np.bool_))
+
+    @cached_property
+    def _latest_encoded(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._running_latest(self.vector_of >= 0)
+
+    def _running_latest(self, usable: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """When each note became known, in order, and the latest note that was known before each and after the last."""
+        known = key(self.patients, self.known_weeks)[usable]
+        order = np.argsort(known, kind="stable")
+        return known[order], np.concatenate([[-1], np.maximum.accumulate(self._keys[usable][order])])
 
     def between(
         self, patients: np.ndarray, weeks: np.ndarray, oldest: np.ndarray | int, newest: np.ndarray | int = 0
@@ -53,11 +71,8 @@ class Notes:
 
     def age_of_latest(self, patients: np.ndarray, weeks: np.ndarray, *, encoded: bool) -> np.ndarray:
         """Weeks since the latest note that was known, or the latest that is also encoded. -1 if there is none."""
-        usable = self.vector_of >= 0 if encoded else np.ones(len(self), np.bool_)
-        known = key(self.patients, self.known_weeks)[usable]
-        order = np.argsort(known, kind="stable")
-        latest = np.concatenate([[-1], np.maximum.accumulate(self._keys[usable][order])])
-        found = latest[np.searchsorted(known[order], key(patients, weeks), side="right")]
+        known, latest = self._latest_encoded if encoded else self._latest
+        found = latest[np.searchsorted(known, key(patients, weeks), side="right")]
         return np.where(found // _WEEKS == patients, weeks - found % _WEEKS, -1)
 
     def latest_week(self, patients: np.ndarray, weeks: np.ndarray) -> tuple[csr_array, np.ndarray]:
@@ -74,6 +89,16 @@ class Notes:
         age = self.age_of_latest(patients, weeks, encoded=False)
         pairs = self.between(patients, weeks, age, age)
         return np.bincount(pairs.row, self.vector_of[pairs.note] < 0, len(patients)) > 0
+
+    def weeks_with_a_note(self, patients: np.ndarray, weeks: np.ndarray) -> np.ndarray:
+        """How many of each patient's weeks were known to hold a note, before each row's Monday."""
+        known, before = self._weeks_known, key(patients, np.zeros_like(weeks))
+        return np.searchsorted(known, key(patients, weeks), side="right") - np.searchsorted(known, before)
+
+    @cached_property
+    def _weeks_known(self) -> np.ndarray:
+        firsts = np.flatnonzero(np.diff(self._keys, prepend=-1))
+        return np.sort(np.minimum.reduceat(key(self.patients, self.known_weeks), firsts))
 
     def mean_vectors(self, weights: csr_array) -> np.ndarray:
         """Only the vectors that these rows use are widened from float16."""

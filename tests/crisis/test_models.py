@@ -121,6 +121,12 @@ def test_fusion_leaves_out_notes_that_are_noise(world):
     assert not fitted("fusion", *(replace(rows, notes=noise) for rows in world[:2])).reads_text
 
 
+def test_fusion_out_of_time_is_no_worse_than_the_trees_in_the_same_time(world):
+    late = Lesson(*world[:2], deadline=0)
+    fusion, trees = (family(name).fit(late, family(name).defaults(late)) for name in ("fusion", "struct_xgb"))
+    assert np.allclose(fusion.margin(world[2]), trees.margin(world[2]))
+
+
 def test_the_same_seed_gives_the_same_network(world, models):
     assert np.array_equal(fitted("struct_dnn", *world[:2]).margin(world[2]), models["struct_dnn"].margin(world[2]))
 
