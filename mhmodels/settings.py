@@ -33,6 +33,7 @@ class Settings(BaseSettings):
         "google-bert/bert-base-uncased", description="The note encoder: a Hugging Face model's name, or a folder."
     )
     list_size: int = Field(25, ge=1, description="Patients on each team's list.")
+    quote_notes: bool = Field(False, description="Whether teams' files and the coding audit may quote notes.")
     score_opted_out: bool = Field(True, description="Whether patients who opted out are scored.")
     ethnicity_as_input: bool = Field(False, description="Whether new models may use ethnicity.")
 

@@ -6,6 +6,7 @@ from mhmodels.errors import Refusal
 
 WEEK = timedelta(weeks=1)
 HORIZON = 4 * WEEK
+DAY_FORMAT = "%-d %b %Y"  # for clinicians
 
 
 def monday_of(day: date) -> date:
@@ -15,6 +16,11 @@ def monday_of(day: date) -> date:
 def week_number(week: date) -> int:
     """Weeks since 0001-01-01, as dbt counts them."""
     return (week.toordinal() - 1) // 7
+
+
+def day_of(number: int) -> date:
+    """From days since 0001-01-01, as dbt counts them."""
+    return date.fromordinal(int(number) + 1)
 
 
 def require_monday(week: date) -> None:

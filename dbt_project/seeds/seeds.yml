@@ -36,3 +36,9 @@ seeds:
       - name: system
         data_tests:
           - accepted_values: {arguments: {values: [icd10, icd9]}}
+  - name: note_groups
+    description: >
+      The ranges of codes in each of the note classifiers' eight groups. Of two ranges that hold a code, the longer
+      code wins, and `other` loses a tie. The grouping is model-labelled.
+    config:
+      column_types: {diagnosis_group: text, system: text, first_code: text, last_code: text}

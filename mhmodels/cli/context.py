@@ -1,5 +1,6 @@
 """What commands share: the warehouse named by the environment, and options that take a date."""
 
+from collections.abc import Iterable
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
@@ -25,3 +26,8 @@ def parse_date(text: str) -> date:
 
 def date_option(*names: str, help: str) -> Any:
     return typer.Option(*names, parser=parse_date, metavar="DATE", help=help)
+
+
+def print_reports(reports: Iterable[str]) -> None:
+    for report in reports:
+        print(report, end="\n\n", flush=True)

@@ -1,4 +1,4 @@
-"""The command that loads an extract, and the options that `run` shares with it."""
+"""Commands that bring data in or erase it, and the options that `run` shares with them."""
 
 from datetime import date
 from enum import StrEnum
@@ -28,10 +28,70 @@ Delta = Annotated[
     typer.Option("--delta/--no-delta", help="The files hold only new and changed rows. Default: as the manifest says."),
 ]
 Allow = Annotated[list[Allowance] | None, typer.Option("--allow", help="Load despite this refusal. Can be repeated.")]
+Format = Annotated[str | None, typer.Option("--format", metavar="mhsds|omop", help="A standard format. Default: ours.")]
+Mapping = Annotated[Path | None, typer.Option(metavar="FILE", help="Names the trust's own files, columns and codes.")]
 
 
-def ingest(extract: Extract, as_of: AsOf = None, delta: Delta = None, allow: Allow = None) -> None:
+def ingest(
+    extract: Extract,
+    as_of: AsOf = None,
+    delta: Delta = None,
+    allow: Allow = None,
+    standard: Format = None,
+    mapping: Mapping = None,
+) -> None:
     """Load an extract and print the load report."""
     from mhmodels.steps.ingest import ingest
 
-    print(ingest(context.warehouse(), extract, as_of=as_of, delta=delta, allow=allow or ()).render())
+    report = ingest(
+        context.warehouse(), extract, as_of=as_of, delta=delta, allow=allow or (), standard=standard, mapping=mapping
+    )
+    print(report.render())
+
+
+def inspect(
+    extract: Extract,
+    as_of: AsOf = None,
+    delta: Delta = None,
+    standard: Format = None,
+    mapping: Mapping = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For the starter mapping. Default: in the home.")
+    ] = None,
+) -> None:
+    """Report on an extract and write a starter mapping. Nothing is loaded."""
+    from mhmodels.steps.inspect import inspect
+
+    context.print_reports(
+        inspect(context.warehouse(), extract, as_of=as_of, delta=delta, standard=standard, mapping=mapping, out=out)
+    )
+
+
+def pull(
+    url: Annotated[str, typer.Argument(envvar="MHMODELS_PULL_URL", help="A SQLAlchemy URL of the trust's warehouse.")],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new folder. Default: in the home.")] = None,
+    queries: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A .sql file for each table. Default: in the home.")
+    ] = None,
+    as_of: Annotated[
+        date | None, context.date_option(help="Default: as as_of.sql says, or else guessed on loading.")
+    ] = None,
+    delta: Annotated[bool, typer.Option("--delta", help="The queries give only new and changed rows.")] = False,
+) -> None:
+    """Run the trust's own queries, and write a Parquet extract."""
+    from mhmodels.settings import read_settings
+    from mhmodels.steps.pull import pull
+
+    print(pull(read_settings(), url, queries, out, as_of=as_of, delta=delta))
+
+
+def forget(
+    patient: Annotated[str, typer.Argument(help="The patient_id.")],
+    by: Annotated[str | None, typer.Option(metavar="NAME", help="For the audit entry. Default: your account.")] = None,
+) -> None:
+    """Erase a patient everywhere, and keep later loads from bringing them back."""
+    import getpass
+
+    from mhmodels.steps.forget import forget
+
+    print(forget(context.warehouse(), patient, by or getpass.getuser()))

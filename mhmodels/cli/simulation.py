@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 import typer
 
 from mhmodels.cli import context
-from mhmodels.cli.weekly import print_reports
 
 Patients = Annotated[int, typer.Option(min=1, max=500_000)]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same trust.")]
@@ -18,7 +17,7 @@ def demo(patients: Patients = 1500, seed: Seed = 1) -> None:
     from mhmodels.settings import read_settings
     from mhmodels.steps.demo import demo
 
-    print_reports(demo(read_settings(), patients, seed))
+    context.print_reports(demo(read_settings(), patients, seed))
 
 
 def simulate(

@@ -1,13 +1,12 @@
 """Commands of the weekly job."""
 
-from collections.abc import Iterable
 from datetime import date
 from typing import Annotated
 
 import typer
 
 from mhmodels.cli import context
-from mhmodels.cli.extract import Allow, AsOf, Delta, Extract
+from mhmodels.cli.extract import Allow, AsOf, Delta, Extract, Format, Mapping
 
 Week = Annotated[
     date | None, context.date_option("--week", help="A Monday. Default: the last on or before the cut-off.")
@@ -17,18 +16,30 @@ Republish = Annotated[
 ]
 
 
-def print_reports(reports: Iterable[str]) -> None:
-    for report in reports:
-        print(report, end="\n\n", flush=True)
-
-
 def run(
-    extract: Extract, as_of: AsOf = None, delta: Delta = None, allow: Allow = None, republish: Republish = None
+    extract: Extract,
+    as_of: AsOf = None,
+    delta: Delta = None,
+    allow: Allow = None,
+    standard: Format = None,
+    mapping: Mapping = None,
+    republish: Republish = None,
 ) -> None:
     """Load, build, check, train if there is no model, and publish."""
     from mhmodels.steps.weekly import run
 
-    print_reports(run(context.warehouse(), extract, as_of=as_of, delta=delta, allow=allow or (), republish=republish))
+    context.print_reports(
+        run(
+            context.warehouse(),
+            extract,
+            as_of=as_of,
+            delta=delta,
+            allow=allow or (),
+            standard=standard,
+            mapping=mapping,
+            republish=republish,
+        )
+    )
 
 
 def check(

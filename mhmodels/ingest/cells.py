@@ -11,6 +11,7 @@ import polars as pl
 from mhmodels.ingest import times
 from mhmodels.ingest.contract import Category, Column, Kind, Level, folded
 from mhmodels.ingest.markup import plain_notes
+from mhmodels.settings import Settings
 
 LONGEST_KEY = 200
 _NULLS = ["", "NULL", "null", "Null"]
@@ -22,6 +23,10 @@ _YEARS_BOOKED_AHEAD = 10
 class Calendar:
     zone: str
     today: date
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Calendar":
+        return cls(settings.timezone.key, settings.today())
 
     def latest_year(self, column: Column) -> int:
         return self.today.year + (0 if column is Kind.BIRTH_DATE else _YEARS_BOOKED_AHEAD)

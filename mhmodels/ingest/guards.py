@@ -10,6 +10,7 @@ from mhmodels.ingest.contract import Table
 from mhmodels.ingest.rejects import count_rejected
 from mhmodels.ingest.report import TableReport, counted
 from mhmodels.ingest.staging import Staged
+from mhmodels.ingest.stamps import stored_stamps
 from mhmodels.warehouse.connection import Connection, rows
 
 NAMES = ("older", "shrink", "rejects")
@@ -78,6 +79,16 @@ class Guards:
                 )
                 self._objections.append(("shrink", cause))
                 return
+
+    def check_stamps(self, staged: Staged, file: str) -> None:
+        """After the merge: a delta of late corrections to a sound table hides little of it."""
+        table = staged.table
+        if staged.stamps.hides_most() and (cause := stored_stamps(self.connection, table).hides_most()):
+            raise Refusal(
+                f"{file}, column recorded_at: {cause}. A row is unknown until its recorded_at, so this would hide "
+                f"most of the history. In a mapping, give {table.name} `columns: {{recorded_at: ignore}}` or, if rows "
+                "really are entered so late, `confirm_recorded_at: true`. `mhmodels inspect` writes a starter mapping."
+            )
 
     def check_rejects(self, report: TableReport, days: Counter[date], as_of: date) -> None:
         if report.rejected:

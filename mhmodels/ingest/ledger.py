@@ -64,6 +64,6 @@ def record_load(
         [sorted(moved), report.as_of, load_id],
     )
     for table in report.tables:
-        if table.file and table.rejected:
-            keep_rejects(connection, load_id, table.table, table.file)
+        if table.origin and table.rejected:
+            keep_rejects(connection, load_id, table.table, table.origin)
     return replace(report, load_id=load_id)

@@ -3,16 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
-from pathlib import Path
 
 import polars as pl
 
 from mhmodels.ingest import rejects
 from mhmodels.ingest.cells import Calendar
 from mhmodels.ingest.contract import PATIENTS, Table
+from mhmodels.ingest.folder import Source
+from mhmodels.ingest.forgotten import Forgotten, remember
 from mhmodels.ingest.guards import Guards
 from mhmodels.ingest.keyless import merge_keyless
-from mhmodels.ingest.readers.formats import open_sheet
+from mhmodels.ingest.readers.origin import Origin
 from mhmodels.ingest.readers.sheet import Advance, Header, refusal
 from mhmodels.ingest.registers import merge_register, withdraw_orphans
 from mhmodels.ingest.report import Changes, TableReport
@@ -22,34 +23,53 @@ from mhmodels.ingest.versions import merge_versions
 from mhmodels.warehouse.connection import Connection, execute, value
 
 
+def require_columns(table: Table, origin: Origin, header: Header, *, delta: bool) -> None:
+    for name in (table.key,) if delta else table.required:
+        if name not in header.found:
+            why = "Each row of a delta needs its key" if delta else f"Each row of {table.name} needs it"
+            raise refusal(origin, header.line, f"the header has no column {name}. {why}.")
+
+
 @dataclass
 class Loader:
     connection: Connection
     calendar: Calendar
     guards: Guards
     delta: bool
+    forgotten: Forgotten
     reports: dict[str, TableReport] = field(default_factory=dict)
     days: dict[str, Counter[date]] = field(default_factory=dict)  # each file's rows, counted by their own date
     _patients: pl.Series | None = None
 
-    def load(self, table: Table, path: Path, advance: Advance) -> None:
-        report = self._report(table.name)
-        with open_sheet(path, table.columns, advance) as sheet:
-            self._require_columns(table, path, sheet.header)
+    def load(self, source: Source, advance: Advance) -> None:
+        table, origin = source.table, source.origin
+        report, known = self._report(table.name), self._known_patients(table)
+        with source.open(self.calendar, advance) as sheet:
+            require_columns(table, origin, sheet.header, delta=self.delta)
             found = sheet.header.found
             staged = Staged(table, found, self.delta, filling=self._can_fill(table, sheet.header))
-            reader = RowReader(path, table, found, self.calendar, self._known_patients(table), self.delta)
-            stage(self.connection, staged, map(reader.read, sheet.batches))
+            reader = RowReader(origin, table, found, self.calendar, known, self.delta)
+            stage(
+                self.connection, staged, (reader.read(self.forgotten.without(cells, known)) for cells in sheet.batches)
+            )
         self.guards.discount_deletions(staged)
-        changes = self._merge(staged, path)
+        changes = self._merge(staged, origin)
         execute(self.connection, "drop table incoming")
-        self.guards.check_size(table, path.name)
+        self.guards.check_size(table, origin.name)
+        if not source.is_stamp_confirmed:
+            self.guards.check_stamps(staged, origin.name)
+        if table is PATIENTS and (merged := self.forgotten.merged):
+            remember(self.connection, merged, "a load that merged it into a forgotten record")
+            changes.withdrawn += execute(
+                self.connection, "delete from raw.patients where patient_id = any(%s)", [merged]
+            )
 
         changes.withdrawn += report.changes.withdrawn
-        report.file, report.changes, report.ignored_columns = path.name, changes, sheet.header.ignored
+        report.remarks = dict(source.remarks)
+        report.origin, report.changes, report.ignored_columns = origin, changes, sheet.header.ignored
         report.read, report.placeholders, self.days[table.name] = staged.read, staged.placeholders, staged.days
         report.rejected = rejects.count_rejected(self.connection, table.name)
-        report.rejects = rejects.summarise_rejects(self.connection, table.name)
+        report.rejects = rejects.summarise_rejects(self.connection, table.name, origin)
         if table is PATIENTS and changes.withdrawn:
             for name, count in withdraw_orphans(self.connection).items():
                 if count:
@@ -57,12 +77,6 @@ class Loader:
 
     def _report(self, table: str) -> TableReport:
         return self.reports.setdefault(table, TableReport(table))
-
-    def _require_columns(self, table: Table, path: Path, header: Header) -> None:
-        for name in (table.key,) if self.delta else table.required:
-            if name not in header.found:
-                why = "Each row of a delta needs its key" if self.delta else f"Each row of {table.name} needs it"
-                raise refusal(path, header.line, f"the header has no column {name}. {why}.")
 
     def _can_fill(self, table: Table, header: Header) -> bool:
         if not table.date or not header.found.keys() >= set(table.required):
@@ -81,10 +95,10 @@ class Loader:
             )
         return self._patients
 
-    def _merge(self, staged: Staged, path: Path) -> Changes:
+    def _merge(self, staged: Staged, origin: Origin) -> Changes:
         if not staged.table.date:
-            return merge_register(self.connection, staged, path)
-        changes = merge_versions(self.connection, staged, path.name)
+            return merge_register(self.connection, staged, origin)
+        changes = merge_versions(self.connection, staged, origin)
         merge_keyless(self.connection, staged, changes)
         if staged.filling:  # a row that came and went within the file was never stored
             changes.added += staged.direct - changes.withdrawn

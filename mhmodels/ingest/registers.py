@@ -1,18 +1,18 @@
 """Merges the registers, patients and teams: one row for each key, with no versions."""
 
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
 
 from mhmodels.ingest.contract import EVENTS, PATIENTS
+from mhmodels.ingest.readers.origin import Origin
 from mhmodels.ingest.readers.sheet import refusal
 from mhmodels.ingest.report import Changes
 from mhmodels.ingest.staging import Staged
 from mhmodels.warehouse.connection import Connection, execute, rows, value
 
 
-def merge_register(connection: Connection, staged: Staged, path: Path) -> Changes:
+def merge_register(connection: Connection, staged: Staged, origin: Origin) -> Changes:
     table, key = staged.table, staged.table.key
-    _refuse_differing_rows(connection, staged, path)
+    _refuse_differing_rows(connection, staged, origin)
     gone = f"{key} in (select {key} from incoming where deleted)"
     if not staged.delta:
         gone += f"""
@@ -45,7 +45,7 @@ def merge_register(connection: Connection, staged: Staged, path: Path) -> Change
     changes.corrected += execute(
         connection, f"update raw.{table.name} set {table.link} = null where {table.link} not in ({_targets(staged)})"
     )
-    _refuse_cycles(connection, staged, path)
+    _refuse_cycles(connection, staged, origin)
     return changes
 
 
@@ -55,7 +55,7 @@ def withdraw_orphans(connection: Connection) -> dict[str, int]:
     return {table.name: execute(connection, f"delete from raw.{table.name} r where {orphaned}") for table in EVENTS}
 
 
-def _refuse_differing_rows(connection: Connection, staged: Staged, path: Path) -> None:
+def _refuse_differing_rows(connection: Connection, staged: Staged, origin: Origin) -> None:
     key = staged.table.key
     lines = value(
         connection,
@@ -69,9 +69,10 @@ def _refuse_differing_rows(connection: Connection, staged: Staged, path: Path) -
     if lines:
         noun = staged.table.name.removesuffix("s")
         raise refusal(
-            path,
+            origin,
             lines[1],
-            f"this row and line {lines[0]} have the same {key} and differ. Give one row for each {noun}.",
+            f"this row and line {origin.place(lines[0])[1]} have the same {key} and differ. "
+            f"Give one row for each {noun}.",
         )
 
 
@@ -99,11 +100,13 @@ def _drop_broken_links(connection: Connection, staged: Staged) -> None:
     )
 
 
-def _refuse_cycles(connection: Connection, staged: Staged, path: Path) -> None:
+def _refuse_cycles(connection: Connection, staged: Staged, origin: Origin) -> None:
     table = staged.table
     links = rows(connection, f"select {table.key}, {table.link} from raw.{table.name} where {table.link} is not null")
     try:
         TopologicalSorter({key: [target] for key, target in links}).prepare()
     except CycleError as cycle:
         line = value(connection, f"select min(line) from incoming where {table.key} = any(%s)", [cycle.args[1]])
-        raise refusal(path, line, f"column {table.link} leads in a circle back to this row. Clear one link.") from None
+        raise refusal(
+            origin, line, f"column {table.link} leads in a circle back to this row. Clear one link."
+        ) from None

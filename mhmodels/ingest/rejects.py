@@ -2,8 +2,11 @@
 
 from datetime import date
 
+from mhmodels.ingest.readers.origin import LINES_A_FILE, Origin
 from mhmodels.ingest.report import Reject
 from mhmodels.warehouse.connection import Connection, execute, rows, value
+
+_FILE, _LINE = f"(%(files)s)[line / {LINES_A_FILE} + 1] as file", f"line %% {LINES_A_FILE}"
 
 
 def start_rejects(connection: Connection) -> None:
@@ -25,20 +28,21 @@ def count_rejected(connection: Connection, table: str, days: tuple[date, date] |
     return int(value(connection, query, [table, *(days or ())]))
 
 
-def summarise_rejects(connection: Connection, table: str) -> list[Reject]:
-    query = """
-        select column_name, cause, set_aside, count(*), (array_agg(line order by line))[:5] as lines
-        from rejects where table_name = %s group by 1, 2, 3 order by 4 desc, 5, 1
+def summarise_rejects(connection: Connection, table: str, origin: Origin) -> list[Reject]:
+    query = f"""
+        select {_FILE}, column_name, cause, set_aside, count(*), (array_agg({_LINE} order by line))[:5] as lines
+        from rejects where table_name = %(table)s group by 1, 2, 3, 4 order by 5 desc, 6, 2
     """
-    return [Reject(*row) for row in rows(connection, query, [table])]
+    return [Reject(*row) for row in rows(connection, query, {"table": table, "files": list(origin.files)})]
 
 
-def keep_rejects(connection: Connection, load_id: int, table: str, file: str) -> None:
+def keep_rejects(connection: Connection, load_id: int, table: str, origin: Origin) -> None:
     execute(
         connection,
-        """
+        f"""
         insert into ops.rejects (load_id, file, line, column_name, cause, set_aside)
-        select %s, %s, line, column_name, cause, set_aside from rejects where table_name = %s order by line, column_name
+        select %(load)s, {_FILE}, {_LINE}, column_name, cause, set_aside from rejects where table_name = %(table)s
+        order by line, column_name
         """,
-        [load_id, file, table],
+        {"load": load_id, "table": table, "files": list(origin.files)},
     )

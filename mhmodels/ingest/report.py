@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import astuple, dataclass, field
 from datetime import date
 
+from mhmodels.ingest.readers.origin import Origin
+
 
 @dataclass
 class Changes:
@@ -20,35 +22,41 @@ class Changes:
 
 @dataclass(frozen=True)
 class Reject:
+    file: str
     column: str | None
     cause: str
     set_aside: bool
     rows: int
     first_lines: list[int]
 
-    def render(self, file: str) -> str:
+    def render(self) -> str:
         lines = ", ".join(map(str, self.first_lines)) + (", ..." if self.rows > len(self.first_lines) else "")
-        place = ("row" if file.lower().endswith(".parquet") else "line") + ("s" if self.rows > 1 else "")
+        place = ("row" if self.file.lower().endswith(".parquet") else "line") + ("s" if self.rows > 1 else "")
         column = f", column {self.column}" if self.column else ""
         outcome = (
             f"{counted(self.rows, 'row')} set aside" if self.set_aside else f"{counted(self.rows, 'cell')} emptied"
         )
-        return f"{file}, {place} {lines}{column}: {self.cause} ({outcome})"
+        return f"{self.file}, {place} {lines}{column}: {self.cause} ({outcome})"
 
 
 @dataclass
 class TableReport:
     table: str
-    file: str | None = None  # none where a table only lost the rows of withdrawn patients
+    origin: Origin | None = None  # none where a table only lost the rows of withdrawn patients
     read: int = 0
     rejected: int = 0
     placeholders: int = 0
     changes: Changes = field(default_factory=Changes)
     rejects: list[Reject] = field(default_factory=list)
     ignored_columns: list[str] = field(default_factory=list)
+    remarks: dict[str, int] = field(default_factory=dict)  # a mapping's, on some of the rows
+
+    @property
+    def file(self) -> str | None:
+        return self.origin.name if self.origin else None
 
     def reject_lines(self) -> list[str]:
-        return [f"  {reject.render(self.file or self.table)}" for reject in self.rejects]
+        return [f"  {reject.render()}" for reject in self.rejects]
 
 
 @dataclass(frozen=True)
@@ -62,6 +70,8 @@ class LoadReport:
     ignored_files: list[str] = field(default_factory=list)
     without_recorded_at: list[str] = field(default_factory=list)
     left_behind: dict[str, date] = field(default_factory=dict)  # tables that keep an older cut-off
+    left_out: dict[str, int] = field(default_factory=dict)  # each file's rows that no filter took
+    forgotten: int = 0
 
     def render(self) -> str:
         return "\n".join([*self._heading(), *self._counts(), *self._remarks()])
@@ -92,6 +102,11 @@ class LoadReport:
                 f"{table.file} ({', '.join(table.ignored_columns)})" for table in self.tables if table.ignored_columns
             ],
             "Files that name no table, not read": self.ignored_files,
+            "Rows that no table's filter takes, not stored": [
+                f"{file} {count:,}" for file, count in self.left_out.items()
+            ],
+            "Rows of forgotten patients, not stored": [f"{self.forgotten:,}"] if self.forgotten else [],
+            **{remark: [f"{count:,}"] for table in self.tables for remark, count in table.remarks.items() if count},
             "Placeholder dates (1900-01-01, 9999-12-31) read as empty": [
                 f"{table.table} {table.placeholders:,}" for table in self.tables if table.placeholders
             ],

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
 
@@ -10,6 +9,7 @@ from mhmodels.ingest import times
 from mhmodels.ingest.cells import Calendar, is_time, read_cells, tidied
 from mhmodels.ingest.contract import Category, Table
 from mhmodels.ingest.readers import limits
+from mhmodels.ingest.readers.origin import Origin
 from mhmodels.ingest.readers.sheet import cut_short, refusal
 
 _FAULT = pl.Schema({"line": pl.Int64, "column_name": pl.String, "cause": pl.String, "set_aside": pl.Boolean})
@@ -25,7 +25,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class RowReader:
-    path: Path
+    origin: Origin
     table: Table
     found: Collection[str]  # in the file's order
     calendar: Calendar
@@ -76,7 +76,7 @@ class RowReader:
             return
         for line in cells["line"].filter(given.str.len_bytes() > limits.CELL_BYTES):
             raise refusal(
-                self.path, line, f"column {name} is longer than {limits.CELL_BYTES // limits.MB} MB, a cell's limit."
+                self.origin, line, f"column {name} is longer than {limits.CELL_BYTES // limits.MB} MB, a cell's limit."
             )
         if not failed.any():
             return
@@ -84,12 +84,12 @@ class RowReader:
         if "unterminated" in cells.columns and name == list(self.found)[-1]:
             for row in (failed & cells["unterminated"]).arg_true():
                 if not isinstance(column, Category) or column.has_one_starting(given[row]):
-                    raise cut_short(self.path, cells["line"][row])
+                    raise cut_short(self.origin, cells["line"][row])
         if is_time(column):
             swapped = times.is_month_first(given.filter(failed), self.calendar.zone, self.calendar.latest_year(column))
             for line in cells["line"].filter(failed).filter(swapped):
                 raise refusal(
-                    self.path,
+                    self.origin,
                     line,
                     f"column {name} has a month-first date, so the file's other dates would be misread. "
                     "Export dates as YYYY-MM-DD.",

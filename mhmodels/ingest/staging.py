@@ -15,6 +15,7 @@ import polars as pl
 from mhmodels.ingest.contract import Table
 from mhmodels.ingest.readers import limits
 from mhmodels.ingest.rows import Batch
+from mhmodels.ingest.stamps import Stamps
 from mhmodels.warehouse.connection import Connection, execute
 
 T = TypeVar("T")
@@ -33,6 +34,7 @@ class Staged:
     deletions: bool = False
     placeholders: int = 0
     days: Counter[date] = field(default_factory=Counter)
+    stamps: Stamps = field(default_factory=Stamps)
 
 
 def stage(connection: Connection, staged: Staged, batches: Iterator[Batch]) -> None:
@@ -61,6 +63,7 @@ def _copies(staged: Staged, batches: Iterator[Batch]) -> Iterator[list[Copy]]:
         staged.read += batch.days.len()
         staged.placeholders += batch.placeholders
         staged.days.update(dict(batch.days.drop_nulls().value_counts().rows()))
+        staged.stamps.add(table, rows)
         staged.deletions |= rows["deleted"].any()
         copies = [_copy("rejects", batch.rejects.with_columns(table_name=pl.lit(table.name)))]
         if staged.filling:

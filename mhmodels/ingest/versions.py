@@ -9,15 +9,17 @@ from collections.abc import Sequence
 
 from mhmodels.errors import Refusal
 from mhmodels.ingest.corrections import count_changes
+from mhmodels.ingest.readers.origin import Origin
+from mhmodels.ingest.readers.sheet import place_in
 from mhmodels.ingest.report import Changes
 from mhmodels.ingest.staging import Staged
 from mhmodels.warehouse.connection import Connection, execute, rows
 
 
-def merge_versions(connection: Connection, staged: Staged, file: str) -> Changes:
+def merge_versions(connection: Connection, staged: Staged, origin: Origin) -> Changes:
     missing = _find_touched(connection, staged)
     _gather_versions(connection, staged)
-    _refuse_shared_ids(connection, file)
+    _refuse_shared_ids(connection, origin)
     _resolve(connection, staged)
     changes = count_changes(connection, staged)
     changes.withdrawn += missing
@@ -119,7 +121,7 @@ def _gather_versions(connection: Connection, staged: Staged) -> None:
         )
 
 
-def _refuse_shared_ids(connection: Connection, file: str) -> None:
+def _refuse_shared_ids(connection: Connection, origin: Origin) -> None:
     """A row may move between records that are merged, since they are one patient."""
     clashes = rows(
         connection,
@@ -141,7 +143,7 @@ def _refuse_shared_ids(connection: Connection, file: str) -> None:
     )
     for clash in clashes:
         raise Refusal(
-            f"{file}, line {clash.line}, column id: one id for two patients. An earlier line or load gave this id to "
+            f"{place_in(origin, clash.line)}, column id: one id for two patients. An earlier line or load gave it to "
             "another patient. An id must be the row's own lasting key; to move a row, withdraw it in one load first."
         )
 

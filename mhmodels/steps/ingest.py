@@ -12,6 +12,7 @@ from mhmodels.ingest import ledger
 from mhmodels.ingest.cells import Calendar
 from mhmodels.ingest.contract import CRISES, PATIENTS, TABLES
 from mhmodels.ingest.folder import Extract, open_extract
+from mhmodels.ingest.forgotten import Forgotten
 from mhmodels.ingest.guards import Guards
 from mhmodels.ingest.loader import Loader
 from mhmodels.ingest.rejects import start_rejects
@@ -29,20 +30,32 @@ def ingest(
     as_of: date | None = None,
     delta: bool | None = None,
     allow: Collection[str] = (),
+    standard: str | None = None,
+    mapping: Path | None = None,
+    rehearsal: bool = False,
 ) -> LoadReport:
-    """`as_of` and `delta` override the manifest. A load that changes nothing reports the latest load's id."""
-    source = open_extract(extract)
+    """The options override the manifest. A load that changes nothing reports the latest load's id.
+
+    A rehearsal is refused wherever the load would be, and stores nothing.
+    """
+    source = open_extract(extract, standard, mapping)
     as_of = as_of or source.manifest.as_of
     delta = source.manifest.delta if delta is None else delta
-    calendar = Calendar(warehouse.settings.timezone.key, warehouse.settings.today())
+    calendar = Calendar.of(warehouse.settings)
     if as_of and as_of > calendar.today:
         progress.warn(f"The cut-off, {as_of}, is after today.")
     with warehouse.connect() as connection, holding(connection, Lock.DATA), transaction(connection):
         guards = Guards(connection, allow, ledger.stored_cutoffs(connection))
-        return _load(connection, source, as_of, Loader(connection, calendar, guards, delta))
+        loader = Loader(connection, calendar, guards, delta, Forgotten.stored(connection))
+        report = _load(connection, source, as_of, loader, rehearsal=rehearsal)
+        if rehearsal:
+            connection.rollback()
+        return report
 
 
-def _load(connection: Connection, source: Extract, stated: date | None, loader: Loader) -> LoadReport:
+def _load(
+    connection: Connection, source: Extract, stated: date | None, loader: Loader, *, rehearsal: bool
+) -> LoadReport:
     guards, guessed, today = loader.guards, stated is None, loader.calendar.today
     latest = ledger.latest_load(connection)
     _check_fit(source, latest)
@@ -63,7 +76,7 @@ def _load(connection: Connection, source: Extract, stated: date | None, loader: 
 
     tables = [loader.reports[table.name] for table in TABLES if table.name in loader.reports]
     altered = [f"raw.{table.table}" for table in tables if table.changes.any()]
-    moved = {table.name for table, _ in source.files} | (guards.cutoffs.keys() if loader.delta else set())
+    moved = {each.table.name for each in source.sources} | (guards.cutoffs.keys() if loader.delta else set())
     report = LoadReport(
         latest.load_id if latest else 0,
         as_of,
@@ -74,9 +87,11 @@ def _load(connection: Connection, source: Extract, stated: date | None, loader: 
         ignored_files=source.ignored,
         without_recorded_at=ledger.without_recorded_at(connection),
         left_behind={name: cutoff for name, cutoff in guards.cutoffs.items() if name not in moved and cutoff != as_of},
+        left_out=source.files.left_out(),
+        forgotten=loader.forgotten.rows,
     )
     new_rejects = any(table.rejected for table in tables) and not ledger.was_loaded(connection, fingerprint)
-    if not altered and not new_rejects and all(guards.cutoffs.get(name) == as_of for name in moved):
+    if rehearsal or (not altered and not new_rejects and all(guards.cutoffs.get(name) == as_of for name in moved)):
         return replace(report, changed=False)
     if altered:
         execute(connection, f"analyze {', '.join(altered)}")
@@ -85,7 +100,7 @@ def _load(connection: Connection, source: Extract, stated: date | None, loader: 
 
 def _check_fit(source: Extract, latest: Any) -> None:
     if latest is None:
-        names = {table.name for table, _ in source.files}
+        names = {each.table.name for each in source.sources}
         if PATIENTS.name not in names or names.isdisjoint(table.name for table in CRISES):
             raise Refusal("A first load needs a file for patients, and one for crisis_events or admissions.")
     elif latest.is_simulated != source.manifest.simulated:
@@ -99,8 +114,8 @@ def _check_fit(source: Extract, latest: Any) -> None:
 def _load_files(connection: Connection, source: Extract, loader: Loader) -> None:
     start_rejects(connection)
     if not loader.delta:
-        for table, _ in source.files:
-            loader.guards.note_size(table)
-    with progress.bar("Loading the extract", sum(path.stat().st_size for _, path in source.files)) as advance:
-        for table, path in source.files:
-            loader.load(table, path, advance)
+        for each in source.sources:
+            loader.guards.note_size(each.table)
+    with progress.bar("Loading the extract", sum(each.size for each in source.sources) or None) as advance:
+        for each in source.sources:
+            loader.load(each, advance)

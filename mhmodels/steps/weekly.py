@@ -44,10 +44,12 @@ def run(
     as_of: date | None = None,
     delta: bool | None = None,
     allow: Collection[str] = (),
+    standard: str | None = None,
+    mapping: Path | None = None,
     republish: str | None = None,
 ) -> Iterator[str]:
     """Yields each step's report as it finishes."""
-    yield ingest(warehouse, extract, as_of=as_of, delta=delta, allow=allow).render()
+    yield ingest(warehouse, extract, as_of=as_of, delta=delta, allow=allow, standard=standard, mapping=mapping).render()
     verdict = check(warehouse)
     yield verdict.render()
     if training := train_first_models(warehouse):

@@ -60,6 +60,17 @@ def holds_week(connection: Connection, build: Build, week: date) -> bool:
 
 def begin_build(connection: Connection, project_hash: str, code_lists: dict[str, list[str]]) -> None:
     """Empties the schema first: dbt's threads could deadlock, each dropping the view that reads all their tables."""
+    with transaction(connection):
+        discard_build(connection)
+        execute(
+            connection,
+            "insert into ops.builds (load_id, project_hash, code_lists) select max(load_id), %s, %s from ops.loads",
+            [project_hash, Json(code_lists)],
+        )
+
+
+def discard_build(connection: Connection) -> None:
+    """The next reader then builds again."""
     dependants = value(
         connection,
         """
@@ -76,13 +87,7 @@ def begin_build(connection: Connection, project_hash: str, code_lists: dict[str,
             f"Each build replaces schema `derived`, which would drop {dependants}. "
             "Base your views on `features.scored_weeks` and the `risk` tables, which are never dropped."
         )
-    with transaction(connection):
-        execute(connection, "drop schema derived cascade; create schema derived")
-        execute(
-            connection,
-            "insert into ops.builds (load_id, project_hash, code_lists) select max(load_id), %s, %s from ops.loads",
-            [project_hash, Json(code_lists)],
-        )
+    execute(connection, "drop schema derived cascade; create schema derived")
 
 
 def finish_build(connection: Connection) -> None:

@@ -17,6 +17,8 @@ class Lock(IntEnum):
     CHECKS = 2
     REGISTRY = 3
     PUBLISHING = 4
+    STUDY = 5
+    CODING = 6
 
 
 @contextmanager

@@ -90,6 +90,7 @@ def read_notes(
     *,
     before_week: date,
     recent_weeks: int | None = None,
+    patients: Sequence[int] | None = None,
     with_text: bool = False,
 ) -> tuple[pl.DataFrame, NDArray[np.float16]]:
     """The notes with text that were known before that Monday, and their distinct vectors.
@@ -100,7 +101,14 @@ def read_notes(
     """
     require_monday(before_week)
     wanted = f"{HAS_TEXT} and notes.known_week <= %(week)s"
-    parameters = {"encoder": encoder and encoder.id, "week": week_number(before_week), "recent": recent_weeks}
+    parameters = {
+        "encoder": encoder and encoder.id,
+        "week": week_number(before_week),
+        "recent": recent_weeks,
+        "patients": list(patients or ()),
+    }
+    if patients is not None:
+        wanted += " and notes.patient_key = any(%(patients)s::integer[])"
     if recent_weeks is not None:
         wanted += f""" and (
             notes.own_week > %(week)s - %(recent)s or (notes.patient_key, notes.own_week) in (

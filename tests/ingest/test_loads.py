@@ -130,8 +130,8 @@ def test_nothing_of_a_bad_cell_or_a_stray_column_is_printed_or_stored(store):
     [
         ({"notes.csv": "", "Notes.txt": ""}, "Notes.txt and notes.csv are files for one table"),
         ({"notes.xls": ""}, "notes.xls is not in a form that can be read"),
-        ({"manifest.json": '{"format": "omop"}'}, "names a format"),
-        ({"manifest.json": '{"mapping": "ours.yaml"}'}, "names a mapping"),
+        ({"manifest.json": '{"format": "hl7"}'}, "no format hl7"),
+        ({"manifest.json": '{"mapping": "ours.yaml"}'}, "ours.yaml is not a file"),
         ({"manifest.json": '{"as_of": "03/03/2025"}'}, "manifest.json: as_of"),
         ({"manifest.json": '{\n"as_of"}'}, "manifest.json, line 2: this is not JSON"),
         ({"manifest.json": '{"delta": true}', "contacts": "patient_id,occurred_at\n"}, "has no column id"),

@@ -12,17 +12,13 @@ codes as (
     from diagnoses
 ),
 
--- A range is compared at its own length, so F20 to F29 holds F20.0 and F29 alike.
 grouped_codes as materialized (
     select
         codes.code_system,
         codes.code,
         array_agg(ranges.diagnosis_group) as diagnosis_groups
     from codes
-    inner join {{ ref('diagnosis_groups') }} as ranges
-        on
-            codes.code_system = ranges.system
-            and left(codes.code, length(ranges.first_code)) between ranges.first_code and ranges.last_code
+    inner join {{ ref('diagnosis_groups') }} as ranges on {{ holds_code('ranges', 'codes') }}
     group by 1, 2
 )
 

@@ -23,9 +23,11 @@ _DELIMITERS = ",;\t|"
 
 
 @contextmanager
-def open_delimited(path: Path, wanted: Collection[str], advance: Advance) -> Iterator[Sheet]:
+def open_delimited(
+    path: Path, wanted: Collection[str], advance: Advance, encoding: str | None = None
+) -> Iterator[Sheet]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_BYTES))
-    with open_text(path, advance) as text:
+    with open_text(path, advance, encoding) as text:
         top: list[str] = []
         while len(top) < limits.HEADER_LINES and sum(map(len, top)) < limits.BATCH_BYTES and (line := text.read()):
             top.append(line.lstrip("\ufeff"))

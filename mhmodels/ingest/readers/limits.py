@@ -15,9 +15,16 @@ GZIP_SWELLING_FROM_BYTES = 32 * MB
 WORKBOOK_SWELLING_FROM_BYTES = 4 * MB  # its XML costs far more to read
 WORKBOOK_MEMORY_BYTES = 256 * MB  # the parts that cannot be streamed, such as shared strings
 WORKBOOK_ROWS = 1_048_576
+NESTING, ALIASES = 20, 50  # in a mapping
 
 BATCH_BYTES = 8 * MB
 BATCH_CELLS = 1_000_000
+
+
+def check_file(path: Path) -> None:
+    if not path.is_file():
+        raise Refusal(f"{path.name} is a broken link, or not an ordinary file.")
+    check_size(path, path.stat().st_size)
 
 
 def check_size(path: Path, unpacked: int, packed: int | None = None) -> None:

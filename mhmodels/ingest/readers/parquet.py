@@ -67,7 +67,7 @@ def _as_cells(path: Path, name: str, stored: pa.ChunkedArray) -> pl.Series:
     column = pl.Series(name, stored)
     if column.dtype in (pl.Date, pl.Datetime):
         return _within_the_calendar(column)
-    if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Time):
+    if column.dtype.is_nested() or column.dtype == pl.Duration:
         raise Refusal(f"{path.name}, column {column.name}: its type is not text, a number, a date or yes and no.")
     if column.dtype.is_float():
         column = column.fill_nan(None)

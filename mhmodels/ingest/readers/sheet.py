@@ -1,5 +1,6 @@
 """What every reader gives: a header, and batches of cells."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,18 +11,26 @@ import polars as pl
 from mhmodels.errors import Refusal
 from mhmodels.ingest.contract import folded
 from mhmodels.ingest.readers import limits
+from mhmodels.ingest.readers.origin import Origin
 
 _LONGEST_NAME = 60  # of a column, as a report shows it
 
+_NAME = re.compile(r"(?!.*\d{3})[^\W\d][\w ./()#'?-]{0,59}")
+
+ANY_NAMES: Collection[str] = ("any column",)  # as `wanted`: the header is the longest line that holds only names
 Advance = Callable[[float], None]  # is told how many more of the file's bytes have been read
 
 
-def refusal(path: Path, line: int, cause: str) -> Refusal:
-    place = "row" if path.suffix.lower() == ".parquet" else "line"
-    return Refusal(f"{path.name}, {place} {line}: {cause}")
+def place_in(source: Path | Origin, number: int) -> str:
+    file, line = (source.name, number) if isinstance(source, Path) else source.place(number)
+    return f"{file}, {'row' if file.lower().endswith('.parquet') else 'line'} {line}"
 
 
-def cut_short(path: Path, line: int) -> Refusal:
+def refusal(source: Path | Origin, line: int, cause: str) -> Refusal:
+    return Refusal(f"{place_in(source, line)}: {cause}")
+
+
+def cut_short(path: Path | Origin, line: int) -> Refusal:
     return refusal(path, line, "the file is truncated: it stops in the middle of a row. Export or copy it again.")
 
 
@@ -34,9 +43,14 @@ class Header:
     names: Sequence[str]
     wanted: Collection[str]
     line: int = 1
+    unused: Sequence[str] = ()  # of the files behind a mapped table
 
     @cached_property
     def _matches(self) -> list[str | None]:
+        if self.wanted is ANY_NAMES:
+            named = [name.strip() for name in self.names if name.strip()]
+            is_header = len(set(named)) == len(named) and all(map(_NAME.fullmatch, named))
+            return [f"_{name.strip()}" if is_header and name.strip() else None for name in self.names]
         spellings = {folded(name): name for name in self.wanted}
         return [spellings.get(folded(name)) for name in self.names]
 
@@ -48,19 +62,19 @@ class Header:
     @property
     def ignored(self) -> list[str]:
         names = (name for name, match in zip(self.names, self._matches, strict=True) if name.strip() and not match)
-        return ["".join(filter(str.isprintable, name.strip()[:_LONGEST_NAME])) for name in names]
+        return ["".join(filter(str.isprintable, name.strip()[:_LONGEST_NAME])) for name in (*names, *self.unused)]
 
     def checked(self, path: Path) -> "Header":
         if not self.found:
             raise Refusal(
                 f"{path.name} has no header: none of its first {limits.HEADER_LINES} lines names a column such as "
-                f"{' or '.join(list(self.wanted)[:2])}."
+                f"{' or '.join(name.lstrip('_') for name in list(self.wanted)[:2])}."
             )
         if len(self.names) > limits.COLUMNS:
             raise too_wide(path, self.line)
         for name in self.found:
             if self._matches.count(name) > 1:
-                raise refusal(path, self.line, f"two columns are named {name}. Keep one.")
+                raise refusal(path, self.line, f"two columns are named {name.lstrip('_')}. Keep one.")
         return self
 
 

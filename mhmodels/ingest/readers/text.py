@@ -26,11 +26,11 @@ codecs.register_error("mhmodels.mark", lambda error: (_UNREADABLE, error.end))  
 class Text:
     """Whole lines, each ending in a line feed whatever the file uses. `line` counts those read so far."""
 
-    def __init__(self, path: Path, file: BinaryIO, unpacked: BinaryIO, advance: Advance) -> None:
+    def __init__(self, path: Path, file: BinaryIO, unpacked: BinaryIO, advance: Advance, encoding: str | None) -> None:
         self.path, self._file, self._unpacked, self._advance = path, file, unpacked, advance
         self.line = self._position = 0
         self.unterminated = False
-        self._stream = io.TextIOWrapper(unpacked, self._encoding(), errors="mhmodels.mark")
+        self._stream = io.TextIOWrapper(unpacked, encoding or self._encoding(), errors="mhmodels.mark")
 
     def read(self, size: int = 0) -> str:
         """At least one line, and about `size` characters. Empty at the end of the file."""
@@ -87,12 +87,12 @@ class Text:
 
 
 @contextmanager
-def open_text(path: Path, advance: Advance) -> Iterator[Text]:
+def open_text(path: Path, advance: Advance, encoding: str | None) -> Iterator[Text]:
     try:
         with (
             path.open("rb") as file,
             gzip.open(file) if path.suffix.lower() == ".gz" else nullcontext(file) as unpacked,
         ):
-            yield Text(path, file, unpacked, advance)  # type: ignore[arg-type]
+            yield Text(path, file, unpacked, advance, encoding)  # type: ignore[arg-type]
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise Refusal(f"{path.name} is truncated, damaged or not a gzip file. Export or copy it again.") from None

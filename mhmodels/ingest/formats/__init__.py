@@ -1,0 +1,1 @@
+"""Standard formats, and the mappings that are shipped."""

@@ -1,0 +1,1 @@
+"""Looking at an extract before it is loaded."""
