@@ -9,6 +9,11 @@ from mhmodels.cli import context
 from mhmodels.crisis.families import MINUTES, TRIALS
 
 models = typer.Typer(rich_markup_mode=None)
+Models = Annotated[str, typer.Option(metavar="A,B", help="Default: all of them.")]
+Trials = Annotated[int, typer.Option(min=0, help="For each model. 0 takes the default settings.")]
+Minutes = Annotated[float, typer.Option(min=0.1, help="The time for fitting, shared by the models.")]
+Exclude = Annotated[list[str] | None, typer.Option(metavar="FROM:TO", help="Leave out a disrupted period.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1)]
 Reason = Annotated[str, typer.Option(help="Why. ops.promotions keeps it.")]
 
 
@@ -19,22 +24,26 @@ def _period(text: str) -> tuple[date, date]:
     return context.parse_date(first), context.parse_date(last)
 
 
+def periods(texts: list[str] | None) -> list[tuple[date, date]]:
+    return [_period(text) for text in texts or ()]
+
+
 def train(
-    models: Annotated[str, typer.Option(metavar="A,B", help="Default: all of them.")] = "",
-    trials: Annotated[int, typer.Option(min=0, help="For each model. 0 takes the default settings.")] = TRIALS,
-    minutes: Annotated[float, typer.Option(min=0.1, help="The time for fitting, shared by the models.")] = MINUTES,
+    models: Models = "",
+    trials: Trials = TRIALS,
+    minutes: Minutes = MINUTES,
     until: Annotated[date | None, context.date_option(help="Use only labels complete by this day.")] = None,
-    exclude: Annotated[list[str] | None, typer.Option(metavar="FROM:TO", help="Leave out a disrupted period.")] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
+    exclude: Exclude = None,
+    seed: Seed = 0,
 ) -> None:
     """Train crisis models, and promote one if it passes the gate."""
-    periods = [_period(text) for text in exclude or ()]
+    left_out = periods(exclude)
     from mhmodels.steps.train import train
 
     names = models.split(",")
     print(
         train(
-            context.warehouse(), names, trials=trials, minutes=minutes, until=until, exclude=periods, seed=seed
+            context.warehouse(), names, trials=trials, minutes=minutes, until=until, exclude=left_out, seed=seed
         ).render()
     )
 

@@ -41,6 +41,18 @@ def read_week(connection: Connection, week: date, columns: Sequence[str]) -> pl.
     )
 
 
+def read_chosen(connection: Connection, chosen: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    """Those of a few thousand `patient_key` and `week` pairs that are scored, by patient and then week."""
+    query = f"""
+        select {", ".join(dict.fromkeys(["patient_id", "patient_key", "week", *columns]))} from derived.patient_weeks
+        where patient_key = any(%s::integer[]) and week between %s and %s
+            and patient_key * 100000::bigint + (week - date '1970-01-01') = any(%s::bigint[])
+    """
+    pairs = chosen["patient_key"].cast(pl.Int64) * 100_000 + chosen["week"].cast(pl.Int64)
+    parameters = [chosen["patient_key"].unique().to_list(), chosen["week"].min(), chosen["week"].max(), pairs.to_list()]
+    return read_frame(connection, query, parameters).sort("patient_key", "week")
+
+
 def as_matrix(frame: pl.DataFrame, names: Sequence[str]) -> np.ndarray:
     return frame.select(pl.col(names).cast(pl.Float32)).to_numpy(order="c")
 

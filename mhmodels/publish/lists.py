@@ -16,19 +16,22 @@ def ranked(patient_ids: pl.Series, probabilities: pl.Series) -> pl.DataFrame:
     return scores.sort("probability", "patient_id", descending=[True, False]).with_row_index("rank", offset=1)
 
 
-def team_lists(connection: Connection, week: date, scores: pl.DataFrame, list_size: int) -> pl.DataFrame:
-    caseloads = read_frame(
-        connection, "select team, list_size, patient_id from derived.caseloads where week = %s and gets_list", [week]
-    )
-    listed = (
-        scores.join(_died_since(connection, week), on="patient_id", how="anti")
-        .join(caseloads, on="patient_id", how="left")
+def top_of_each_team(scores: pl.DataFrame, caseloads: pl.DataFrame, list_size: int) -> pl.DataFrame:
+    return (
+        scores.join(caseloads.filter("gets_list"), on="patient_id", how="left")
         .with_columns(pl.col("team").fill_null(UNASSIGNED), pl.col("list_size").fill_null(list_size))
         .with_columns(position=pl.col("rank").rank("ordinal").over("team"))
         .filter(pl.col("position") <= pl.col("list_size"))
     )
+
+
+def team_lists(
+    connection: Connection, week: date, scores: pl.DataFrame, caseloads: pl.DataFrame, list_size: int
+) -> pl.DataFrame:
+    living = scores.join(_died_since(connection, week), on="patient_id", how="anti")
     return (
-        listed.join(_last_week(connection, week), on=["team", "patient_id"], how="left")
+        top_of_each_team(living, caseloads, list_size)
+        .join(earlier_lists(connection, week).filter(week=week - WEEK), on=["team", "patient_id"], how="left")
         .select("team", "position", "patient_id", "probability", pl.col("weeks_on_list").fill_null(0) + 1)
         .sort("team", "position")
     )
@@ -40,20 +43,20 @@ def _died_since(connection: Connection, week: date) -> pl.DataFrame:
     return read_frame(connection, "select patient_id from derived.cohort where died_at is not null and %s", [is_newest])
 
 
-def _last_week(connection: Connection, week: date) -> pl.DataFrame:
-    """Last week's lists, under the ids that patients and teams have now."""
+def earlier_lists(connection: Connection, week: date) -> pl.DataFrame:
+    """The latest lists before this week, under the ids that patients and teams have now."""
     return read_frame(
         connection,
         """
-        select coalesce(teams.team, listed.team) as team, keys.survivor_id as patient_id,
+        select coalesce(teams.team, listed.team) as team, keys.survivor_id as patient_id, listed.week,
             max(listed.weeks_on_list) as weeks_on_list
         from risk.crisis_list as listed
         join derived.stg_patient_keys as keys using (patient_id)
         left join derived.stg_teams as teams on listed.team = teams.code
-        where listed.week = %s
-        group by 1, 2
+        where listed.week = (select max(week) from risk.crisis_list where week < %s)
+        group by 1, 2, 3
         """,
-        [week - WEEK],
+        [week],
     )
 
 

@@ -1,5 +1,6 @@
 """Each listed patient's main reasons, in words."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -34,6 +35,19 @@ def main_reasons(
     return pl.DataFrame(reasons, schema=_SCHEMA, orient="row")
 
 
+def by_topic(rows: Rows, row: int, names: Sequence[str], contributions: np.ndarray) -> list[tuple[str, float]]:
+    """Each topic's total, in the words of the feature that did most to move it that way."""
+    places = defaultdict(list)
+    for at, name in enumerate(names):
+        places[_topic(name)].append(at)
+    totals = ((own, float(contributions[own].sum())) for own in places.values())
+    return [(_in_words(rows, row, names[own[(contributions[own] * total).argmax()]]), total) for own, total in totals]
+
+
+def _topic(name: str) -> str:
+    return name if name == NOTE_WORDING else features()[name].topic
+
+
 def _in_words(rows: Rows, row: int, name: str) -> str:
     if name != NOTE_WORDING:
         return features()[name].reason(float(rows.values[row, rows.names.index(name)]))
@@ -48,5 +62,5 @@ def _one_a_topic(names: Sequence[str], contributions: np.ndarray) -> list[int]:
     for at in np.argsort(-contributions, kind="stable"):
         if contributions[at] <= 0 or len(chosen) == MOST_REASONS:
             break
-        chosen.setdefault(NOTE_WORDING if names[at] == NOTE_WORDING else features()[names[at]].topic, int(at))
+        chosen.setdefault(_topic(names[at]), int(at))
     return list(chosen.values())

@@ -9,7 +9,8 @@ import polars as pl
 from mhmodels.warehouse.connection import Connection, execute, rows, transaction, value
 from mhmodels.warehouse.frames import write_frame
 
-TABLES = ("scores", "crisis_list", "reasons", "not_scored")
+TABLES = ("scores", "crisis_list", "reasons", "not_scored", "caseloads")
+_CARE_TABLES = ("patients", "trends", "quotes")  # record numbers and quotes, which are not archived
 
 
 @dataclass(frozen=True)
@@ -79,4 +80,23 @@ def publish(connection: Connection, run: Run, tables: Mapping[str, pl.DataFrame]
                 [run.week],
             )
             write_frame(connection, f"risk.{table}", tables[table].with_columns(week=run.week, run_id=run_id))
+        for table in _CARE_TABLES:
+            execute(connection, f"delete from care.{table} where week = %s", [run.week])
+            write_frame(connection, f"care.{table}", tables[table].with_columns(week=run.week, run_id=run_id))
     return run_id
+
+
+def withdraw_quotes(connection: Connection) -> None:
+    """Those whose note has since been withdrawn, corrected or restricted."""
+    execute(
+        connection,
+        """
+        delete from care.quotes where (patient_id, text_hash::uuid) not in (
+            select own.patient_id, notes.text_hash
+            from raw.notes join derived.stg_patient_keys as keys using (patient_id)
+            join derived.stg_patient_keys as own using (patient_key)
+            where notes.text_hash in (select text_hash::uuid from care.quotes)
+            group by 1, 2 having bool_and(restricted is not true)
+        )
+        """,
+    )

@@ -65,8 +65,11 @@ def read_model_notes(
     *,
     with_text: bool,
     recent_weeks: int | None = None,
+    patients: Sequence[int] | None = None,
 ) -> Notes:
-    frame, vectors = read_notes(connection, encoder, before_week=week, recent_weeks=recent_weeks, with_text=with_text)
+    frame, vectors = read_notes(
+        connection, encoder, before_week=week, recent_weeks=recent_weeks, patients=patients, with_text=with_text
+    )
     crisis_weeks = read_frame(
         connection, "select distinct patient_key, own_week, true as in_crisis from derived.crisis_weeks"
     )
@@ -79,4 +82,5 @@ def read_model_notes(
         vector_of=frame["vector"].to_numpy(),
         vectors=vectors,
         texts=frame["text"] if with_text else None,
+        own_days=frame["own_day"].to_numpy(),
     )

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cache
 
 from mhmodels import progress
 from mhmodels.crisis.families import known_names
@@ -15,7 +16,9 @@ from mhmodels.registry.versions import Version
 from mhmodels.settings import Settings
 from mhmodels.steps.build import fix_week, reading
 from mhmodels.steps.check import verdict_for
+from mhmodels.steps.performance import drift, record_performance
 from mhmodels.steps.stored_models import open_model
+from mhmodels.steps.team_files import write_team_files
 from mhmodels.steps.week_tables import Chosen, read_scored_week, week_tables
 from mhmodels.warehouse.builds import Build
 from mhmodels.warehouse.connection import Connection, Warehouse
@@ -38,35 +41,48 @@ def score(
 ) -> Publication:
     if republish is not None and not republish.strip():
         raise Refusal("--republish needs a reason, which risk.runs keeps.")
-    settings, named, week = warehouse.settings, known_names(models), fix_week(warehouse, week)
+    named, week = known_names(models), fix_week(warehouse, week)
     with reading(warehouse, week) as (connection, build), holding(connection, Lock.PUBLISHING):
-        champion = versions.champion(connection)
-        if champion is None:
-            raise Refusal("No model has been trained yet. Run `mhmodels train`.")
-        chosen = _open_models(warehouse, connection, build, champion, named)
-        run = _describe_run(settings, build, week, champion)
-        scored = read_scored_week(warehouse, connection, week, chosen)
-        earlier = runs.published(connection, week)
-        is_same = earlier and earlier.fingerprint == run.fingerprint and set(chosen) <= set(earlier.model_versions)
-        # Notes encoded since are a reason to republish, but not for a retry to fail.
-        if earlier and is_same and not (republish and scored.notes_not_encoded != earlier.notes_not_encoded):
-            return Publication(week, earlier.run_id, f"Week {week} is already published from this data and model.")
-        if earlier and not republish:
-            deaths = lists.deaths_on_newest_list(connection)
-            raise Refusal(
-                f"Week {week} is already published, as run {earlier.run_id}, from other data, models or settings. "
-                "To replace it, and keep its rows in risk_archive, add --republish REASON."
-                + (f" The newest list names {deaths} patient(s) now known to have died." if deaths else "")
-            )
-        verdict = verdict_for(warehouse, connection, build, week)
-        run = replace(run, waivers="; ".join(verdict.waived) or None, note=republish if earlier else None)
-        if verdict.failed:
-            runs.record(connection, replace(run, note=f"Failed checks: {', '.join(verdict.failed)}"), "failed")
-            raise Refusal(f"{verdict.render()}\nNothing was published.")
-        with progress.bar(f"Scoring week {week}"):
-            tables = week_tables(warehouse, connection, scored, champion, chosen)
-            run = replace(run, patients_scored=len(scored.rows), notes_not_encoded=scored.notes_not_encoded)
-            run_id = runs.publish(connection, run, tables)
+        published = _publish(warehouse, connection, build, week, named, republish)
+        # The list is out. If what follows is cut short, the same command again finishes it.
+        runs.withdraw_quotes(connection)
+        record_performance(connection, build)
+        files = write_team_files(warehouse, connection, build, week)
+        for warning in drift(connection, week):
+            progress.warn(warning)
+    return replace(published, summary=f"{published.summary}\n{files}")
+
+
+def _publish(
+    warehouse: Warehouse, connection: Connection, build: Build, week: date, named: Sequence[str], republish: str | None
+) -> Publication:
+    champion = versions.champion(connection)
+    if champion is None:
+        raise Refusal("No model has been trained yet. Run `mhmodels train`.")
+    chosen = _open_models(warehouse, connection, build, champion, named)
+    run = _describe_run(warehouse.settings, build, week, champion)
+    earlier = runs.published(connection, week)
+    is_same = earlier and earlier.fingerprint == run.fingerprint and set(chosen) <= set(earlier.model_versions)
+    if earlier and not is_same and not republish:
+        deaths = lists.deaths_on_newest_list(connection)
+        raise Refusal(
+            f"Week {week} is already published, as run {earlier.run_id}, from other data, models or settings. "
+            "To replace it, and keep its rows in risk_archive, add --republish REASON."
+            + (f" The newest list names {deaths} patient(s) now known to have died." if deaths else "")
+        )
+    read = cache(lambda: read_scored_week(warehouse, connection, week, chosen))
+    # Notes encoded since are a reason to republish, but not for a retry to fail.
+    if earlier and is_same and not (republish and read().notes_not_encoded != earlier.notes_not_encoded):
+        return Publication(week, earlier.run_id, f"Week {week} is already published from this data and model.")
+    verdict = verdict_for(warehouse, connection, build, week)
+    run = replace(run, waivers="; ".join(verdict.waived) or None, note=republish if earlier else None)
+    if verdict.failed:
+        runs.record(connection, replace(run, note=f"Failed checks: {', '.join(verdict.failed)}"), "failed")
+        raise Refusal(f"{verdict.render()}\nNothing was published.")
+    with progress.bar(f"Scoring week {week}"):
+        tables = week_tables(warehouse, connection, build, read(), champion, chosen)
+        run = replace(run, patients_scored=len(read().rows), notes_not_encoded=read().notes_not_encoded)
+        run_id = runs.publish(connection, run, tables)
     if run.week_was_past:
         progress.warn(f"week {week} is over. A list for this week needs an extract that runs up to its Monday.")
     listed, waiting = tables["crisis_list"], run.notes_not_encoded
@@ -99,7 +115,8 @@ def _open_models(
 
 
 def _describe_run(settings: Settings, build: Build, week: date, champion: Version) -> Run:
-    behind = (build.load_id, champion.model_version, settings.list_size, settings.score_opted_out)
+    quoting = ("quotes",) * settings.quote_notes
+    behind = (build.load_id, champion.model_version, settings.list_size, settings.score_opted_out, *quoting)
     return Run(
         week=week,
         load_id=build.load_id,

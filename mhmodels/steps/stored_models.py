@@ -37,11 +37,7 @@ def store_model(
         "data_cutoff": str(data.build.cutoff),
         "is_simulated": data.build.is_simulated,
         "seen_until": str(data.split.seen_until),
-        "split": {
-            title: {"first": str(part.first), "last": str(part.last), "weeks": len(part.weeks), "crises": part.crises}
-            for title, part in vars(data.split).items()
-            if part
-        },
+        "split": data.split.described(),
         **how,
         "encoder": encoder and {"name": encoder.name, "identity": encoder.identity},
         "metrics": {

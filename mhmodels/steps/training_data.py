@@ -9,7 +9,7 @@ import numpy as np
 
 from mhmodels.crisis.families import BASELINES, NEED_VECTORS, READ_NOTES
 from mhmodels.crisis.rows import Rows
-from mhmodels.crisis.split import WEEKS_A_CRISIS, Split, split_by_time, without
+from mhmodels.crisis.split import WEEKS_A_CRISIS, Split, split_by_time, study_split, without
 from mhmodels.errors import Refusal
 from mhmodels.features.rows import count_labels
 from mhmodels.steps.build import reading
@@ -32,10 +32,16 @@ class TrainingData:
     tune: Rows
     gate: Rows
     encoder: StoredEncoder | None
+    fewest_crises: int = FEWEST_CRISES
+
+    @property
+    def crises(self) -> int:
+        return -(-int(self.fit.labels.sum()) // WEEKS_A_CRISIS)
 
     @property
     def has_enough_crises(self) -> bool:
-        return self.split.gate is not None and self.split.fit.crises >= FEWEST_CRISES
+        can_tune = 0 < self.tune.labels.sum() < len(self.tune)
+        return self.split.gate is not None and self.crises >= self.fewest_crises and can_tune
 
     @cached_property
     def encoded(self) -> tuple[Rows, Rows] | None:
@@ -45,14 +51,14 @@ class TrainingData:
             return None
         fit, tune = _encoded_weeks(self.fit), _encoded_weeks(self.tune)
         noted = [rows.labels[notes.age_of_latest(rows.patients, rows.weeks, encoded=True) >= 0] for rows in (fit, tune)]
-        enough = noted[0].sum() >= FEWEST_CRISES * WEEKS_A_CRISIS and 0 < noted[1].sum() < len(noted[1])
+        enough = noted[0].sum() >= self.fewest_crises * WEEKS_A_CRISIS and 0 < noted[1].sum() < len(noted[1])
         return (fit, tune) if enough else None
 
     def why_not(self, model: str) -> str | None:
         if model not in BASELINES and not self.has_enough_crises:
             return (
-                f"too few crises: about {self.split.fit.crises} to fit on, "
-                f"where {FEWEST_CRISES} and some later weeks to test on are needed"
+                f"too few crises: about {self.crises} to fit on, "
+                f"where {self.fewest_crises} and some later weeks to test on are needed"
             )
         if model in NEED_VECTORS and not self.fit.notes:
             return "there are no notes"
@@ -69,21 +75,32 @@ def _encoded_weeks(rows: Rows) -> Rows:
 
 
 def read_training_data(
-    warehouse: Warehouse, models: Sequence[str], until: date | None, exclude: Sequence[tuple[date, date]], seed: int
+    warehouse: Warehouse,
+    models: Sequence[str],
+    until: date | None,
+    exclude: Sequence[tuple[date, date]],
+    seed: int,
+    *,
+    for_study: bool = False,
 ) -> TrainingData:
-    """`models` are those that will read the rows: the ones to be trained, and the champion."""
+    """`models` are those that will read the rows: the ones to be trained, and the champion.
+
+    A study's test weeks are too many to hold, so they are not read.
+    """
     inputs = input_names(warehouse.settings)
     with reading(warehouse) as (connection, build):
         if until and until > build.cutoff:
             raise Refusal(f"--until {until} is after the cut-off, {build.cutoff}.")
         last_week = monday_of(until or build.cutoff) - HORIZON
-        split = split_by_time(without(count_labels(connection, last_week), exclude))
+        split = (study_split if for_study else split_by_time)(without(count_labels(connection, last_week), exclude))
         encoder, notes = None, None
-        if set(models) & set(READ_NOTES):
+        if for_study or set(models) & set(READ_NOTES):
             encoder = known_encoder(warehouse)
             notes = read_model_notes(connection, encoder, last_week, with_text="fusion" in models)
         fit = read_part(warehouse, split.fit, inputs, "Reading the weeks to fit on", sample_seed=seed)
         tune = read_part(warehouse, split.tune, inputs, "Reading the weeks to tune on")
-        gate = read_part(warehouse, split.gate, inputs, "Reading the weeks to test on") if split.gate else tune
+        gate = tune
+        if split.gate and not for_study:
+            gate = read_part(warehouse, split.gate, inputs, "Reading the weeks to test on")
     fit, tune, gate = (replace(rows, notes=notes) for rows in (fit, tune, gate))
     return TrainingData(build, split, fit, tune, gate, encoder)

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 
-import numpy as np
 import polars as pl
 
+from mhmodels.care.circumstances import Circumstances
+from mhmodels.care.sections import named_patients
 from mhmodels.crisis.calibrated import Calibrated
 from mhmodels.crisis.notes import HISTORY_WEEKS
 from mhmodels.crisis.rows import Rows
@@ -17,6 +18,8 @@ from mhmodels.publish.reasons import main_reasons
 from mhmodels.registry.versions import Version
 from mhmodels.steps.encode import known_encoder
 from mhmodels.steps.model_rows import KEYS, read_model_notes, to_rows
+from mhmodels.steps.patient_stories import read_stories
+from mhmodels.warehouse.builds import Build
 from mhmodels.warehouse.connection import Connection, Warehouse
 
 Chosen = Mapping[str, tuple[Version, Calibrated]]  # by version
@@ -46,7 +49,7 @@ def read_scored_week(warehouse: Warehouse, connection: Connection, monday: date,
 
 
 def week_tables(
-    warehouse: Warehouse, connection: Connection, week: Week, champion: Version, chosen: Chosen
+    warehouse: Warehouse, connection: Connection, build: Build, week: Week, champion: Version, chosen: Chosen
 ) -> dict[str, pl.DataFrame]:
     not_scored = lists.not_scored(connection, week.monday, warehouse.settings.score_opted_out)
     if not len(week.rows):
@@ -59,17 +62,18 @@ def week_tables(
         )
         for model_version, (version, model) in chosen.items()
     }
-    crisis_list = lists.team_lists(
-        connection, week.monday, scores[champion.model_version], warehouse.settings.list_size
-    )
-    is_listed = week.patient_ids.is_in(crisis_list["patient_id"].implode())
-    listed, (_, model) = week.rows.take(np.flatnonzero(is_listed)), chosen[champion.model_version]
-    reasons = main_reasons(
-        week.patient_ids.filter(is_listed).to_list(), listed, model.model.explained, model.contributions(listed)
-    )
+    known, ranks = Circumstances(connection, week.monday, build.cutoff), scores[champion.model_version]
+    crisis_list = lists.team_lists(connection, week.monday, ranks, known.caseloads, warehouse.settings.list_size)
+    keys, (_, model) = known.patients.join(crisis_list, on="patient_id", how="semi"), chosen[champion.model_version]
+    stories = read_stories(warehouse, connection, model, keys["patient_key"], week.monday)
+    died = not_scored.filter(reason="died")
     return {
         "scores": pl.concat(scores.values()),
         "crisis_list": crisis_list,
-        "reasons": reasons,
+        "reasons": main_reasons(list(stories.patient_ids), stories.rows, model.model.explained, stories.contributions),
         "not_scored": not_scored,
+        "caseloads": known.caseloads.join(died, on="patient_id", how="anti").select("team", "patient_id"),
+        "patients": named_patients(known, crisis_list, not_scored, ranks, stories.trends),
+        "trends": stories.trends,
+        "quotes": stories.quotes,
     }

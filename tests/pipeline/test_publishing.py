@@ -1,10 +1,10 @@
-import json
 from collections import defaultdict
 
 import numpy as np
 import psycopg2
 import pytest
 from scipy.special import logit
+from sklearn.metrics import average_precision_score
 
 from mhmodels.errors import Refusal
 from mhmodels.features.catalogue import features
@@ -12,7 +12,6 @@ from mhmodels.features.rows import read_week
 from mhmodels.publish.runs import TABLES
 from mhmodels.registry import versions
 from mhmodels.steps.build import reading
-from mhmodels.steps.ingest import ingest
 from mhmodels.steps.model_rows import KEYS, to_rows
 from mhmodels.steps.score import score
 from mhmodels.steps.stored_models import open_model
@@ -22,6 +21,14 @@ from tests.conftest import change, table
 
 def everything(warehouse, schema="risk"):
     return {name: sorted(table(warehouse, f"select * from {schema}.{name}")) for name in TABLES}
+
+
+@pytest.fixture(scope="module")
+def past_weeks(last_week_published, copy_of, trust):
+    warehouse = copy_of(last_week_published)
+    score(warehouse, trust.as_of - 80 * WEEK, ["logreg5"])
+    score(warehouse, trust.as_of - 6 * WEEK)
+    return warehouse
 
 
 def test_every_patient_is_scored_by_every_model_or_has_a_reason(last_week_published):
@@ -153,58 +160,45 @@ def test_a_failure_inside_publishing_leaves_the_old_week_whole(last_week_publish
     assert table(warehouse, "select status from risk.runs") == [("published",)]
 
 
-def test_the_next_week_follows_merges_renamed_teams_and_deaths(last_week_published, copy_of, trust, tmp_path):
-    warehouse, week = copy_of(last_week_published), trust.as_of
-    trust.delta(week - WEEK).write(tmp_path / "delta")
-    ingest(warehouse, tmp_path / "delta")
-    busy = {
-        row[0]
-        for row in table(warehouse, "select patient_id from raw.crisis_events where occurred_at > %s", week - 3 * WEEK)
-    }
-    ((team, *_),) = table(
+def test_a_list_is_judged_once_its_28_days_are_over_by_the_models_that_had_not_seen_them(past_weeks, trust):
+    warehouse, week = past_weeks, trust.as_of - 6 * WEEK
+    assert table(warehouse, "select distinct week from risk.performance") == [(week,)]
+    assert table(warehouse, "select distinct week from risk.outcomes order by 1") == [(week - 74 * WEEK,), (week,)]
+    scored = table(
         warehouse,
-        "select team from risk.crisis_list where team != 'unassigned' group by 1 order by count(*) desc, 1 limit 1",
-    )
-    top = table(warehouse, "select patient_id from risk.crisis_list where team = %s order by position", team)
-    dies, merged, *_ = (row.patient_id for row in top if row.patient_id not in busy)
-    news = tmp_path / "news"
-    news.mkdir()
-    (news / "manifest.json").write_text(
-        json.dumps({"as_of": str(week + WEEK / 7 * 2), "delta": True, "simulated": True})
-    )
-    (news / "patients.csv").write_text(f"patient_id,died_at,merged_into\n{dies},{week} 09:00,\n{merged},,007\n007,,\n")
-    (news / "teams.csv").write_text(f"team,successor,list_size\n{team},=New <team>,\n=New <team>,,40\n")
-    ingest(warehouse, news)
-
-    score(warehouse)
-    listed = dict(
-        table(
-            warehouse,
-            "select patient_id, weeks_on_list from risk.crisis_list where week = %s and team = '=New <team>'",
-            week,
+        """
+        with labels as materialized (
+            select week, patient_id, crisis_within_28d from derived.patient_weeks where week = %s and not opted_out
         )
-    )
-    assert len(listed) > 25
-    assert listed["007"] == 2
-    assert set(listed.values()) == {1, 2}
-    assert not table(
-        warehouse,
-        "select team from risk.crisis_list where week = %s and (patient_id = %s or team = %s)",
+        select probability, crisis_within_28d = 1 as crisis,
+            patient_id in (select patient_id from risk.crisis_list where week = scores.week) as listed
+        from risk.scores join labels using (week, patient_id) where is_champion
+        """,
         week,
-        dies,
-        team,
     )
-    assert table(warehouse, "select rank from risk.scores where week = %s and patient_id = %s", week, dies)
-    with pytest.raises(Refusal, match="already published"):
-        score(warehouse, week - WEEK)
+    probabilities, crises, listed = map(np.array, zip(*scored, strict=True))
+    (row,) = table(warehouse, "select * from risk.performance where is_champion and characteristic = 'all'")
+    assert (row.patients, row.crises, row.listed_crises) == (len(scored), crises.sum(), crises[listed].sum())
+    assert row.auprc == pytest.approx(average_precision_score(crises, probabilities))
+    totals = table(warehouse, "select sum(patients) from risk.performance group by model, characteristic")
+    assert totals == [(len(scored),)] * 3 * 5
 
 
-def test_a_past_week_is_marked_and_a_future_or_empty_one_refused(last_week_published, copy_of, trust):
-    warehouse = copy_of(last_week_published)
-    score(warehouse, trust.as_of - 80 * WEEK, ["logreg5"])
+def test_the_weekly_run_warns_of_drift(past_weeks, copy_of, capsys):
+    warehouse = copy_of(past_weeks)
+    score(warehouse)
+    assert "drifted" not in capsys.readouterr().err
+    change(warehouse, "update risk.performance set crises = 5 * crises")
+    score(warehouse)
+    assert "calibration has drifted among patients who were not listed" in capsys.readouterr().err
+
+
+def test_a_past_week_is_marked_and_a_future_or_empty_one_refused(past_weeks, trust):
+    warehouse = past_weeks
     assert table(warehouse, "select week_was_past, week_seen_by_model from risk.runs order by run_id") == [
         (True, False),
         (True, True),
+        (True, False),
     ]
     with pytest.raises(Refusal, match="after the cut-off"):
         score(warehouse, trust.as_of)

@@ -12,6 +12,7 @@ from mhmodels.steps.train import train
 from mhmodels.steps.weekly import run
 from mhmodels.weeks import WEEK
 from tests.conftest import change, table
+from tests.reading import read_page
 
 
 def champion(warehouse):
@@ -42,6 +43,34 @@ def test_every_model_scores_and_any_can_be_champion_with_reasons(all_trained, co
         )
         if name != "fusion":  # which leaves out notes as short as these
             assert table(warehouse, "select description from risk.reasons where feature = 'note_wording'")
+
+
+def test_quotes_come_from_the_patients_own_open_notes_and_go_with_them(all_trained, copy_of, trust):
+    warehouse = copy_of(all_trained, encoder=SMALL_ENCODER, quote_notes=True)
+    change(warehouse, "update raw.notes set restricted = hashtext(id) % 2 = 0")
+    promote(warehouse, "unstruct_dnn", "test")
+    score(warehouse, models=["unstruct_dnn"], republish="with quotes")
+    sources = table(
+        warehouse,
+        """
+        select bool_and(not restricted) as is_open, count(notes.id) > 0 as is_found from care.quotes left join raw.notes
+            on (notes.patient_id, written_at::date) = (quotes.patient_id, written_on) and strpos(text, sentence) > 0
+                and notes.text_hash = quotes.text_hash::uuid
+        group by quotes.patient_id, position
+        """,
+    )
+    assert len(sources) > 10
+    assert set(sources) == {(True, True)}
+    (quote,) = table(
+        warehouse, "select patient_id, team, sentence from care.quotes join risk.crisis_list using (patient_id) limit 1"
+    )
+    page = read_page(warehouse.settings.home / "teams" / quote.team / str(trust.as_of - WEEK) / "list.html")
+    assert quote.sentence in "".join(page.itertext())
+    change(warehouse, "update raw.notes set restricted = true where patient_id = %s", quote.patient_id)
+    score(warehouse, models=["unstruct_dnn"])
+    quoted = {row.patient_id for row in table(warehouse, "select patient_id from care.quotes")}
+    assert quoted
+    assert quote.patient_id not in quoted
 
 
 def test_a_card_says_how_its_model_was_made(all_trained):

@@ -1,0 +1,51 @@
+"""Commands for what people read, and for what they send back."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mhmodels.cli import context
+from mhmodels.cli.models import Exclude, Minutes, Models, Seed, Trials, periods
+from mhmodels.cli.weekly import Week
+from mhmodels.crisis.families import MINUTES
+
+Page = Annotated[Path | None, typer.Option(metavar="FILE", help="Where to write the page. Default: in the home.")]
+
+
+def explain(
+    patient: Annotated[str, typer.Argument(help="A patient_id or a record number.")],
+    week: Week = None,
+    out: Page = None,
+) -> None:
+    """Say why a patient has their score, and write their page."""
+    from mhmodels.steps.explain import explain
+
+    print(explain(context.warehouse(), patient, week, out).render())
+
+
+def feedback(file: Annotated[Path, typer.Argument(help="A team's workbook, or its first sheet as CSV.")]) -> None:
+    """Load a team's answers into risk.feedback."""
+    from mhmodels.steps.feedback import load_feedback
+
+    print(load_feedback(context.warehouse(), file))
+
+
+def evaluate(
+    models: Models = "",
+    trials: Trials = 0,
+    minutes: Minutes = MINUTES,
+    exclude: Exclude = None,
+    seed: Seed = 0,
+    out: Page = None,
+    stored: Annotated[bool, typer.Option("--stored", help="Report on the last study, and train nothing.")] = False,
+) -> None:
+    """Repeat the 2023 study on this trust's data, and write its report."""
+    left_out = periods(exclude)
+    from mhmodels.steps.evaluate import write_report
+    from mhmodels.steps.study import Design, run_study
+
+    warehouse = context.warehouse()
+    if not stored:
+        run_study(warehouse, Design(models.split(","), trials, minutes, left_out, seed))
+    print(write_report(warehouse, out).render())

@@ -1,0 +1,1 @@
+"""Pages, charts and workbooks. Each page is one file that loads nothing."""

@@ -1,0 +1,71 @@
+"""HTML pages from templates. Every value is escaped, and the page's own policy lets it load and run nothing."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from functools import cache
+from pathlib import Path
+from tempfile import mkstemp
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from mhmodels.care.sections import NOT_SCORED, RISING
+from mhmodels.errors import Refusal
+from mhmodels.weeks import DAY_FORMAT
+
+HIDDEN = "*"
+
+
+def write_page(file: Path, template: str, **values: object) -> None:
+    with replacing(file) as draft:
+        draft.write_text(_templates().get_template(template).render(values), encoding="utf-8")
+
+
+@contextmanager
+def replacing(file: Path) -> Iterator[Path]:
+    """A draft, closed to other users, that takes the file's place once it is whole."""
+    if file.is_dir() or not file.parent.is_dir():
+        raise Refusal(
+            f"{file} cannot be written: " + ("it is a folder." if file.is_dir() else "its folder is missing.")
+        )
+    descriptor, name = mkstemp(dir=file.parent, prefix=".draft-")
+    os.close(descriptor)
+    try:
+        yield Path(name)
+        Path(name).replace(file)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def patient_page(folder: Path, patient_id: str) -> Path:
+    """Its name can be logged, so it does not hold the id."""
+    return folder / f"{hashlib.sha256(patient_id.encode()).hexdigest()[:16]}.html"
+
+
+def chance(probability: float) -> str:
+    return f"{probability:.0%}" if probability >= 0.095 else f"{probability:.1%}"
+
+
+def day(when: date) -> str:
+    return when.strftime(DAY_FORMAT)
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("mhmodels.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "chance": chance,
+        "day": day,
+        "shown": lambda number, form=".3f": HIDDEN if number is None else format(number, form),
+        "p": lambda p: HIDDEN if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}",
+    }
+    templates.globals |= {"NOT_SCORED": NOT_SCORED, "RISING": RISING}
+    return templates

@@ -1,0 +1,66 @@
+"""One patient's waterfall and timeline."""
+
+import textwrap
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+from matplotlib.dates import ConciseDateFormatter
+from matplotlib.ticker import PercentFormatter
+from scipy.special import expit, logit
+
+from mhmodels.reports.charts import drawing
+from mhmodels.reports.pages import chance
+
+_BARS = 9
+_TICKS = np.array([0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9])
+
+
+def waterfall(parts: Sequence[tuple[str, float]], log_odds: float, rest: float = 0) -> str:
+    """`parts` are contributions with their words, and `rest` the sum of any others, in log-odds."""
+    ordered = sorted(parts, key=lambda part: -abs(part[1]))
+    shown = sorted(ordered[:_BARS], key=lambda part: -part[1])
+    if rest := rest + sum(size for _, size in ordered[_BARS:]):
+        shown.append(("Everything else", rest))
+    sizes = np.array([size for _, size in shown])
+    ends = log_odds - sizes.sum() + np.concatenate([[0], sizes.cumsum()])
+    with drawing(8.5, 1.3 + 0.33 * len(shown)) as chart:
+        axes = chart.figure.subplots()
+        for place, (start, size) in enumerate(zip(ends, sizes, strict=False)):
+            raises = size > 0
+            axes.barh(place, size, 0.6, start, color="0.25" if raises else "white", edgecolor="0.25")
+            label = "raises" if raises else "lowers"
+            axes.annotate(label, (max(start, start + size), place), (4, 0), textcoords="offset points", va="center")
+        for end, place, name in (ends[0], -1, "Typical"), (ends[-1], len(shown), "This patient"):
+            axes.axvline(end, color="0.5", linewidth=0.8, linestyle=":")
+            box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+            axes.text(end, place, f"{name}: {chance(expit(end))}", ha="center", va="center", weight="bold", bbox=box)
+        margin = 0.2 * np.ptp(ends) + 0.2
+        axes.set_xticks(logit(_TICKS), [f"{100 * tick:g}%" for tick in _TICKS])
+        axes.set_yticks(range(len(shown)), [textwrap.fill(words, 60) for words, _ in shown])
+        axes.set(xlim=(ends.min() - margin, ends.max() + margin), ylim=(len(shown) + 0.6, -1.6))
+        axes.set_xlabel("Chance of a crisis within 28 days")
+    return chart.source
+
+
+def timeline_chart(events: pl.DataFrame, lanes: Sequence[str], trend: pl.DataFrame, since: date, until: date) -> str:
+    weeks = pl.date_range(since, until, "1w", eager=True).to_frame("trend_week")
+    trend = weeks.join(trend, on="trend_week", how="left", maintain_order="left")
+    with drawing(8.5, 4) as chart:
+        scores, history = chart.figure.subplots(2, sharex=True, height_ratios=[2, 3])
+        scores.plot(trend["trend_week"], trend["probability"], "k.-", linewidth=1)
+        for monday in trend.filter("in_crisis")["trend_week"]:
+            scores.axvspan(monday - timedelta(7), monday, color="0.85", linewidth=0)
+        scores.set(ylim=(0, None), title="Chance of a crisis each Monday. Grey weeks held a crisis, and have no score.")
+        scores.yaxis.set_major_formatter(PercentFormatter(1))
+        for place, lane in enumerate(lanes):
+            own = events.filter(lane=lane)
+            history.axhline(place, color="0.9", linewidth=0.6, zorder=0)
+            history.plot(own["first"], [place] * own.height, "k|", markersize=9)
+            for first, last in own.filter(pl.col("last") > pl.col("first")).select("first", "last").iter_rows():
+                history.plot([first, last], [place, place], "k", linewidth=8, solid_capstyle="butt")
+        history.set_yticks(range(len(lanes)), lanes)
+        history.set(ylim=(len(lanes) - 0.4, -0.6), xlim=(since - timedelta(3), until + timedelta(3)))
+        history.xaxis.set_major_formatter(ConciseDateFormatter(history.xaxis.get_major_locator(), show_offset=False))
+    return chart.source

@@ -1,0 +1,61 @@
+"""Excel workbooks in which text stays text, whatever it starts with."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from xlsxwriter import Workbook
+
+from mhmodels.reports.pages import replacing
+
+_LONGEST_CELL = 32_767
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    width: int = 14
+    number_format: str = "General"
+    choices: Sequence[str] = ()  # for a column that the reader fills in
+
+
+# `forget` finds a row by one of these.
+PATIENT_ID, ITEM = Column("Patient id"), Column("Item")
+
+
+@contextmanager
+def workbook(file: Path) -> Iterator[Any]:
+    with replacing(file) as draft, Workbook(str(draft), {"in_memory": True}) as book:  # or drafts go to /tmp
+        yield book
+
+
+def add_sheet(
+    book: Any, name: str, preamble: Sequence[str], columns: Sequence[Column], rows: Sequence[Sequence[object]]
+) -> None:
+    sheet, top = book.add_worksheet(name), len(preamble) + 1
+    cell = {"text_wrap": True, "valign": "top", "align": "left", "border": 4}
+    for line, text in enumerate(preamble):
+        sheet.write_string(line, 0, text[:_LONGEST_CELL], book.add_format({"bold": line == 0, "quote_prefix": True}))
+    for at, column in enumerate(columns):
+        sheet.set_column(at, at, column.width)
+        sheet.write_string(top, at, column.title, book.add_format(cell | {"bold": True, "bg_color": "#E8E8E8"}))
+        as_text = book.add_format(cell | {"quote_prefix": True})
+        as_date = book.add_format(cell | {"num_format": "d mmm yyyy"})
+        as_number = book.add_format(cell | {"num_format": column.number_format})
+        for line, row in enumerate(rows, top + 1):
+            if isinstance(content := row[at], str):
+                sheet.write_string(line, at, content[:_LONGEST_CELL], as_text)
+            else:
+                sheet.write(line, at, content, as_date if isinstance(content, date) else as_number)
+        if column.choices and rows:
+            sheet.data_validation(
+                top + 1, at, top + len(rows), at, {"validate": "list", "source": list(column.choices)}
+            )
+    sheet.autofilter(top, 0, top + len(rows), len(columns) - 1)
+    sheet.set_landscape()
+    sheet.set_paper(9)
+    sheet.fit_to_pages(1, 0)
+    sheet.repeat_rows(top)

@@ -1,0 +1,1 @@
+"""The 2023 study on a trust's own data: from stored predictions to the report's tables."""
