@@ -4,7 +4,18 @@ import sys
 
 import typer
 
-from mhmodels.cli import database, extract, features, models, notes, scheduling, simulation, weekly
+from mhmodels.cli import (
+    classifiers,
+    database,
+    extract,
+    features,
+    models,
+    notes,
+    reports,
+    scheduling,
+    simulation,
+    weekly,
+)
 from mhmodels.errors import Refusal
 
 app = typer.Typer(
@@ -18,12 +29,18 @@ for command in (
     simulation.demo,
     simulation.simulate,
     weekly.run,
+    extract.pull,
+    extract.inspect,
     extract.ingest,
+    extract.forget,
     features.build,
     weekly.check,
     features.features,
     models.train,
     weekly.score,
+    reports.explain,
+    reports.feedback,
+    reports.evaluate,
     features.docs,
     notes.encode,
     database.sql,
@@ -35,6 +52,7 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
     scheduling.airflow
 )
 app.add_typer(models.models, name="models")
+app.add_typer(classifiers.notes, name="notes")
 
 
 def main() -> None:

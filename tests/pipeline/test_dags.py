@@ -42,7 +42,11 @@ print(json.dumps([sorted(bag.dags), bag.import_errors, heavy]))
         "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
     }
     done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
-    assert json.loads(done.stdout.splitlines()[-1]) == [["monthly_retraining", "weekly_list"], {}, []], done.stderr
+    assert json.loads(done.stdout.splitlines()[-1]) == [
+        ["monthly_retraining", "note_classifiers", "weekly_list"],
+        {},
+        [],
+    ], done.stderr
 
 
 def test_the_weekly_dag_refuses_a_week_beyond_the_data_and_publishes_one_within_it(home, trust, tmp_path):
@@ -77,3 +81,12 @@ def test_the_monthly_dag_trains_challengers_on_the_gpu_queue(home):
     assert len(table(home, "select model from ops.models")) == before + 1
     queues = dict(airflow_table(home, "select task_id, queue from task_instance where dag_id = 'monthly_retraining'"))
     assert queues == {"check": "default", "encode": "gpu", "train": "gpu"}
+
+
+def test_the_note_classifiers_dag_trains_and_scores_on_the_gpu_queue(home):
+    change(home, "update raw.notes set text = 'Seen today, with anxiety. ' || id")
+    done = airflow(home, "dags", "test", "note_classifiers", "--conf", json.dumps({"models": "keyword"}))
+    assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
+    assert table(home, "select count(distinct diagnosis_group) from risk.diagnosis_suggestions") == [(8,)]
+    queues = dict(airflow_table(home, "select task_id, queue from task_instance where dag_id = 'note_classifiers'"))
+    assert queues == {"train": "gpu", "score": "gpu"}

@@ -1,0 +1,50 @@
+"""Each week: score the new notes, and publish the diagnosis suggestions and the coding audit.
+
+The classifier is trained first if there is none, or none from the last 90 days.
+"""
+
+from datetime import timedelta
+
+from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
+
+from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, step
+from mhmodels.settings import read_settings
+
+_TRAINING_MINUTES, _SCORING_MINUTES = 4 * 60, 8 * 60
+
+
+@dag(
+    schedule=CronTriggerTimetable("0 20 * * MON", timezone=read_settings().timezone.key),
+    catchup=False,
+    max_active_runs=1,
+    default_args=DEFAULTS | {"execution_timeout": timedelta(hours=12), "queue": GPU_QUEUE},
+    doc_md=__doc__,
+    params={
+        "models": Param("fusion", "Names with commas between.", type="string"),
+        "retrain": Param(False, "Train even if it is not due.", type="boolean"),
+    },
+)
+def note_classifiers() -> None:
+    @task
+    def train() -> None:
+        """The new classifier is used unless it is worse than the one in use."""
+        from mhmodels.steps.note_training import Options
+        from mhmodels.steps.notes_train import is_training_due, train_notes
+
+        params = get_current_context()["params"]
+        with step() as warehouse:
+            if params["retrain"] or is_training_due(warehouse):
+                print(train_notes(warehouse, params["models"].split(","), Options(minutes=_TRAINING_MINUTES)))
+
+    @task
+    def score() -> None:
+        """A backlog is worked off over the weeks, newest first."""
+        from mhmodels.steps.notes_score import score_notes
+
+        with step() as warehouse:
+            print(score_notes(warehouse, _SCORING_MINUTES))
+
+    train() >> score()
+
+
+note_classifiers()

@@ -1,0 +1,113 @@
+"""Commands for the note classifiers."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mhmodels.cli import context
+from mhmodels.cli.models import Minutes, Models, Seed
+from mhmodels.diagnosis.families import MINUTES
+
+notes = typer.Typer(
+    help="Diagnosis groups from notes, and the coding audit.", no_args_is_help=True, rich_markup_mode=None
+)
+File = Annotated[
+    Path | None, typer.Argument(help="A file with `text` and `labels`. Default: the warehouse's notes and diagnoses.")
+]
+Folder = Annotated[Path | None, typer.Option(metavar="DIR", help="Default: in the home's reports.")]
+Sample = Annotated[bool, typer.Option("--sample", help="Use a stratified tenth of the notes.")]
+Trials = Annotated[int, typer.Option(min=0, help="Settings to try for each network. 0 takes the paper's.")]
+WordVectors = Annotated[Path | None, typer.Option(metavar="FILE", help="word2vec vectors. Default: train them.")]
+
+
+@notes.command()
+def compare(
+    file: File = None,
+    models: Models = "",
+    out: Folder = None,
+    sample: Sample = False,
+    minutes: Minutes = MINUTES,
+    trials: Trials = 0,
+    word_vectors: WordVectors = None,
+    seed: Seed = 0,
+) -> None:
+    """Train and test the classifiers, and write a report and their predictions."""
+    from mhmodels.settings import read_settings
+    from mhmodels.steps.note_training import Options, from_file, from_warehouse
+    from mhmodels.steps.notes_compare import compare_classifiers
+
+    options = Options(sample, minutes, trials, seed, word_vectors)
+    source = from_file(read_settings(), file) if file else from_warehouse(context.warehouse())
+    print(compare_classifiers(source, models.split(","), options, out).render())
+
+
+@notes.command()
+def train(
+    models: Annotated[str, typer.Option(metavar="A,B")] = "fusion",
+    sample: Sample = False,
+    minutes: Minutes = MINUTES,
+    trials: Trials = 0,
+    word_vectors: WordVectors = None,
+    seed: Seed = 0,
+) -> None:
+    """Train classifiers on the warehouse's notes, and use the best unless it is worse than the one in use."""
+    from mhmodels.steps.note_training import Options
+    from mhmodels.steps.notes_train import train_notes
+
+    print(train_notes(context.warehouse(), models.split(","), Options(sample, minutes, trials, seed, word_vectors)))
+
+
+@notes.command("models")
+def list_models(use: Annotated[str, typer.Option(metavar="VERSION", help="Use this one from now on.")] = "") -> None:
+    """List the trained classifiers, or choose one."""
+    from mhmodels.steps.notes_train import list_classifiers, use_classifier
+
+    print(use_classifier(context.warehouse(), use) if use else list_classifiers(context.warehouse()))
+
+
+@notes.command()
+def score(minutes: Annotated[float | None, typer.Option(min=0.01, help="Stop after about this long.")] = None) -> None:
+    """Score the new notes, and publish the suggestions and the coding audit."""
+    from mhmodels.steps.notes_score import score_notes
+
+    print(score_notes(context.warehouse(), minutes))
+
+
+@notes.command()
+def explain(
+    file: File = None,
+    model: Annotated[str, typer.Option(help="A network. It is trained now unless the registry has it.")] = "cb_atn",
+    label: Annotated[str | None, typer.Option(help="Default: unipolar_depression, or else the commonest.")] = None,
+    notes: Annotated[int, typer.Option(min=1, max=1000, help="Of each: true and false positives, and misses.")] = 30,
+    umls: Annotated[Path | None, typer.Option(metavar="DIR", help="Take the clinical terms from UMLS files.")] = None,
+    any_word: Annotated[bool, typer.Option("--any-word", help="A key word need not be a clinical term.")] = False,
+    out: Folder = None,
+    minutes: Minutes = MINUTES,
+    seed: Seed = 0,
+) -> None:
+    """Highlight the words behind a network's decisions, and write its errors out for two clinicians."""
+    from mhmodels.settings import read_settings
+    from mhmodels.steps.note_training import Options, from_file, from_warehouse
+    from mhmodels.steps.notes_explain import Question, explain_notes
+
+    warehouse, asked = None, Question(model, label, notes, umls, any_word)
+    source = (
+        from_file(read_settings(), file)
+        if file
+        else from_warehouse(warehouse := context.warehouse(), quotable_test=True)
+    )
+    print(explain_notes(source, warehouse, asked, Options(minutes=minutes, seed=seed), out))
+
+
+@notes.command()
+def review(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `notes explain` wrote.")],
+    files: Annotated[list[Path] | None, typer.Argument(help="The two answered files. Default: those in DIR.")] = None,
+) -> None:
+    """Report the two clinicians' agreement, and the share of errors that they judged miscoded."""
+    from mhmodels.coding.review import read_review
+    from mhmodels.ingest.cells import Calendar
+    from mhmodels.settings import read_settings
+
+    print(read_review(folder, files or (), Calendar.of(read_settings())).render())

@@ -1,0 +1,1 @@
+"""The note classifiers' data and results: labelled notes, suggestions and the coding audit."""

@@ -1,0 +1,1 @@
+"""The note classifiers. They take text and arrays, and know nothing of Postgres."""

@@ -1,0 +1,50 @@
+"""Precision, recall, F1 and F2, their thresholds, and their bootstrap."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+BETAS = {"f1": 1, "f2": 2}
+SAMPLES = 10_000
+_CELLS_AT_ONCE = 10_000_000
+
+
+def tallies(predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """By note, then hits, predictions and labels, then class."""
+    return np.stack([predicted & labels, predicted, labels], axis=1)
+
+
+def measures(totals: np.ndarray) -> dict[str, np.ndarray]:
+    """From tallies summed over notes. The last axis is micro, macro and then each class. 0 / 0 is 0.
+
+    The macro average leaves out a class with no labels and no predictions.
+    """
+    pooled = np.concatenate([totals.sum(axis=-1, keepdims=True), totals], axis=-1, dtype=np.float64)
+    hits, predicted, labelled = np.moveaxis(pooled, -2, 0)
+    fractions = {"precision": (hits, predicted), "recall": (hits, labelled)}
+    fractions |= {name: ((1 + beta**2) * hits, beta**2 * labelled + predicted) for name, beta in BETAS.items()}
+    classes, found = np.maximum((predicted + labelled > 0)[..., 1:].sum(axis=-1), 1), {}
+    for name, (above, below) in fractions.items():
+        shares = above / np.maximum(below, 1)
+        found[name] = np.insert(shares, 1, shares[..., 1:].sum(axis=-1) / classes, axis=-1)
+    return found
+
+
+def best_threshold(scores: np.ndarray, labels: np.ndarray, beta: float) -> tuple[float, float]:
+    """The one threshold for all classes that gives the best micro F, halfway to the next score down, and that F."""
+    levels, level_of = np.unique(-scores.astype(np.float64), return_inverse=True)
+    hits, taken = np.bincount(level_of.ravel(), labels.ravel()).cumsum(), np.bincount(level_of.ravel()).cumsum()
+    results = (1 + beta**2) * hits / (beta**2 * labels.sum() + taken)
+    best = int(results.argmax())
+    return float(-levels[best : best + 2].mean()), float(results[best])
+
+
+def resampled(by_note: np.ndarray, patients: np.ndarray, samples: int = SAMPLES) -> np.ndarray:
+    """The tallies' totals in each resample of patients. Any number of models can share them, along another axis."""
+    _, patient_of = np.unique(patients, return_inverse=True)
+    notes, count, random = len(patients), patient_of.max() + 1, np.random.default_rng(0)
+    by_patient = csr_array((np.ones(notes, np.float32), (patient_of, np.arange(notes)))) @ by_note.reshape(notes, -1)
+    totals = []
+    for part in np.array_split(np.arange(samples), samples * count // _CELLS_AT_ONCE + 1):
+        draws = [np.bincount(random.integers(count, size=count, dtype=np.int32), minlength=count) for _ in part]
+        totals.append(np.array(draws, np.float32).reshape(len(part), count) @ by_patient)
+    return np.concatenate(totals).reshape(samples, *by_note.shape[1:])

@@ -1,0 +1,40 @@
+"""A note's words as the paper reads them: without stop words, and stemmed. Negations are kept."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import snowballstemmer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+WORD = re.compile(r"\w+(?:['’]t\b)?")  # noqa: RUF001
+NEGATIONS = frozenset({"no", "not", "nor", "never", "none", "nothing", "neither", "without", "cannot"})
+_STOP_WORDS = ENGLISH_STOP_WORDS - NEGATIONS
+_PORTER = snowballstemmer.stemmer("porter")
+_LONGEST_WORD = 60
+
+
+class Token(NamedTuple):
+    stem: str
+    start: int
+    end: int
+
+
+@lru_cache(maxsize=500_000)
+def stem(word: str) -> str:
+    """Empty for a stop word."""
+    word = word.lower()[:_LONGEST_WORD]
+    return "" if word in _STOP_WORDS else _PORTER.stemWord(word)
+
+
+def words(text: str) -> list[str]:
+    return [word for word in WORD.findall(text.lower()) if word not in _STOP_WORDS]
+
+
+def stems(text: str) -> list[str]:
+    return list(filter(None, map(stem, WORD.findall(text))))
+
+
+def placed_stems(text: str) -> Iterator[Token]:
+    return (Token(found, *match.span()) for match in WORD.finditer(text) if (found := stem(match[0])))
