@@ -1,13 +1,17 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: demo test lint setup generate lock
+.PHONY: demo test test-long lint setup generate lock
 
 demo: setup
 	$(BIN)/mhmodels demo
 
 test: setup lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The whole fault suite, Airflow's services, Celery and ODBC. Some need redis-server, isql and psqlODBC, or root.
+test-long: setup
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m long
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -27,6 +31,6 @@ generate: .venv/installed
 
 # Needs uv. CUDA's packages are left out: torch brings them itself where there is a GPU.
 lock:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate --quiet \
+	uv pip compile pyproject.toml --extra dev --extra celery --universal --python-version 3.11 --no-header --no-annotate --quiet \
 		--output-file requirements.lock
 	sed -i.old -E '/^(nvidia-|cuda-|triton)/d' requirements.lock && rm requirements.lock.old

@@ -8,10 +8,11 @@ from datetime import timedelta
 from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
 
 from mhmodels.crisis.families import MINUTES, TRIALS
-from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, step
+from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, report, step
 from mhmodels.settings import read_settings
 
 _ENCODING_MINUTES = 12 * 60
+_SHARDS = read_settings().shards
 
 
 @dag(
@@ -38,16 +39,34 @@ def monthly_retraining() -> None:
             print(check(warehouse).render())
 
     @task(queue=GPU_QUEUE)
-    def encode() -> None:
-        """Works through the backlog of notes, newest first."""
+    def encode(shard: int) -> None:
+        """Works through its share of the backlog of notes, newest first."""
         from mhmodels.steps.encode import encode
 
         with step() as warehouse:
-            print(encode(warehouse, minutes=_ENCODING_MINUTES).render())
+            print(encode(warehouse, shard=shard, shards=_SHARDS, minutes=_ENCODING_MINUTES).render())
 
-    @task(queue=GPU_QUEUE)
+    @task
+    def plan() -> list[list[str]]:
+        """The groups of models that can be tuned apart. With one shard, `train` tunes them itself."""
+        from mhmodels.steps.train import tuning_groups
+
+        params = get_current_context()["params"]
+        with step():
+            return tuning_groups(params["models"].split(",")) if params["trials"] and _SHARDS > 1 else []
+
+    @task(queue=GPU_QUEUE, max_active_tis_per_dag=_SHARDS)
+    def tune(models: list[str]) -> None:
+        """One task has all of a model's trials, so that they are the same on any number of machines."""
+        from mhmodels.steps.train import tune_models
+
+        params = get_current_context()["params"]
+        with step() as warehouse:
+            tune_models(warehouse, models, trials=params["trials"], minutes=params["minutes"])
+
+    @task(queue=GPU_QUEUE, trigger_rule="none_failed", outlets=[report("models")])
     def train() -> None:
-        """A retry goes on with the same studies."""
+        """Goes on with the same studies, fits the best settings, and applies the gate. Its log has the results."""
         from mhmodels.steps.train import train
 
         params = get_current_context()["params"]
@@ -58,7 +77,9 @@ def monthly_retraining() -> None:
                 ).render()
             )
 
-    check() >> encode() >> train()
+    groups = plan()
+    check() >> encode.expand(shard=list(range(_SHARDS))) >> groups  # type: ignore[arg-type]
+    [groups, tune.expand(models=groups)] >> train()
 
 
 monthly_retraining()

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
 
-from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, step
+from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, report, step
 from mhmodels.settings import read_settings
 
 _TRAINING_MINUTES, _SCORING_MINUTES = 4 * 60, 8 * 60
@@ -36,7 +36,7 @@ def note_classifiers() -> None:
             if params["retrain"] or is_training_due(warehouse):
                 print(train_notes(warehouse, params["models"].split(","), Options(minutes=_TRAINING_MINUTES)))
 
-    @task
+    @task(outlets=[report("coding")])
     def score() -> None:
         """A backlog is worked off over the weeks, newest first."""
         from mhmodels.steps.notes_score import score_notes

@@ -1,21 +1,24 @@
 """Each Monday: load the extract, build and check the features, and publish the week's lists.
 
 A scheduled run is for its own Monday, and fails if the extract does not reach it. A manual run is for `week` or,
-with none given, the last Monday that the data covers.
+with none given, the last Monday that the data covers. So is a run that a load from the inbox wakes. That run, like a
+backfill, leaves a published week alone.
 """
 
 from datetime import date
 from pathlib import Path
 
-from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
+from airflow.sdk import AssetOrTimeSchedule, CronTriggerTimetable, Param, dag, get_current_context, task
+from airflow.sdk.exceptions import AirflowSkipException
 
-from mhmodels.errors import Refusal
-from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, step, week_of_run
+from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, LOADED, only_fills_gaps, report, step, week_of_run
 from mhmodels.settings import read_settings
 
 
 @dag(
-    schedule=CronTriggerTimetable("0 6 * * MON", timezone=read_settings().timezone.key),
+    schedule=AssetOrTimeSchedule(
+        timetable=CronTriggerTimetable("0 6 * * MON", timezone=read_settings().timezone.key), assets=LOADED
+    ),
     catchup=False,
     max_active_runs=1,
     default_args=DEFAULTS,
@@ -29,22 +32,27 @@ from mhmodels.settings import read_settings
 def weekly_list() -> None:
     @task
     def ingest() -> None:
-        """Loads the extract. The same files a second time change nothing."""
+        """Loads the run's extract, MHMODELS_EXTRACT, or else the inbox. The same files again change nothing."""
+        from mhmodels.steps.inbox import load_inbox
         from mhmodels.steps.ingest import ingest
 
         with step() as warehouse:
             extract = get_current_context()["params"]["extract"] or warehouse.settings.extract
-            if not extract:
-                raise Refusal("Set MHMODELS_EXTRACT to the extract's folder, or give the run an `extract`.")
-            print(ingest(warehouse, Path(extract)).render())
+            if not only_fills_gaps():
+                print(*([ingest(warehouse, Path(extract)).render()] if extract else load_inbox(warehouse)), sep="\n\n")
 
     @task
     def fix_week() -> str:
         """Settles the week once, so that a retry of any later task keeps it."""
         from mhmodels.steps.build import fix_week
+        from mhmodels.steps.status import is_published
 
         with step() as warehouse:
-            return fix_week(warehouse, week_of_run()).isoformat()
+            week = fix_week(warehouse, week_of_run())
+            is_done = only_fills_gaps() and is_published(warehouse, week)
+        if is_done:
+            raise AirflowSkipException(f"Week {week} is published already.")
+        return week.isoformat()
 
     @task
     def build(week: str) -> None:
@@ -80,7 +88,7 @@ def weekly_list() -> None:
             encoded = encode_new_notes(warehouse)
             print(encoded.render() if encoded else "No notes were encoded.")
 
-    @task
+    @task(outlets=[report("teams")])
     def score(week: str) -> int:
         """Publishes the week in one transaction, and returns its run_id."""
         from mhmodels.steps.score import score

@@ -29,6 +29,13 @@ class Settings(BaseSettings):
         description="Connections used side by side. The default is one a core, up to 8.",
     )
     extract: Path | None = Field(None, description="The extract folder that the weekly DAG loads.")
+    inbox: Path | None = Field(None, description="Where extracts arrive. The default is `inbox` in the home.")
+    delivery: Path | None = Field(None, description="Where teams' files go once live. The default is in the home.")
+    port: int = Field(8080, ge=1, le=65535, description="Of Airflow's web UI, on loopback.")
+    alert_to: str | None = Field(None, description="Email addresses for alerts, with commas between.")
+    shards: int = Field(1, ge=1, le=64, description="Encoding or tuning tasks that run side by side.")
+    keep_notes_weeks: int | None = Field(None, ge=1, le=5200, description="Older notes lose their text.")
+    keep_team_files_weeks: int | None = Field(None, ge=1, le=5200, description="Older teams' files are deleted.")
     encoder: str = Field(
         "google-bert/bert-base-uncased", description="The note encoder: a Hugging Face model's name, or a folder."
     )
@@ -37,13 +44,19 @@ class Settings(BaseSettings):
     score_opted_out: bool = Field(True, description="Whether patients who opted out are scored.")
     ethnicity_as_input: bool = Field(False, description="Whether new models may use ethnicity.")
 
-    @field_validator("home")
+    @field_validator("home", "extract", "inbox", "delivery")
     @classmethod
-    def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().resolve()
+    def _absolute(cls, folder: Path | None) -> Path | None:
+        return folder and folder.expanduser().resolve()
 
     def today(self) -> date:
         return datetime.now(self.timezone).date()
+
+    def inbox_folder(self) -> Path:
+        return self.inbox or self.folder("inbox")
+
+    def delivery_folder(self) -> Path:
+        return self.delivery or self.folder("delivery")
 
     def folder(self, *parts: str) -> Path:
         """A folder in the home, made if need be and closed to other users."""

@@ -1,4 +1,4 @@
-"""The three parts of a team's page: who is in crisis, who is listed, and who has left the list and why."""
+"""The parts of a team's page: who is in crisis, who is listed, and who has left the list and why."""
 
 import polars as pl
 
@@ -31,6 +31,10 @@ def named_patients(
         "listed": _listed(known, crisis_list, earlier, trends),
         "left": _left(known, earlier.join(crisis_list, on=_ON, how="anti"), not_scored, scores),
     }
+    replaced = earlier_lists(known.connection, known.week + WEEK).filter(week=known.week).select(_ON)
+    if replaced.height:
+        sections["added"] = crisis_list.join(replaced, on=_ON, how="anti").with_columns(remark=pl.lit("Added"))
+        sections["removed"] = _left(known, replaced.join(crisis_list, on=_ON, how="anti"), not_scored, scores)
     named = (rows.select(*_ON, "remark", section=pl.lit(section)) for section, rows in sections.items())
     return known.described(pl.concat(named))
 

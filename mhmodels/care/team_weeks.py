@@ -25,6 +25,8 @@ class TeamWeek:
     in_crisis: Sequence[Patient]
     listed: Sequence[Patient]
     left: Sequence[Patient]
+    added: Sequence[Patient]  # by republishing the week
+    removed: Sequence[Patient]
     not_scored: Mapping[str, int]  # the team's other patients, by reason
 
 
@@ -55,6 +57,8 @@ def read_team_weeks(connection: Connection, week: date, names: Mapping[str, str]
             section(team, "in_crisis"),
             section(team, "listed"),
             section(team, "left"),
+            section(team, "added"),
+            section(team, "removed"),
             {row.reason: row.count for row in others[team]},
         )
         for team in sorted({*by_team, *others})

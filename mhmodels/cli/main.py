@@ -11,6 +11,7 @@ from mhmodels.cli import (
     features,
     models,
     notes,
+    operation,
     reports,
     scheduling,
     simulation,
@@ -44,8 +45,15 @@ for command in (
     features.docs,
     notes.encode,
     database.sql,
-    database.up,
-    database.down,
+    operation.up,
+    operation.down,
+    operation.status,
+    operation.golive,
+    operation.pause,
+    operation.grant,
+    operation.revoke,
+    operation.backup,
+    operation.restore,
 ):
     app.command()(command)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(

@@ -14,6 +14,7 @@ Trials = Annotated[int, typer.Option(min=0, help="For each model. 0 takes the de
 Minutes = Annotated[float, typer.Option(min=0.1, help="The time for fitting, shared by the models.")]
 Exclude = Annotated[list[str] | None, typer.Option(metavar="FROM:TO", help="Leave out a disrupted period.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1)]
+By = Annotated[str | None, typer.Option(metavar="NAME", help="Who decided. Needed once the home is live.")]
 Reason = Annotated[str, typer.Option(help="Why. ops.promotions keeps it.")]
 
 
@@ -67,16 +68,17 @@ def list_models() -> None:
 def promote(
     version: Annotated[str, typer.Argument(help="A version, or a model's name for its newest.")],
     reason: Reason = "promoted by hand",
+    by: By = None,
 ) -> None:
     """Make a model the champion, whatever the gate said."""
     from mhmodels.steps.champion import promote
 
-    print(f"The champion is now {promote(context.warehouse(), version, reason).model_version}.")
+    print(f"The champion is now {promote(context.warehouse(), version, reason, by).model_version}.")
 
 
 @models.command()
-def rollback(reason: Reason = "rolled back by hand") -> None:
+def rollback(reason: Reason = "rolled back by hand", by: By = None) -> None:
     """Go back to the champion before this one."""
     from mhmodels.steps.champion import roll_back
 
-    print(f"The champion is now {roll_back(context.warehouse(), reason).model_version}.")
+    print(f"The champion is now {roll_back(context.warehouse(), reason, by).model_version}.")

@@ -10,7 +10,7 @@ from mhmodels import progress
 from mhmodels.diagnosis.corpus import Corpus, Splits, split_by_patient
 from mhmodels.errors import Refusal
 from mhmodels.ingest.cells import Calendar
-from mhmodels.ingest.contract import Category, Kind
+from mhmodels.ingest.contract import Category, Column, Kind
 from mhmodels.ingest.forms import read_form
 from mhmodels.ingest.readers.sheet import refusal
 from mhmodels.warehouse.connection import Connection
@@ -19,7 +19,7 @@ from mhmodels.warehouse.vectors import HAS_TEXT
 
 MOST_NOTES, MOST_LABELS = 200_000, 500
 _PARTS = {"training": "train", "val": "validation", "valid": "validation", "dev": "validation", "testing": "test"}
-_COLUMNS = {
+_COLUMNS: dict[str, Column] = {
     "text": Kind.NOTE,
     "labels": Kind.TEXT,
     "id": Kind.KEY,

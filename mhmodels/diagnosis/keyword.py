@@ -36,7 +36,7 @@ class Keyword(Classifier):
         f1 = (present.T @ labels.astype(np.float32)) / (np.asarray(present.sum(axis=0)).T + labels.sum(axis=0))
         own = [
             count_terms([KEYWORDS[name]], stems).indices if name in KEYWORDS else terms.buckets[best : best + seen]
-            for name, best, seen in zip(course.train.names, f1.argmax(axis=0), labels.any(axis=0), strict=True)
+            for name, best, seen in zip(course.train.names, f1.argmax(axis=0), labels.max(axis=0), strict=True)
         ]
         return cls(np.concatenate(own), np.repeat(np.eye(len(own), dtype=np.float32), list(map(len, own)), axis=0))
 

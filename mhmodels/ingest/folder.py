@@ -95,7 +95,7 @@ def list_files(folder: Path) -> list[Path]:
 def open_extract(folder: Path, standard: str | None = None, mapping: Path | None = None) -> Extract:
     """A format and a mapping override the manifest's. A mapping's tables replace its format's."""
     paths = list_files(folder)
-    manifest = next((_read_manifest(path) for path in paths if path.name.lower() == MANIFEST), Manifest())
+    manifest = next((read_manifest(path) for path in paths if path.name.lower() == MANIFEST), Manifest())
     standard = (standard or manifest.format or "").lower() or None
     if standard and standard not in FORMATS:
         raise Refusal(f"There is no format {standard}. The formats are {' and '.join(FORMATS)}.")
@@ -109,9 +109,9 @@ def open_extract(folder: Path, standard: str | None = None, mapping: Path | None
     files = Files(paths, rules.encoding)
     if standard == "mhsds":
         files.prepared = prepare_mhsds(folder, files)
-    mapped = {table.name: source for table in TABLES if (source := _mapped(table, rules, files))}
+    mapped = {table.name: _mapped(table, rules, files) for table in TABLES}
     spare = [path for path in paths if path not in files.used]
-    sources = [source for table in TABLES if (source := mapped.get(table.name) or _plain(table, spare, files))]
+    sources = [source for table in TABLES if (source := mapped[table.name] or _plain(table, spare, files))]
     if not sources:
         raise Refusal(
             f"{folder} holds no table. Name each file after its table, such as patients.csv: {ENDINGS}. "
@@ -141,7 +141,7 @@ def _plain(table: Table, paths: Sequence[Path], files: Files) -> PlainSource | N
     return PlainSource(table, readable[0], files.encoding) if readable else None
 
 
-def _read_manifest(path: Path) -> Manifest:
+def read_manifest(path: Path) -> Manifest:
     with path.open("rb") as file:
         content = file.read(limits.MB)
     try:

@@ -3,12 +3,24 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import polars as pl
 
 from mhmodels.ingest.cells import tidied
 from mhmodels.ingest.contract import Kind
 from mhmodels.warehouse.connection import Connection, execute, value
+
+LEDGER = "forgotten.txt"  # in the home and in each backup, so that restoring an older one brings nobody back
+
+
+def read_ledger(file: Path) -> set[str]:
+    return set(file.read_text().split()) if file.exists() else set()
+
+
+def add_to_ledger(file: Path, patient_ids: Iterable[str]) -> None:
+    with file.open("a") as ledger:
+        ledger.writelines(f"{id_hash(each)}\n" for each in patient_ids)
 
 
 def id_hash(patient_id: str) -> str:

@@ -37,6 +37,7 @@ class Loader:
     guards: Guards
     delta: bool
     forgotten: Forgotten
+    oldest_note: date | None  # of those whose text is kept
     reports: dict[str, TableReport] = field(default_factory=dict)
     days: dict[str, Counter[date]] = field(default_factory=dict)  # each file's rows, counted by their own date
     _patients: pl.Series | None = None
@@ -48,7 +49,7 @@ class Loader:
             require_columns(table, origin, sheet.header, delta=self.delta)
             found = sheet.header.found
             staged = Staged(table, found, self.delta, filling=self._can_fill(table, sheet.header))
-            reader = RowReader(origin, table, found, self.calendar, known, self.delta)
+            reader = RowReader(origin, table, found, self.calendar, known, self.delta, self.oldest_note)
             stage(
                 self.connection, staged, (reader.read(self.forgotten.without(cells, known)) for cells in sheet.batches)
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from datetime import date
 
 import polars as pl
 
@@ -31,6 +32,7 @@ class RowReader:
     calendar: Calendar
     patients: pl.Series
     delta: bool
+    oldest_note: date | None = None
 
     def read(self, cells: pl.DataFrame) -> Batch:
         lines, fits = cells["line"], cells["misfit"].is_null()
@@ -47,6 +49,8 @@ class RowReader:
             empty[name] = reading.values.is_null() & ~reading.failed
             placeholders += reading.placeholders
         rows = rows.with_columns(pl.col("deleted").fill_null(False))
+        if self.oldest_note and {"text", "written_at"} <= set(rows.columns):
+            rows = rows.with_columns(text=pl.when(pl.col("written_at") >= self.oldest_note).then("text"))
         faults += self._incomplete(rows, empty, fits)
         return self._sorted(rows, pl.concat(faults), placeholders)
 

@@ -6,6 +6,7 @@ from datetime import date
 
 import polars as pl
 
+from mhmodels.operation import mode
 from mhmodels.warehouse.connection import Connection, execute, rows, transaction, value
 from mhmodels.warehouse.frames import write_frame
 
@@ -72,6 +73,8 @@ def publish(connection: Connection, run: Run, tables: Mapping[str, pl.DataFrame]
             [run.week],
         )
         run_id = record(connection, run, "published")
+        if mode.is_live(connection):
+            mode.release(connection, run_id)
         for table in TABLES:
             execute(
                 connection,

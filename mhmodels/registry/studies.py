@@ -1,12 +1,13 @@
 """Where Optuna keeps its studies: schema `tuning`, whose tables it makes and owns."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import psycopg2
 from optuna.storages import RDBStorage
 
 from mhmodels.warehouse.connection import Connection, execute
+from mhmodels.warehouse.locks import Lock, holding
 
 
 @contextmanager
@@ -17,7 +18,8 @@ def study_storage(dsn: str) -> Iterator[RDBStorage]:
             execute(connection, "set search_path = tuning")
         return connection
 
-    storage = RDBStorage("postgresql+psycopg2://", engine_kwargs={"creator": connect, "pool_pre_ping": True})
+    with closing(connect()) as connection, holding(connection, Lock.TUNING):  # two workers would both make its tables
+        storage = RDBStorage("postgresql+psycopg2://", engine_kwargs={"creator": connect, "pool_pre_ping": True})
     try:
         yield storage
     finally:

@@ -54,11 +54,13 @@ def in_use(connection: Connection) -> dict[str, Version]:
     return {version.model: version for version in (*newest, champion(connection)) if version}
 
 
-def promote(connection: Connection, model_version: str, reason: str, *, is_rollback: bool = False) -> None:
+def promote(
+    connection: Connection, model_version: str, reason: str, *, by: str | None = None, is_rollback: bool = False
+) -> None:
     execute(
         connection,
-        "insert into ops.promotions (model_version, is_rollback, reason) values (%s, %s, %s)",
-        [model_version, is_rollback, reason],
+        "insert into ops.promotions (model_version, is_rollback, reason, promoted_by) values (%s, %s, %s, %s)",
+        [model_version, is_rollback, reason, by],
     )
 
 

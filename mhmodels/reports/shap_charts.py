@@ -36,10 +36,8 @@ def all_charts(importance: pl.DataFrame, contributions: pl.DataFrame) -> dict[st
 
 def _shade(values: pl.Series) -> np.ndarray:
     """From 0 for the lowest to 1 for the highest, by rank. NaN where empty."""
-    ranks = values.rank()
-    return (
-        ((ranks - ranks.min()) / (ranks.max() - ranks.min() + 1e-9)).to_numpy() if ranks.count() else values.to_numpy()
-    )  # type: ignore[operator]
+    ranks = values.rank().to_numpy()
+    return (ranks - np.nanmin(ranks)) / (np.nanmax(ranks) - np.nanmin(ranks) + 1e-9) if values.count() else ranks
 
 
 def _top_features(overall: pl.DataFrame, sample: dict[str, pl.DataFrame]) -> str:

@@ -51,6 +51,8 @@ class TeamFolders:
         draft.mkdir()
         yield draft
         (draft / _RUN).write_text(str(self.run_id))
+        for file in draft.iterdir():
+            file.chmod(0o660 if file.suffix == ".xlsx" else 0o640)  # the folders above say who gets this far
         draft.rename(folder)
 
     def _folder(self, team: str) -> Path:

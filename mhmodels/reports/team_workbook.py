@@ -37,12 +37,13 @@ def write_team_workbook(file: Path, about: About, team: TeamWeek) -> None:
         f"Others not scored: {others or 'none'}.",
         "Answer Yes or No: did you review the patient, agree that they needed it, and act on it?",
     ]
+    sheets = [("In crisis", "What happened", team.in_crisis), ("Left the list", "Why", team.left)]
+    if team.added or team.removed:
+        sheets.append(("Changed", "Added, or why removed", [*team.added, *team.removed]))
+        preamble[0] += ". It replaces an earlier list: see the sheet 'Changed'."
     with workbook(file) as book:
         add_sheet(book, "List", preamble, _LIST, [_listed(patient) for patient in team.listed])
-        for name, heading, patients in (
-            ("In crisis", "What happened", team.in_crisis),
-            ("Left the list", "Why", team.left),
-        ):
+        for name, heading, patients in sheets:
             rows = [
                 (*_who(patient), patient.details.remark, *_contacts(patient), patient.details.patient_id)
                 for patient in patients

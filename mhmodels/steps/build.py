@@ -18,7 +18,7 @@ _WEEK_MODELS = "week_part_*+"
 def build(warehouse: Warehouse, week: date | None = None) -> Build:
     """Brings the histories up to date and, given a week, puts it in `features.scored_weeks`. Work done is skipped."""
     project = Project(warehouse)
-    with warehouse.connect() as connection, holding(connection, Lock.DATA):
+    with warehouse.connect() as connection, holding(connection, Lock.DATA), project.alone():
         monday = resolve_week(week, builds.stored_cutoff(connection))
         if built := builds.current_build(connection, project.hash):
             if week and not builds.holds_week(connection, built, week):
@@ -57,7 +57,7 @@ def write_docs(warehouse: Warehouse) -> Path:
     week = fix_week(warehouse)
     build(warehouse, week)
     project = Project(warehouse)
-    with warehouse.connect() as connection, holding(connection, Lock.DATA):
+    with warehouse.connect() as connection, holding(connection, Lock.DATA), project.alone():
         project.run(connection, "Writing the dbt docs", week, "docs", "generate", "--static")
         return (project.folder / "target" / "static_index.html").replace(
             warehouse.settings.folder("reports") / "dbt-docs.html"

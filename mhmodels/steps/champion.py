@@ -8,12 +8,13 @@ import numpy as np
 from mhmodels.crisis.families import BASELINES
 from mhmodels.errors import Refusal
 from mhmodels.evaluation.gate import Outcomes, judge
+from mhmodels.operation import mode
 from mhmodels.registry import versions
 from mhmodels.registry.versions import Version
 from mhmodels.steps.build import reading
 from mhmodels.steps.stored_models import open_model
 from mhmodels.steps.training_data import TrainingData
-from mhmodels.warehouse.connection import Warehouse
+from mhmodels.warehouse.connection import Connection, Warehouse
 from mhmodels.warehouse.locks import Lock, holding
 from mhmodels.weeks import week_number
 
@@ -53,6 +54,9 @@ def choose_champion(warehouse: Warehouse, data: TrainingData, challengers: Seque
             remarks.append(f"{challenger.version.model_version} is not promoted: {decision.reason}.")
         if reason is None:
             return [*remarks, f"The champion is still {holder.version.model_version}."]
+        if mode.is_live(connection):
+            advice = f"`mhmodels models promote {holder.version.model_version} --by NAME` makes it champion"
+            return [*remarks, f"Recommended: {holder.version.model_version}: {reason}. The home is live, so {advice}."]
         versions.promote(connection, holder.version.model_version, reason)
         return [*remarks, f"The champion is now {holder.version.model_version}: {reason}."]
 
@@ -86,23 +90,30 @@ def list_models(warehouse: Warehouse) -> str:
     return "\n".join([*lines, "* is the champion."])
 
 
-def promote(warehouse: Warehouse, name: str, reason: str) -> Version:
+def promote(warehouse: Warehouse, name: str, reason: str, by: str | None = None) -> Version:
     """By an operator's decision, with no gate. `name` is a version, or a model for its newest version."""
     with reading(warehouse) as (connection, build), holding(connection, Lock.REGISTRY):
+        _require_a_name(connection, by)
         named = [each for each in versions.all_versions(connection) if name in (each.model_version, each.model)]
         if not named:
             raise Refusal(f"There is no trained model called {name}. `mhmodels models` lists them.")
         open_model(warehouse, build, named[-1])
         if named[-1] != versions.champion(connection):
-            versions.promote(connection, named[-1].model_version, reason)
+            versions.promote(connection, named[-1].model_version, reason, by=by)
         return named[-1]
 
 
-def roll_back(warehouse: Warehouse, reason: str) -> Version:
+def roll_back(warehouse: Warehouse, reason: str, by: str | None = None) -> Version:
     with reading(warehouse) as (connection, build), holding(connection, Lock.REGISTRY):
+        _require_a_name(connection, by)
         earlier = versions.previous_champion(connection)
         if earlier is None:
             raise Refusal("There is no earlier champion to go back to.")
         open_model(warehouse, build, earlier)
-        versions.promote(connection, earlier.model_version, reason, is_rollback=True)
+        versions.promote(connection, earlier.model_version, reason, by=by, is_rollback=True)
         return earlier
+
+
+def _require_a_name(connection: Connection, by: str | None) -> None:
+    if mode.is_live(connection) and not (by or "").strip():
+        raise Refusal("The home is live, so a change of champion needs --by NAME, of who decided.")

@@ -9,7 +9,7 @@ from typing import Any
 
 from mhmodels import progress
 from mhmodels.crisis.calibrated import Calibrated
-from mhmodels.crisis.families import BASELINES, FAMILIES, NEED_VECTORS, family, known_names
+from mhmodels.crisis.families import BASELINES, FAMILIES, NEED_VECTORS, READ_NOTES, family, known_names
 from mhmodels.crisis.model import Lesson, Model, Params
 from mhmodels.errors import Refusal
 from mhmodels.steps.stored_models import fingerprints
@@ -77,7 +77,13 @@ def _fit(warehouse: Warehouse, data: TrainingData, name: str, lesson: Lesson, tr
     from mhmodels.registry.studies import study_storage
 
     # The same command on the same data goes on with the same study.
-    identity = (data.build.load_id, data.split, len(lesson.fit), lesson.seed, data.encoder)
+    identity = (
+        data.build.load_id,
+        data.split,
+        len(lesson.fit),
+        lesson.seed,
+        data.encoder if name in READ_NOTES else None,
+    )
     digest = hashlib.sha256(repr((identity, fingerprints(lesson.fit.names, data.build))).encode()).hexdigest()
     with study_storage(warehouse.dsn) as storage, progress.bar(f"Tuning {name}", total=trials) as advance:
         study = open_study(f"{name}-{digest[:12]}", storage, lesson.seed)

@@ -1,18 +1,18 @@
 """Erasing a patient."""
 
 from contextlib import ExitStack
+from pathlib import Path
 
 from mhmodels import progress
 from mhmodels.coding.review import dropping_items
 from mhmodels.errors import Refusal
-from mhmodels.ingest.forgotten import id_hash, remember
+from mhmodels.ingest.forgotten import LEDGER, add_to_ledger, id_hash, remember
 from mhmodels.reports.erasing import erase_from_files
 from mhmodels.reports.pages import patient_page
 from mhmodels.warehouse import builds, vectors
 from mhmodels.warehouse.connection import Connection, Warehouse, execute, rows, transaction, value
 from mhmodels.warehouse.locks import Lock, holding
-
-_SCHEMAS = ["raw", "ops", "features", "risk", "risk_archive", "care", "study", "coding"]
+from mhmodels.warehouse.migrate import SCHEMAS
 
 
 def forget(warehouse: Warehouse, patient_id: str, by: str) -> str:
@@ -33,11 +33,13 @@ def forget(warehouse: Warehouse, patient_id: str, by: str) -> str:
             notes = value(
                 connection, "select array(select text_hash::text from raw.notes where patient_id = any(%s))", [ids]
             )
-            folders = [settings.folder(name) for name in ("teams", "coding", "reports")]
+            folders = [settings.delivery_folder(), *map(settings.folder, ("teams", "coding", "reports"))]
             with dropping_items(settings.folder("reports"), notes) as items:
                 files = erase_from_files(folders, {*ids, *filter(None, notes), *items})
             for each in ids:
                 patient_page(settings.folder("patients"), each).unlink(missing_ok=True)
+            add_to_ledger(settings.home / LEDGER, ids)
+            unreached = _tell_backups(connection, ids)
             with transaction(connection):
                 erased = sum(
                     execute(connection, f"delete from {table} where patient_id = any(%s)", [ids]) for table in tables
@@ -48,8 +50,20 @@ def forget(warehouse: Warehouse, patient_id: str, by: str) -> str:
     return (
         f"Erased {erased:,} rows of {len(ids)} record(s), and took the patient out of {files:,} files. "
         "ops.forgotten has the audit entry, and later loads will leave them out.\n"
-        "Copies outside the home, such as extracts, backups and files sent to teams, are not reached."
+        "Extracts, and files that were copied elsewhere, are not reached. A backup keeps the rows until it is restored."
+        + "".join(f"\nCopy {settings.home / LEDGER} into the backup that was at {folder}." for folder in unreached)
     )
+
+
+def _tell_backups(connection: Connection, ids: list[str]) -> list[str]:
+    """Returns those that could not be told."""
+    unreached = []
+    for (folder,) in rows(connection, "select folder from ops.backups order by made_at"):
+        try:
+            add_to_ledger(Path(folder) / LEDGER, ids)
+        except OSError:
+            unreached.append(folder)
+    return unreached
 
 
 def _records(connection: Connection, patient_id: str) -> list[str]:
@@ -80,6 +94,6 @@ def _tables(connection: Connection) -> list[str]:
         where attname = 'patient_id' and relkind = 'r' and relnamespace::regnamespace::text = any(%s)
             and relowner = (select relowner from pg_class where oid = 'raw.patients'::regclass)
         """,
-        [_SCHEMAS],
+        [[name for name in SCHEMAS if name != "derived"]],
     )
     return [row.name for row in found]

@@ -17,6 +17,8 @@ from mhmodels.ingest.guards import Guards
 from mhmodels.ingest.loader import Loader
 from mhmodels.ingest.rejects import start_rejects
 from mhmodels.ingest.report import LoadReport
+from mhmodels.operation import mode
+from mhmodels.operation.retention import expire_notes, oldest_note
 from mhmodels.warehouse.connection import Connection, Warehouse, execute, transaction
 from mhmodels.warehouse.locks import Lock, holding
 
@@ -45,8 +47,11 @@ def ingest(
     if as_of and as_of > calendar.today:
         progress.warn(f"The cut-off, {as_of}, is after today.")
     with warehouse.connect() as connection, holding(connection, Lock.DATA), transaction(connection):
+        if as_of is None and mode.is_live(connection):
+            raise Refusal("The home is live, so a cut-off is not guessed. State it with --as-of, or in the manifest.")
+        expire_notes(connection, oldest := oldest_note(warehouse.settings))
         guards = Guards(connection, allow, ledger.stored_cutoffs(connection))
-        loader = Loader(connection, calendar, guards, delta, Forgotten.stored(connection))
+        loader = Loader(connection, calendar, guards, delta, Forgotten.stored(connection), oldest)
         report = _load(connection, source, as_of, loader, rehearsal=rehearsal)
         if rehearsal:
             connection.rollback()
@@ -60,6 +65,8 @@ def _load(
     latest = ledger.latest_load(connection)
     _check_fit(source, latest)
     fingerprint = source.fingerprint(loader.delta, loader.calendar.zone)
+    if latest and latest.as_of == stated:  # a guess may now be confirmed
+        execute(connection, "update ops.loads set as_of_guessed = false where load_id = %s", [latest.load_id])
     same_files = latest and latest.fingerprint == fingerprint
     if same_files and latest.as_of == (stated or ledger.guess_cutoff(connection, today)):
         return LoadReport(latest.load_id, latest.as_of, guessed, loader.delta, changed=False)

@@ -58,7 +58,7 @@ def explain_notes(
     remarks.append(f"The words' shares add up to the change in log-odds to within {worst:.1%} in {len(cases)} notes.")
     if len(cases) < len(explained):
         remarks.append(f"{len(explained) - len(cases)} notes whose shares did not add up are left out.")
-    name, counts = test.names[label], Counter((case.kind, case.key and case.key.status) for case in cases)
+    name, counts = test.names[label], Counter((case.kind, case.key.status if case.key else None) for case in cases)
     write_explanations(
         out / "explained.html", source.name, source.is_simulated, asked.model, name, cases, counts, remarks
     )

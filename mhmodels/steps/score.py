@@ -9,6 +9,8 @@ from functools import cache
 from mhmodels import progress
 from mhmodels.crisis.families import known_names
 from mhmodels.errors import Refusal
+from mhmodels.operation import mode
+from mhmodels.operation.retention import expire_team_files
 from mhmodels.publish import lists, runs
 from mhmodels.publish.runs import Run
 from mhmodels.registry import versions
@@ -21,7 +23,7 @@ from mhmodels.steps.stored_models import open_model
 from mhmodels.steps.team_files import write_team_files
 from mhmodels.steps.week_tables import Chosen, read_scored_week, week_tables
 from mhmodels.warehouse.builds import Build
-from mhmodels.warehouse.connection import Connection, Warehouse
+from mhmodels.warehouse.connection import Connection, Warehouse, value
 from mhmodels.warehouse.locks import Lock, holding
 from mhmodels.weeks import WEEK
 
@@ -46,8 +48,9 @@ def score(
         published = _publish(warehouse, connection, build, week, named, republish)
         # The list is out. If what follows is cut short, the same command again finishes it.
         runs.withdraw_quotes(connection)
-        record_performance(connection, build)
         files = write_team_files(warehouse, connection, build, week)
+        expire_team_files(connection, warehouse.settings)
+        record_performance(connection, build)
         for warning in drift(connection, week):
             progress.warn(warning)
     return replace(published, summary=f"{published.summary}\n{files}")
@@ -74,6 +77,9 @@ def _publish(
     # Notes encoded since are a reason to republish, but not for a retry to fail.
     if earlier and is_same and not (republish and read().notes_not_encoded != earlier.notes_not_encoded):
         return Publication(week, earlier.run_id, f"Week {week} is already published from this data and model.")
+    is_guessed = value(connection, "select as_of_guessed from ops.loads where load_id = %s", [build.load_id])
+    if is_guessed and mode.is_live(connection):
+        raise Refusal("The home is live, and the data's cut-off was guessed. Load it again with --as-of.")
     verdict = verdict_for(warehouse, connection, build, week)
     run = replace(run, waivers="; ".join(verdict.waived) or None, note=republish if earlier else None)
     if verdict.failed:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from mhmodels.crisis.families import MINUTES, TRIALS
+from mhmodels import progress
+from mhmodels.crisis.families import BASELINES, MINUTES, TRIALS
 from mhmodels.crisis.split import Split
 from mhmodels.registry import versions
 from mhmodels.registry.versions import Version
@@ -60,3 +61,17 @@ def train(
         remarks += fitted.remarks
     remarks += choose_champion(warehouse, data, challengers)
     return Training(data.split, [challenger.version for challenger in challengers], remarks, data.build.is_simulated)
+
+
+def tuning_groups(models: Sequence[str]) -> list[list[str]]:
+    """`ensemble_dnn` is tuned with `struct_dnn`, which is half of it."""
+    asked = [name for name in asked_for(models) if name not in BASELINES]
+    paired = ["struct_dnn", "ensemble_dnn"] if "ensemble_dnn" in asked else []
+    return [group for group in (paired, *([name] for name in asked if name not in paired)) if group]
+
+
+def tune_models(warehouse: Warehouse, models: Sequence[str], *, trials: int, minutes: float) -> None:
+    """Leaves only the studies, from which `train` goes on."""
+    data = read_training_data(warehouse, models, None, (), 0)
+    for fitted in fit_models(warehouse, data, [name for name in models if not data.why_not(name)], trials, minutes, 0):
+        progress.say(f"{fitted.name} has {fitted.how['trials']} trials.")

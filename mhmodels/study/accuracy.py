@@ -91,4 +91,4 @@ def _decision_curves(sample: Sample, judged: Mapping[str, Judged]) -> Table:
 def _is_small(sample: Sample, chosen: np.ndarray) -> bool:
     """Whether few patients are among the chosen rows, or few with a crisis."""
     patients = sample.resamples.patient_of_row
-    return any(is_small(np.count_nonzero(np.bincount(patients[rows]))) for rows in (chosen & sample.labels, chosen))
+    return any(is_small(len(np.flatnonzero(np.bincount(patients[rows])))) for rows in (chosen & sample.labels, chosen))

@@ -30,7 +30,7 @@ def note_cohort_table(rows: pl.DataFrame, models: Sequence[str]) -> Table:
                 model: sample.of(name) for model, name in columns.items() if sample and not group[name].has_nulls()
             }
             for model in columns:
-                figures = {"note_cohort": cohort, "trained_on": trained_on, "model": model, **counts}
+                figures: dict[str, object] = {"note_cohort": cohort, "trained_on": trained_on, "model": model, **counts}
                 if model in judged:
                     figures |= judged[model].over_weeks()
                     if model != _STRUCTURED and _STRUCTURED in judged:

@@ -24,7 +24,7 @@ def subgroup_table(rows: pl.DataFrame, models: Sequence[str]) -> Table:
     for named, group in each_subgroup(rows):
         sample, counts = Sample(group) if can_judge(group) else None, sizes(group)
         for model in models:
-            figures = {**named, **counts, "model": model}
+            figures: dict[str, object] = {**named, **counts, "model": model}
             listed = group.select("patient", listed_by(model)).filter(listed_by(model))
             if counts["patients"] and not is_small(patients_in(listed)):
                 figures["listed_share"] = listed.height / group.height

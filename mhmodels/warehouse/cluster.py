@@ -13,6 +13,7 @@ from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 
+import psutil
 import psycopg2
 from filelock import FileLock
 from psycopg2.extensions import make_dsn
@@ -133,6 +134,12 @@ class Cluster:
 
     def _launch(self) -> None:
         self._make_server_folder(self._sockets)
+        # A killed server that nobody has reaped, as in a container with no init, looks alive to the next one.
+        with suppress(OSError, ValueError, IndexError, psutil.NoSuchProcess):
+            record = self._data / "postmaster.pid"
+            if psutil.Process(int(record.read_text().split()[0])).status() == psutil.STATUS_ZOMBIE:
+                for lock in record, *self._sockets.glob(".s.PGSQL.*.lock"):
+                    lock.unlink()
         self._run("pg_ctl", self._data, "start", "--wait", "--timeout=600", f"--options=-k {self._sockets}")
 
     def _make_server_folder(self, folder: Path) -> None:

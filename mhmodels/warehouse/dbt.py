@@ -1,11 +1,14 @@
 """Runs dbt, from a copy of the project in the home."""
 
+import fcntl
 import hashlib
 import os
 import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
@@ -14,21 +17,11 @@ from mhmodels.bundled import DBT_PROJECT
 from mhmodels.errors import Refusal
 from mhmodels.warehouse.code_lists import as_csv, by_key, read_code_lists
 from mhmodels.warehouse.connection import Connection, Warehouse
+from mhmodels.warehouse.programs import client_environment
 
 # Every join here is of many rows to a short list, and a merge join would sort the many.
 _SESSION = "-c jit=off -c work_mem=256MB -c enable_mergejoin=off"
 _FOLDERS = ("macros", "models", "seeds", "tests")
-_PASSED_ON = (
-    "sslmode",
-    "sslrootcert",
-    "sslcert",
-    "sslkey",
-    "sslcrl",
-    "gssencmode",
-    "krbsrvname",
-    "passfile",
-    "channel_binding",
-)
 
 
 class Project:
@@ -37,6 +30,7 @@ class Project:
     def __init__(self, warehouse: Warehouse) -> None:
         self._settings = warehouse.settings
         self.folder = self._settings.folder("dbt")
+        self._inherited: list[int] = []
         lists = read_code_lists(self._settings.home)
         paths = [*DBT_PROJECT.glob("*.yml"), *(path for name in _FOLDERS for path in (DBT_PROJECT / name).rglob("*.*"))]
         self._files = {str(path.relative_to(DBT_PROJECT)): path.read_text() for path in sorted(paths)}
@@ -44,8 +38,16 @@ class Project:
         self.code_lists = by_key(lists)
         self.hash = hashlib.sha256(repr(self._files).encode()).hexdigest()
 
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """dbt outlives a run that is killed. It inherits this lock, so the next run waits until it has gone."""
+        with (self.folder / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            self._inherited = [lock.fileno()]
+            yield
+
     def run(self, connection: Connection, title: str, week: date, *arguments: str) -> None:
-        """The caller holds the data lock alone, which also guards the copy."""
+        """The caller holds the data lock, and is `alone`."""
         self._copy()
         command = [sys.executable, "-m", "dbt.cli.main", *arguments, "--threads", str(self._settings.workers)]
         said = []
@@ -59,6 +61,7 @@ class Project:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 text=True,
+                pass_fds=self._inherited,
             ) as process,
         ):
             try:
@@ -85,11 +88,7 @@ def _environment(connection: Connection, folder: Path, week: date) -> dict[str, 
     info = connection.info
     return {
         **{name: text for name, text in os.environ.items() if not name.startswith("DBT_")},
-        **{f"PG{key.upper().replace('_', '')}": text for key, text in info.dsn_parameters.items() if key in _PASSED_ON},
-        "PGHOST": info.host,
-        "PGPORT": str(info.port),
-        "PGUSER": info.user,
-        "PGDATABASE": info.dbname,
+        **client_environment(connection),
         "PGOPTIONS": f"{info.options} {_SESSION}",
         "DBT_ENV_SECRET_PASSWORD": info.password or "",
         "DBT_PROFILES_DIR": str(folder),

@@ -19,6 +19,8 @@ class Lock(IntEnum):
     PUBLISHING = 4
     STUDY = 5
     CODING = 6
+    INBOX = 7
+    TUNING = 8
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from mhmodels.errors import Refusal
 from mhmodels.warehouse.programs import OLDEST_VERSION
 
 MIGRATIONS = Path(__file__).parent / "migrations"
+SCHEMAS = ("raw", "ops", "vectors", "derived", "features", "tuning", "risk", "risk_archive", "care", "study", "coding")
 
 
 def migrate(connection: Connection) -> None:

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from psycopg2.extensions import connection as Connection
+
 from mhmodels.errors import Refusal
 
 OLDEST_VERSION = 15
@@ -16,6 +18,30 @@ _USUAL_PLACES = (
     "usr/local/opt/postgresql@*/bin",
     "home/linuxbrew/.linuxbrew/opt/postgresql@*/bin",
 )
+_PASSED_ON = (
+    "sslmode",
+    "sslrootcert",
+    "sslcert",
+    "sslkey",
+    "sslcrl",
+    "gssencmode",
+    "krbsrvname",
+    "passfile",
+    "channel_binding",
+)
+
+
+def client_environment(connection: Connection) -> dict[str, str]:
+    """For a program that is to connect as this connection did. An argument would show the password to other users."""
+    info = connection.info
+    return {
+        **{f"PG{key.upper().replace('_', '')}": text for key, text in info.dsn_parameters.items() if key in _PASSED_ON},
+        "PGHOST": info.host,
+        "PGPORT": str(info.port),
+        "PGUSER": info.user,
+        "PGDATABASE": info.dbname,
+        "PGPASSWORD": info.password or "",
+    }
 
 
 def _candidates() -> list[Path]:
@@ -33,6 +59,16 @@ def _major_version(folder: Path) -> int:
     answer = subprocess.run([folder / "pg_ctl", "--version"], capture_output=True, text=True).stdout
     number = re.search(r"\d+", answer)
     return int(number[0]) if number else 0
+
+
+def find_client(program: str, named: Path | None) -> Path:
+    """A machine that uses the trust's server may have only the client programs."""
+    on_path = shutil.which(program)
+    return (
+        Path(on_path)
+        if on_path and not named and not any(map(_major_version, _candidates()))
+        else find_postgres(named) / program
+    )
 
 
 def find_postgres(named: Path | None = None, version: int | None = None) -> Path:

@@ -9,6 +9,7 @@ from mhmodels.warehouse.cluster import Cluster
 from mhmodels.warehouse.connection import Warehouse
 from mhmodels.weeks import WEEK
 from tests.conftest import change, environment_of, table
+from tests.mail import mail_server
 
 
 @pytest.fixture(scope="module")
@@ -19,9 +20,9 @@ def home(last_week_published, copy_of):
     Cluster(warehouse.settings).stop()
 
 
-def airflow(warehouse, *arguments):
+def airflow(warehouse, *arguments, **others):
     command = [sys.executable, "-m", "mhmodels", "airflow", *arguments]
-    return subprocess.run(command, env=environment_of(warehouse), capture_output=True, text=True)
+    return subprocess.run(command, env=environment_of(warehouse) | others, capture_output=True, text=True)
 
 
 def airflow_table(warehouse, query):
@@ -43,7 +44,7 @@ print(json.dumps([sorted(bag.dags), bag.import_errors, heavy]))
     }
     done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
     assert json.loads(done.stdout.splitlines()[-1]) == [
-        ["monthly_retraining", "note_classifiers", "weekly_list"],
+        ["inbox", "list_deadline", "monthly_retraining", "note_classifiers", "weekly_list"],
         {},
         [],
     ], done.stderr
@@ -51,14 +52,10 @@ print(json.dumps([sorted(bag.dags), bag.import_errors, heavy]))
 
 def test_the_weekly_dag_refuses_a_week_beyond_the_data_and_publishes_one_within_it(home, trust, tmp_path):
     trust.delta(trust.as_of - WEEK).write(tmp_path)
-    stale = airflow(
-        home,
-        "dags",
-        "test",
-        "weekly_list",
-        "--conf",
-        json.dumps({"extract": str(tmp_path), "week": str(trust.as_of + WEEK)}),
-    )
+    beyond = json.dumps({"extract": str(tmp_path), "week": str(trust.as_of + WEEK)})
+    with mail_server() as (mails, alerting):
+        stale = airflow(home, "dags", "test", "weekly_list", "--conf", beyond, **alerting)
+    assert ["safety@localhost'] mhmodels: weekly_list.fix_week failed" in mail for mail in mails] == [True]
     assert stale.returncode != 0
     assert "after the cut-off" in stale.stdout + stale.stderr
 
@@ -80,7 +77,7 @@ def test_the_monthly_dag_trains_challengers_on_the_gpu_queue(home):
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
     assert len(table(home, "select model from ops.models")) == before + 1
     queues = dict(airflow_table(home, "select task_id, queue from task_instance where dag_id = 'monthly_retraining'"))
-    assert queues == {"check": "default", "encode": "gpu", "train": "gpu"}
+    assert queues == {"check": "default", "plan": "default", "encode": "gpu", "tune": "gpu", "train": "gpu"}
 
 
 def test_the_note_classifiers_dag_trains_and_scores_on_the_gpu_queue(home):

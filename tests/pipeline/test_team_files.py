@@ -235,9 +235,9 @@ def test_a_forgotten_patient_is_nowhere_and_no_load_brings_them_back(next_week, 
                 )
         return [name for name, content in contents.items() if any(trace.encode() in content for trace in traces)]
 
-    assert len(found()) > 6
+    assert len(found()) == 6  # the database, two weeks' pages and workbooks, and the replaced workbook
     assert "2 record(s)" in forget(warehouse, merged, "the Caldicott guardian")
-    assert found() == []
+    assert found() == list((warehouse.settings.home / "patients").iterdir()) == []
     assert table(warehouse, "select count(*), min(forgotten_by) from ops.forgotten") == [(2, "the Caldicott guardian")]
     assert "This record has been erased" in words(read_page(file.with_suffix(".html")))
     assert f"on {answered - 1} listed" in load_feedback(warehouse, file)

@@ -43,7 +43,9 @@ def make(cells: pl.DataFrame, rule: ColumnRule, column: Column, calendar: Calend
         made = _at_time(made, text_of(cells, rule.time), calendar.zone, calendar.latest_year(column))
     if rule.days_earlier:
         read = times.read_times(made, calendar.zone, calendar.latest_year(column))
-        moved = pl.select(read - pl.duration(days=_evaluated(cells, rule.days_earlier).cast(pl.Int64))).to_series()
+        moved = pl.select(
+            read - pl.duration(days=pl.lit(_evaluated(cells, rule.days_earlier)).cast(pl.Int64))
+        ).to_series()
         made = moved.cast(pl.String).fill_null(UNMAPPED + made.cast(pl.String))
     return rule.prefix + made.cast(pl.String) if rule.prefix else made
 

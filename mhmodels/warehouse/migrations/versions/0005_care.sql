@@ -95,7 +95,7 @@ comment on schema care is 'What teams'' files show. It holds record numbers and 
 create table care.patients (
     week date not null,
     team text collate "C" not null,
-    section text not null check (section in ('listed', 'in_crisis', 'left')),
+    section text not null check (section in ('listed', 'in_crisis', 'left', 'added', 'removed')),
     patient_id text collate "C" not null,
     record_number text not null,
     care_coordinator text,
@@ -109,7 +109,8 @@ create table care.patients (
 comment on table care.patients is 'One row for each week, team, part of its page and patient named there.';
 comment on column care.patients.week is 'The Monday on which the list is used.';
 comment on column care.patients.team is 'The team''s code.';
-comment on column care.patients.section is 'listed, in_crisis (or left a ward, in the last 7 days) or left (the list).';
+comment on column care.patients.section is
+'listed, in_crisis (or left a ward, in the last 7 days), left (the list), or added or removed by republishing.';
 comment on column care.patients.patient_id is 'The patient''s pseudonym.';
 comment on column care.patients.record_number is 'The display_id, or the pseudonym if there is none.';
 comment on column care.patients.care_coordinator is 'On the open referral to this team.';

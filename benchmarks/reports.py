@@ -1,0 +1,62 @@
+"""Times the teams' files for a week, and the study report from stored predictions.
+
+    python -m benchmarks.reports FOLDER
+
+To save hours, the study trains only the trees and baselines. Every other model's column is the trees' with noise, which
+costs the report the same, and its SHAP values are the trees'.
+"""
+
+import shutil
+import time
+
+from benchmarks.trust import command, loaded_trust, parser
+from mhmodels.crisis.families import FAMILIES, FIRST_MODELS
+from mhmodels.steps.build import fix_week, reading
+from mhmodels.steps.team_files import write_team_files
+from mhmodels.study.shap_values import EXPLAINED
+from mhmodels.study.store import score_columns
+from mhmodels.warehouse.connection import Connection, execute, value
+
+
+def fill_in_other_models(connection: Connection) -> None:
+    others = [name for name in FAMILIES if name not in FIRST_MODELS]
+    columns = [name for name in score_columns(list(FAMILIES)) if name not in score_columns(FIRST_MODELS)]
+    execute(
+        connection,
+        f"""
+        update study.predictions set {", ".join(f"{name} = struct_xgb * (0.5 + random() / 2)" for name in columns)};
+        insert into study.listed select unnest(%(others)s), week, patient_id from study.listed
+            where model = 'struct_xgb';
+        insert into study.importance select study_id, unnest(%(explained)s), note_cohort, feature, category, importance
+            from study.importance;
+        insert into study.contributions select unnest(%(explained)s), example, number, feature, value, contribution
+            from study.contributions;
+        update study.studies set card = jsonb_set(card, '{{models}}', to_jsonb(%(all)s::text[]))
+        """,
+        {"others": others, "explained": [name for name in EXPLAINED if name in others], "all": list(FAMILIES)},
+    )
+
+
+def main() -> None:
+    given = parser(__doc__, 59_750).parse_args()
+    with loaded_trust(given.folder, given.patients, given.seed) as warehouse:
+        command(warehouse, "run", given.folder / "delta")
+        shutil.rmtree(teams := warehouse.settings.folder("teams"))
+        with reading(warehouse) as (connection, build):
+            started = time.perf_counter()
+            write_team_files(warehouse, connection, build, fix_week(warehouse))
+            print(f"{len(list(teams.iterdir()))} teams' files: {time.perf_counter() - started:.1f} s", flush=True)
+            listed = value(connection, "select patient_id from risk.current_list")
+        print(f"explain: {command(warehouse, 'explain', listed).seconds:.1f} s", flush=True)
+        cost = command(warehouse, "evaluate", "--models", ",".join(FIRST_MODELS))
+        print(f"a study of the trees and baselines: {cost.seconds:.0f} s, {cost.gigabytes:.1f} GB", flush=True)
+        with warehouse.connect() as connection:
+            if value(connection, "select count(fusion) from study.predictions") == 0:
+                fill_in_other_models(connection)
+            rows = value(connection, "select count(*) from study.predictions")
+        cost = command(warehouse, "evaluate", "--stored")
+        print(f"the report on 8 models and {rows:,} test rows: {cost.seconds:.0f} s, {cost.gigabytes:.1f} GB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+"""Each Monday at 08:00: fail, and so send an alert, if the week's list is not out."""
+
+from airflow.sdk import CronTriggerTimetable, dag, task
+
+from mhmodels.errors import Refusal
+from mhmodels.scheduling.tasks import DEFAULTS, step, week_of_run
+from mhmodels.settings import read_settings
+from mhmodels.weeks import monday_of
+
+
+@dag(
+    schedule=CronTriggerTimetable("0 8 * * MON", timezone=read_settings().timezone.key),
+    catchup=False,
+    default_args=DEFAULTS | {"retries": 0, "priority_weight": 100},
+    doc_md=__doc__,
+)
+def list_deadline() -> None:
+    @task
+    def list_is_out() -> None:
+        """Its log has `mhmodels status`."""
+        from mhmodels.steps.status import is_published, status
+
+        with step() as warehouse:
+            print(status(warehouse.settings).render())
+            if not is_published(warehouse, week := week_of_run() or monday_of(warehouse.settings.today())):
+                raise Refusal(f"There is no list for week {week}.")
+
+    list_is_out()
+
+
+list_deadline()

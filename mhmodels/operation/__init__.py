@@ -1,0 +1,1 @@
+"""Running unattended: going live, who may read what, and what is kept."""
