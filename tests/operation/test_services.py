@@ -74,8 +74,7 @@ def until(found, seconds=600):
 
 
 def processes_of(home):
-    found = psutil.process_iter(["environ", "status"])
-    return [each for each in found if (each.info["environ"] or {}).get("MHMODELS_HOME") == str(home.folder)]
+    return [each for each in psutil.process_iter(["cwd"]) if each.info["cwd"] == str(home.folder)]
 
 
 def test_an_extract_in_the_inbox_leads_to_a_list_and_a_failure_to_an_alert(new_home):
