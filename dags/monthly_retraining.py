@@ -78,7 +78,7 @@ def monthly_retraining() -> None:
             )
 
     groups = plan()
-    check() >> encode.expand(shard=list(range(_SHARDS))) >> groups  # type: ignore[arg-type]
+    check() >> encode.expand(shard=list(range(_SHARDS))) >> groups
     [groups, tune.expand(models=groups)] >> train()
 
 

@@ -69,7 +69,7 @@ def validate(dsn: str, week: date, check_id: int, checks: Collection[str]) -> tu
 
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    database = context.data_sources.add_sql(  # type: ignore[call-arg]  # its stub omits `kwargs`
+    database = context.data_sources.add_sql(
         "warehouse", connection_string="postgresql+psycopg2://", kwargs={"creator": connect}
     )
 

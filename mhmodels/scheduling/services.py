@@ -97,7 +97,7 @@ def failed_dags(settings: Settings) -> list[tuple[str, datetime]]:
         ) as latest where state = 'failed'
     """
     with create_engine(airflow_environment(settings)[DATABASE], poolclass=NullPool).connect() as connection:
-        return [(dag, when) for dag, when in connection.exec_driver_sql(query)]
+        return [(run.dag_id, run.end_date) for run in connection.exec_driver_sql(query)]
 
 
 def _record(settings: Settings) -> Path:

@@ -26,7 +26,7 @@ create table coding.note_scores (
     model_version text not null,
     patient_id text collate "C" not null,
     text_hash uuid not null,
-    probabilities real [] not null,
+    probabilities real[] not null,
     primary key (model_version, patient_id, text_hash)
 );
 comment on table coding.note_scores is 'Each recent note''s probabilities, in the order of its model''s labels.';

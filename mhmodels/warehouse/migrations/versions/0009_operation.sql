@@ -33,7 +33,10 @@ create table ops.team_roles (
 
 -- Readers reach these only through the policies and views below: they have no usage of schema ops.
 create function ops.is_live() returns boolean language sql stable security definer set search_path = '' return
-coalesce((select is_live from ops.modes order by mode_id desc limit 1), false);
+coalesce((
+    select is_live from ops.modes
+    order by mode_id desc limit 1
+), false);
 
 create function ops.released_run_ids() returns setof integer language sql stable security definer set search_path = ''
 as 'select run_id from ops.released_runs where ops.is_live()';
@@ -55,7 +58,8 @@ $$;
 
 create function ops.own_teams() returns setof text language sql stable set search_path = ''
 begin atomic
-    select team from ops.team_readers() where role_name = current_user;
+    select team from ops.team_readers()
+    where role_name = current_user;
 end;
 
 -- By privilege and not by name, so that a renamed role sees nothing, and not everything.
@@ -200,7 +204,10 @@ select
 from risk.crisis_list as listed
 inner join risk.runs on listed.run_id = runs.run_id
 where
-    listed.week = (select max(published.week) from risk.runs as published where published.status = 'published')
+    listed.week = (
+        select max(published.week) from risk.runs as published
+        where published.status = 'published'
+    )
     and not ops.has_died(listed.patient_id);
 
 create view risk.champion_scores with (security_invoker = true) as
@@ -240,6 +247,6 @@ comment on column risk.champion_scores.probability is 'The chance that a crisis 
 comment on column risk.champion_scores.rank is '1 is the highest probability in the trust.';
 comment on column risk.champion_scores.run_id is 'The row of risk.runs.';
 
-comment on view risk.team_access is 'Who may see which team, for a tool that reads through one account. Empty in shadow.';
+comment on view risk.team_access is 'Who may see which team, for a tool with one account. Empty in shadow.';
 comment on column risk.team_access.role_name is 'A role, or a member of one.';
 comment on column risk.team_access.team is 'The team''s code.';
