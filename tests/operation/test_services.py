@@ -161,7 +161,7 @@ def test_two_celery_workers_give_the_same_scores_as_one_machine(new_home, tmp_pa
     assert ran["gpu"] >= {"encode", "tune", "train", "encode_new_notes"}
     assert ran["gpu"].isdisjoint(ran["default"])
     assert "score" in ran["default"]
-    mapped = airflow.table("select distinct task_id, map_index from task_instance where map_index >= 0 order by 1, 2")
-    assert mapped == [("encode", 0), ("encode", 1), ("tune", 0), ("tune", 1)]
+    mapped = {(folder.parent.name, folder.name) for folder in (tmp_path / "gpu").rglob("map_index=*")}
+    assert mapped == {(f"task_id={task}", f"map_index={index}") for task in ("encode", "tune") for index in (0, 1)}
     assert table(open_warehouse(home.settings), SCORES) == table(open_warehouse(alone.settings), SCORES)
     home.run("down")
