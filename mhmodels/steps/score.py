@@ -9,6 +9,7 @@ from functools import cache
 from mhmodels import progress
 from mhmodels.crisis.families import known_names
 from mhmodels.errors import Refusal
+from mhmodels.ingest.report import counted
 from mhmodels.operation import mode
 from mhmodels.operation.retention import expire_team_files
 from mhmodels.publish import lists, runs
@@ -97,7 +98,7 @@ def _publish(
         run_id,
         f"Published week {week} as run {run_id}, with {champion.model_version}: "
         f"{run.patients_scored:,} patients scored, "
-        f"{listed['patient_id'].n_unique():,} on {listed['team'].n_unique():,} lists, "
+        f"{listed['patient_id'].n_unique():,} on {counted(listed['team'].n_unique(), 'list')}, "
         f"{tables['not_scored'].height:,} not scored."
         + (f" {waiting:,} were scored without their latest notes, which are not encoded yet." if waiting else ""),
     )
