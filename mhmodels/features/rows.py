@@ -54,7 +54,7 @@ def read_chosen(connection: Connection, chosen: pl.DataFrame, columns: Sequence[
 
 
 def as_matrix(frame: pl.DataFrame, names: Sequence[str]) -> np.ndarray:
-    return frame.select(pl.col(names).cast(pl.Float32)).to_numpy(order="c")
+    return frame.select(pl.col(names).cast(pl.Float32)).to_numpy(order="c").reshape(frame.height, len(names))
 
 
 def count_labels(connection: Connection, last_week: date) -> dict[date, tuple[int, int]]:

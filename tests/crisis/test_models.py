@@ -122,8 +122,8 @@ def test_fusion_leaves_out_notes_that_are_noise(world):
 
 
 def test_fusion_out_of_time_is_no_worse_than_the_trees_in_the_same_time(world):
-    late = Lesson(*world[:2], deadline=0)
-    fusion, trees = (family(name).fit(late, family(name).defaults(late)) for name in ("fusion", "struct_xgb"))
+    lessons = {name: Lesson(*world[:2], deadline=0) for name in ("fusion", "struct_xgb")}
+    fusion, trees = (family(name).fit(late, family(name).defaults(late)) for name, late in lessons.items())
     assert np.allclose(fusion.margin(world[2]), trees.margin(world[2]))
 
 

@@ -143,7 +143,7 @@ def test_two_runs_at_once_publish_one_list(new_home, undisturbed):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("free_megabytes", [0, 12])
+@pytest.mark.parametrize("free_megabytes", [0, 3])
 def test_a_full_disk_loses_nothing(new_home, undisturbed, tmp_path, free_megabytes):
     if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1g", "tmpfs", tmp_path], capture_output=True).returncode:
         pytest.skip("it needs the right to mount a small disk")

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mhmodels.errors import Refusal
+from mhmodels.reports.pages import patient_page
 from mhmodels.reports.team_folders import folder_name
 from mhmodels.steps.explain import explain
 from mhmodels.steps.feedback import load_feedback
@@ -218,6 +219,7 @@ def test_a_forgotten_patient_is_nowhere_and_no_load_brings_them_back(next_week, 
     warehouse, merged = copy_of(next_week[0], list_size=30), next_week[2]["merged"]
     score(warehouse, republish="to fill the archive")
     explain(warehouse, "007")
+    assert (page := patient_page(warehouse.settings.folder("patients"), "007")).exists()
     book = openpyxl.load_workbook(file := folder_of(warehouse, trust.as_of) / "list.xlsx")
     for row in book["List"].iter_rows(min_row=8):
         row[3].value = "Yes"
@@ -237,7 +239,8 @@ def test_a_forgotten_patient_is_nowhere_and_no_load_brings_them_back(next_week, 
 
     assert len(found()) == 6  # the database, two weeks' pages and workbooks, and the replaced workbook
     assert "2 record(s)" in forget(warehouse, merged, "the Caldicott guardian")
-    assert found() == list((warehouse.settings.home / "patients").iterdir()) == []
+    assert not found()
+    assert not page.exists()
     assert table(warehouse, "select count(*), min(forgotten_by) from ops.forgotten") == [(2, "the Caldicott guardian")]
     assert "This record has been erased" in words(read_page(file.with_suffix(".html")))
     assert f"on {answered - 1} listed" in load_feedback(warehouse, file)
