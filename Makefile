@@ -7,7 +7,7 @@ demo: setup
 	$(BIN)/mhmodels demo
 
 test: setup lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # The whole fault suite, Airflow's services, Celery and ODBC. Some need redis-server, isql and psqlODBC, or root.
 test-long: setup

@@ -5,7 +5,8 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    ("name", "cutoff"), [("mimic-iv-demo", "2020-02-17"), ("colorectal-readmissions", "2002-06-03")]
+    ("name", "cutoff"),
+    [("mimic-iv-demo", "2020-02-17"), pytest.param("colorectal-readmissions", "2002-06-03", marks=pytest.mark.long)],
 )
 def test_run_publishes_a_list_and_a_second_run_changes_no_score(shared, warehouse, command, name, cutoff):
     def read(query):
