@@ -88,7 +88,7 @@ services:
     volumes: ["airflow:/home/mhmodels/home/airflow"]
     healthcheck:
       <<: *health
-      test: python -c "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8080/api/v2/version')"
+      test: python -c "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8080/api/v2/monitor/health')"
 
   scheduler:
     <<: *mhmodels
