@@ -86,6 +86,9 @@ def publish(connection: Connection, run: Run, tables: Mapping[str, pl.DataFrame]
         for table in _CARE_TABLES:
             execute(connection, f"delete from care.{table} where week = %s", [run.week])
             write_frame(connection, f"care.{table}", tables[table].with_columns(week=run.week, run_id=run_id))
+        # Or the planner takes the new week for one row, and joins it to itself row by row.
+        written = [*(f"risk.{table}" for table in TABLES), *(f"care.{table}" for table in _CARE_TABLES)]
+        execute(connection, "analyze " + ", ".join(f"{table} (week)" for table in written))
     return run_id
 
 
