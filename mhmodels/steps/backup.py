@@ -56,6 +56,7 @@ def restore(warehouse: Warehouse, folder: Path) -> str:
         options = ("--single-transaction", "--no-owner", "--no-privileges", "--dbname=")
         _run(warehouse, connection, "pg_restore", *options, str((folder / _DUMP).resolve()))
         execute(connection, "create schema derived; analyze")
+        execute(connection, "grant select on ops.own_lists, ops.own_caseloads to public")  # for the row policies
     forgotten = _forget_again(
         open_warehouse(settings), read_ledger(folder / LEDGER) | read_ledger(settings.home / LEDGER)
     )

@@ -175,7 +175,9 @@ def test_old_notes_lose_their_words_for_good_and_old_team_files_go(live, copy_of
     assert trust.as_of - 31 * WEEK < oldest.date() < trust.as_of - 28 * WEEK
 
 
-def test_a_restored_home_gives_equal_scores_and_keeps_a_later_forgetting(live, copy_of, new_warehouse, tmp_path):
+def test_a_restored_home_gives_equal_scores_and_keeps_a_later_forgetting(
+    live, copy_of, new_warehouse, cluster, tmp_path
+):
     old, new = copy_of(live), new_warehouse(list_size=5)
     backup(old, tmp_path / "backup")
     ((gone,),) = table(old, "select patient_id from risk.crisis_list limit 1")
@@ -186,6 +188,8 @@ def test_a_restored_home_gives_equal_scores_and_keeps_a_later_forgetting(live, c
     scores = "select patient_id, model_version, probability from risk.scores order by 1, 2"
     assert table(new, scores) == table(old, scores)
     assert table(new, "select distinct run_id from risk.scores") == [(2,)]
+    analyst, member, team = make_readers(new, cluster, "restored")
+    check_what_is_seen(new, team, reader(new, analyst), reader(new, member))
     with pytest.raises(Refusal, match="holds data"):
         restore(new, tmp_path / "backup")
     with pytest.raises(Refusal, match="there already"):

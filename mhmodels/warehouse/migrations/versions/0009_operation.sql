@@ -113,7 +113,21 @@ create policy own_teams on care.patients for select using (
     )
 );
 
--- These look into the tables above, whose own policies apply.
+-- A policy needs its reader's right to all that it names, so these name views and not tables that the reader may lack.
+create view ops.own_lists as select
+    week,
+    patient_id
+from risk.crisis_list
+where team = any(array(select ops.own_teams()));
+
+create view ops.own_caseloads as select
+    week,
+    patient_id
+from risk.caseloads
+where team = any(array(select ops.own_teams()));
+
+grant select on ops.own_lists, ops.own_caseloads to public;
+
 create index crisis_list_by_patient on risk.crisis_list (patient_id, week);
 create index caseloads_by_patient on risk.caseloads (patient_id, week);
 
@@ -123,7 +137,7 @@ create policy own_teams on risk.reasons for select using (
     or (
         run_id in (select ops.released_run_ids())
         and exists (
-            select from risk.crisis_list as listed
+            select from ops.own_lists as listed
             where listed.week = reasons.week and listed.patient_id = reasons.patient_id
         )
     )
@@ -135,7 +149,7 @@ create policy own_teams on care.trends for select using (
     or (
         run_id in (select ops.released_run_ids())
         and exists (
-            select from risk.crisis_list as listed
+            select from ops.own_lists as listed
             where listed.week = trends.week and listed.patient_id = trends.patient_id
         )
     )
@@ -147,7 +161,7 @@ create policy own_teams on care.quotes for select using (
     or (
         run_id in (select ops.released_run_ids())
         and exists (
-            select from risk.crisis_list as listed
+            select from ops.own_lists as listed
             where listed.week = quotes.week and listed.patient_id = quotes.patient_id
         )
     )
@@ -159,7 +173,7 @@ create policy own_teams on risk.scores for select using (
     or (
         run_id in (select ops.released_run_ids())
         and exists (
-            select from risk.caseloads as own
+            select from ops.own_caseloads as own
             where own.week = scores.week and own.patient_id = scores.patient_id
         )
     )
@@ -171,7 +185,7 @@ create policy own_teams on risk.not_scored for select using (
     or (
         run_id in (select ops.released_run_ids())
         and exists (
-            select from risk.caseloads as own
+            select from ops.own_caseloads as own
             where own.week = not_scored.week and own.patient_id = not_scored.patient_id
         )
     )
@@ -183,7 +197,7 @@ create policy own_teams on risk.outcomes for select using (
     or (
         run_id in (select ops.released_run_ids())
         and exists (
-            select from risk.caseloads as own
+            select from ops.own_caseloads as own
             where own.week = outcomes.week and own.patient_id = outcomes.patient_id
         )
     )
