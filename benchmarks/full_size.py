@@ -15,7 +15,7 @@ from benchmarks.networks import peak_gigabytes, stand_in_vectors, time_networks
 from benchmarks.trust import loaded_trust, parser
 from mhmodels.crisis.model import Lesson
 from mhmodels.crisis.trees import Trees
-from mhmodels.steps.training_data import read_training_data
+from mhmodels.steps.training.data import read_training_data
 
 
 def main() -> None:

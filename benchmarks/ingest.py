@@ -21,7 +21,7 @@ from typing import TypeVar
 
 from mhmodels.settings import Settings
 from mhmodels.simulate import DEFAULT_AS_OF, simulate
-from mhmodels.steps.ingest import ingest
+from mhmodels.steps.loading.ingest import ingest
 from mhmodels.warehouse.cluster import ADMIN, Cluster
 from mhmodels.warehouse.connection import Warehouse, execute, open_warehouse, transaction
 from mhmodels.weeks import WEEK

@@ -19,10 +19,10 @@ from mhmodels.evaluation.ranking import Ranking
 from mhmodels.registry import versions
 from mhmodels.steps.build import reading
 from mhmodels.steps.encode import encode, known_encoder
-from mhmodels.steps.model_rows import input_names, read_model_notes, read_part
-from mhmodels.steps.stored_models import open_model
-from mhmodels.steps.train import train
-from mhmodels.steps.training_data import read_training_data
+from mhmodels.steps.training.data import read_training_data
+from mhmodels.steps.training.model_rows import input_names, read_model_notes, read_part
+from mhmodels.steps.training.stored_models import open_model
+from mhmodels.steps.training.train import train
 from mhmodels.warehouse.frames import read_frame
 from mhmodels.weeks import HORIZON, WEEK, week_number
 

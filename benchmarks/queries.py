@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.trust import command, loaded_trust, parser
 from mhmodels import progress
-from mhmodels.steps.going_live import go_live, grant
+from mhmodels.steps.operating.going_live import go_live, grant
 from mhmodels.warehouse.cluster import ADMIN, Cluster
 from mhmodels.warehouse.connection import Connection, Warehouse, execute, rows, value
 

@@ -12,7 +12,7 @@ import time
 from benchmarks.trust import command, loaded_trust, parser
 from mhmodels.crisis.families import FAMILIES, FIRST_MODELS
 from mhmodels.steps.build import fix_week, reading
-from mhmodels.steps.team_files import write_team_files
+from mhmodels.steps.scoring.team_files import write_team_files
 from mhmodels.study.shap_values import EXPLAINED
 from mhmodels.study.store import score_columns
 from mhmodels.warehouse.connection import Connection, execute, value

@@ -18,8 +18,8 @@ from mhmodels.crisis.trees import Trees
 from mhmodels.crisis.tuning import finished_trials, open_study, tune
 from mhmodels.evaluation.ranking import Ranking
 from mhmodels.steps.build import reading
-from mhmodels.steps.model_rows import read_part
-from mhmodels.steps.training_data import read_training_data
+from mhmodels.steps.training.data import read_training_data
+from mhmodels.steps.training.model_rows import read_part
 
 TRIALS = 100
 

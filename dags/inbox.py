@@ -18,7 +18,7 @@ def inbox() -> None:
     @task(outlets=[LOADED])
     def load() -> None:
         """Its log has each load's report, or why the extract was refused."""
-        from mhmodels.steps.inbox import load_inbox
+        from mhmodels.steps.loading.inbox import load_inbox
 
         with step() as warehouse:
             reports = list(load_inbox(warehouse))

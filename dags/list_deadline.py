@@ -18,7 +18,7 @@ def list_deadline() -> None:
     @task
     def list_is_out() -> None:
         """Its log has `mhmodels status`."""
-        from mhmodels.steps.status import is_published, status
+        from mhmodels.steps.operating.status import is_published, status
 
         with step() as warehouse:
             print(status(warehouse.settings).render())

@@ -49,7 +49,7 @@ def monthly_retraining() -> None:
     @task
     def plan() -> list[list[str]]:
         """The groups of models that can be tuned apart. With one shard, `train` tunes them itself."""
-        from mhmodels.steps.train import tuning_groups
+        from mhmodels.steps.training.train import tuning_groups
 
         params = get_current_context()["params"]
         with step():
@@ -58,7 +58,7 @@ def monthly_retraining() -> None:
     @task(queue=GPU_QUEUE, max_active_tis_per_dag=_SHARDS)
     def tune(models: list[str]) -> None:
         """One task has all of a model's trials, so that they are the same on any number of machines."""
-        from mhmodels.steps.train import tune_models
+        from mhmodels.steps.training.train import tune_models
 
         params = get_current_context()["params"]
         with step() as warehouse:
@@ -67,7 +67,7 @@ def monthly_retraining() -> None:
     @task(queue=GPU_QUEUE, trigger_rule="none_failed", outlets=[report("models")])
     def train() -> None:
         """Goes on with the same studies, fits the best settings, and applies the gate. Its log has the results."""
-        from mhmodels.steps.train import train
+        from mhmodels.steps.training.train import train
 
         params = get_current_context()["params"]
         with step() as warehouse:

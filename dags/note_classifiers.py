@@ -28,8 +28,8 @@ def note_classifiers() -> None:
     @task
     def train() -> None:
         """The new classifier is used unless it is worse than the one in use."""
-        from mhmodels.steps.note_training import Options
-        from mhmodels.steps.notes_train import is_training_due, train_notes
+        from mhmodels.steps.notes.sources import Options
+        from mhmodels.steps.notes.train import is_training_due, train_notes
 
         params = get_current_context()["params"]
         with step() as warehouse:
@@ -39,7 +39,7 @@ def note_classifiers() -> None:
     @task(outlets=[report("coding")])
     def score() -> None:
         """A backlog is worked off over the weeks, newest first."""
-        from mhmodels.steps.notes_score import score_notes
+        from mhmodels.steps.notes.score import score_notes
 
         with step() as warehouse:
             print(score_notes(warehouse, _SCORING_MINUTES))

@@ -33,8 +33,8 @@ def weekly_list() -> None:
     @task
     def ingest() -> None:
         """Loads the run's extract, MHMODELS_EXTRACT, or else the inbox. The same files again change nothing."""
-        from mhmodels.steps.inbox import load_inbox
-        from mhmodels.steps.ingest import ingest
+        from mhmodels.steps.loading.inbox import load_inbox
+        from mhmodels.steps.loading.ingest import ingest
 
         with step() as warehouse:
             extract = get_current_context()["params"]["extract"] or warehouse.settings.extract
@@ -45,7 +45,7 @@ def weekly_list() -> None:
     def fix_week() -> str:
         """Settles the week once, so that a retry of any later task keeps it."""
         from mhmodels.steps.build import fix_week
-        from mhmodels.steps.status import is_published
+        from mhmodels.steps.operating.status import is_published
 
         with step() as warehouse:
             week = fix_week(warehouse, week_of_run())
@@ -91,7 +91,7 @@ def weekly_list() -> None:
     @task(outlets=[report("teams")])
     def score(week: str) -> int:
         """Publishes the week in one transaction, and returns its run_id."""
-        from mhmodels.steps.score import score
+        from mhmodels.steps.scoring.score import score
 
         with step() as warehouse:
             published = score(

@@ -31,13 +31,12 @@ def about_week(connection: Connection, build: Build, week: date, model_version: 
     (facts,) = rows(
         connection,
         """
-        select (select as_of_guessed from ops.loads where load_id = %(load)s) as is_guessed,
-            (select max(week) from risk.runs where status = 'published' and week < %(week)s) as earlier_list,
+        select (select max(week) from risk.runs where status = 'published' and week < %(week)s) as earlier_list,
             sum(listed) as listed, sum(listed_crises) as crises
         from risk.performance
         where is_champion and characteristic = 'all' and week between %(since)s and %(week)s - 28
         """,
-        {"load": build.load_id, "week": week, "since": week - 56 * WEEK},
+        {"week": week, "since": week - 56 * WEEK},
     )
     published = rows(connection, "select * from risk.runs where week = %s and status = 'published'", [week])
     behind = rows(
@@ -49,7 +48,7 @@ def about_week(connection: Connection, build: Build, week: date, model_version: 
         build.is_simulated,
         model_version,
         published[0] if published else None,
-        facts.is_guessed,
+        build.as_of_guessed,
         {name.replace("_", " "): as_of for name, as_of in sorted(behind)},
         _flagged(build.code_lists["crisis_kinds"], "true"),
         _flagged(build.code_lists["wards"], "false"),

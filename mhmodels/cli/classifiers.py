@@ -1,13 +1,16 @@
 """Commands for the note classifiers."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mhmodels.cli import context
 from mhmodels.cli.models import Minutes, Models, Seed
 from mhmodels.diagnosis.families import MINUTES
+
+if TYPE_CHECKING:
+    from mhmodels.steps.notes.sources import Source
 
 notes = typer.Typer(
     help="Diagnosis groups from notes, and the coding audit.", no_args_is_help=True, rich_markup_mode=None
@@ -19,6 +22,15 @@ Folder = Annotated[Path | None, typer.Option(metavar="DIR", help="Default: in th
 Sample = Annotated[bool, typer.Option("--sample", help="Use a stratified tenth of the notes.")]
 Trials = Annotated[int, typer.Option(min=0, help="Settings to try for each network. 0 takes the paper's.")]
 WordVectors = Annotated[Path | None, typer.Option(metavar="FILE", help="word2vec vectors. Default: train them.")]
+
+
+def _source(file: Path | None, *, quotable_test: bool = False) -> "Source":
+    from mhmodels.settings import read_settings
+    from mhmodels.steps.notes.sources import from_file, from_warehouse
+
+    return (
+        from_file(read_settings(), file) if file else from_warehouse(context.warehouse(), quotable_test=quotable_test)
+    )
 
 
 @notes.command()
@@ -33,18 +45,16 @@ def compare(
     seed: Seed = 0,
 ) -> None:
     """Train and test the classifiers, and write a report and their predictions."""
-    from mhmodels.settings import read_settings
-    from mhmodels.steps.note_training import Options, from_file, from_warehouse
-    from mhmodels.steps.notes_compare import compare_classifiers
+    from mhmodels.steps.notes.compare import compare_classifiers
+    from mhmodels.steps.notes.sources import Options
 
     options = Options(sample, minutes, trials, seed, word_vectors)
-    source = from_file(read_settings(), file) if file else from_warehouse(context.warehouse())
-    print(compare_classifiers(source, models.split(","), options, out).render())
+    print(compare_classifiers(_source(file), models.split(","), options, out).render())
 
 
 @notes.command()
 def train(
-    models: Annotated[str, typer.Option(metavar="A,B")] = "fusion",
+    models: Annotated[str, typer.Option(metavar="A,B", help="The classifiers to train.")] = "fusion",
     sample: Sample = False,
     minutes: Minutes = MINUTES,
     trials: Trials = 0,
@@ -52,8 +62,8 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Train classifiers on the warehouse's notes, and use the best unless it is worse than the one in use."""
-    from mhmodels.steps.note_training import Options
-    from mhmodels.steps.notes_train import train_notes
+    from mhmodels.steps.notes.sources import Options
+    from mhmodels.steps.notes.train import train_notes
 
     print(train_notes(context.warehouse(), models.split(","), Options(sample, minutes, trials, seed, word_vectors)))
 
@@ -61,7 +71,7 @@ def train(
 @notes.command("models")
 def list_models(use: Annotated[str, typer.Option(metavar="VERSION", help="Use this one from now on.")] = "") -> None:
     """List the trained classifiers, or choose one."""
-    from mhmodels.steps.notes_train import list_classifiers, use_classifier
+    from mhmodels.steps.notes.train import list_classifiers, use_classifier
 
     print(use_classifier(context.warehouse(), use) if use else list_classifiers(context.warehouse()))
 
@@ -69,7 +79,7 @@ def list_models(use: Annotated[str, typer.Option(metavar="VERSION", help="Use th
 @notes.command()
 def score(minutes: Annotated[float | None, typer.Option(min=0.01, help="Stop after about this long.")] = None) -> None:
     """Score the new notes, and publish the suggestions and the coding audit."""
-    from mhmodels.steps.notes_score import score_notes
+    from mhmodels.steps.notes.score import score_notes
 
     print(score_notes(context.warehouse(), minutes))
 
@@ -87,17 +97,11 @@ def explain(
     seed: Seed = 0,
 ) -> None:
     """Highlight the words behind a network's decisions, and write its errors out for two clinicians."""
-    from mhmodels.settings import read_settings
-    from mhmodels.steps.note_training import Options, from_file, from_warehouse
-    from mhmodels.steps.notes_explain import Question, explain_notes
+    from mhmodels.steps.notes.explain import Question, explain_notes
+    from mhmodels.steps.notes.sources import Options
 
-    warehouse, asked = None, Question(model, label, notes, umls, any_word)
-    source = (
-        from_file(read_settings(), file)
-        if file
-        else from_warehouse(warehouse := context.warehouse(), quotable_test=True)
-    )
-    print(explain_notes(source, warehouse, asked, Options(minutes=minutes, seed=seed), out))
+    asked, options = Question(model, label, notes, umls, any_word), Options(minutes=minutes, seed=seed)
+    print(explain_notes(_source(file, quotable_test=True), asked, options, out))
 
 
 @notes.command()

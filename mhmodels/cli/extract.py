@@ -41,7 +41,7 @@ def ingest(
     mapping: Mapping = None,
 ) -> None:
     """Load an extract and print the load report."""
-    from mhmodels.steps.ingest import ingest
+    from mhmodels.steps.loading.ingest import ingest
 
     report = ingest(
         context.warehouse(), extract, as_of=as_of, delta=delta, allow=allow or (), standard=standard, mapping=mapping
@@ -60,7 +60,7 @@ def inspect(
     ] = None,
 ) -> None:
     """Report on an extract and write a starter mapping. Nothing is loaded."""
-    from mhmodels.steps.inspect import inspect
+    from mhmodels.steps.loading.inspect import inspect
 
     context.print_reports(
         inspect(context.warehouse(), extract, as_of=as_of, delta=delta, standard=standard, mapping=mapping, out=out)
@@ -80,7 +80,7 @@ def pull(
 ) -> None:
     """Run the trust's own queries, and write a Parquet extract."""
     from mhmodels.settings import read_settings
-    from mhmodels.steps.pull import pull
+    from mhmodels.steps.loading.pull import pull
 
     print(pull(read_settings(), url, queries, out, as_of=as_of, delta=delta))
 
@@ -92,6 +92,6 @@ def forget(
     """Erase a patient everywhere, and keep later loads from bringing them back."""
     import getpass
 
-    from mhmodels.steps.forget import forget
+    from mhmodels.steps.operating.forget import forget
 
     print(forget(context.warehouse(), patient, by or getpass.getuser()))

@@ -13,7 +13,7 @@ Models = Annotated[str, typer.Option(metavar="A,B", help="Default: all of them."
 Trials = Annotated[int, typer.Option(min=0, help="For each model. 0 takes the default settings.")]
 Minutes = Annotated[float, typer.Option(min=0.1, help="The time for fitting, shared by the models.")]
 Exclude = Annotated[list[str] | None, typer.Option(metavar="FROM:TO", help="Leave out a disrupted period.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1)]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="For sampling and fitting.")]
 By = Annotated[str | None, typer.Option(metavar="NAME", help="Who decided. Needed once the home is live.")]
 Reason = Annotated[str, typer.Option(help="Why. ops.promotions keeps it.")]
 
@@ -39,7 +39,7 @@ def train(
 ) -> None:
     """Train crisis models, and promote one if it passes the gate."""
     left_out = periods(exclude)
-    from mhmodels.steps.train import train
+    from mhmodels.steps.training.train import train
 
     names = models.split(",")
     print(
@@ -59,7 +59,7 @@ def _models(call: typer.Context) -> None:
 @models.command("list")
 def list_models() -> None:
     """List every trained version."""
-    from mhmodels.steps.champion import list_models
+    from mhmodels.steps.training.champion import list_models
 
     print(list_models(context.warehouse()))
 
@@ -71,7 +71,7 @@ def promote(
     by: By = None,
 ) -> None:
     """Make a model the champion, whatever the gate said."""
-    from mhmodels.steps.champion import promote
+    from mhmodels.steps.training.champion import promote
 
     print(f"The champion is now {promote(context.warehouse(), version, reason, by).model_version}.")
 
@@ -79,6 +79,6 @@ def promote(
 @models.command()
 def rollback(reason: Reason = "rolled back by hand", by: By = None) -> None:
     """Go back to the champion before this one."""
-    from mhmodels.steps.champion import roll_back
+    from mhmodels.steps.training.champion import roll_back
 
     print(f"The champion is now {roll_back(context.warehouse(), reason, by).model_version}.")

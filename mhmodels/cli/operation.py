@@ -9,7 +9,7 @@ import typer
 from mhmodels.cli import context
 
 Role = Annotated[str, typer.Argument(help="A role on the database's server: a login, or a group of them.")]
-Folder = Annotated[Path, typer.Argument(metavar="DIR")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The backup's folder.")]
 
 
 def up(
@@ -44,7 +44,7 @@ def down() -> None:
 def status() -> None:
     """Say whether this week's list is out, and what failed. Exits 0 if all is well, 1 to warn, and 2 if critical."""
     from mhmodels.settings import read_settings
-    from mhmodels.steps.status import status
+    from mhmodels.steps.operating.status import status
 
     found = status(read_settings())
     print(found.render())
@@ -53,14 +53,14 @@ def status() -> None:
 
 def golive(by: Annotated[str, typer.Option(metavar="NAME", help="Who decided. ops.modes keeps it.")]) -> None:
     """Let the teams have their lists."""
-    from mhmodels.steps.going_live import go_live
+    from mhmodels.steps.operating.going_live import go_live
 
     print(go_live(context.warehouse(), by))
 
 
 def pause(reason: Annotated[str, typer.Option(help="ops.modes keeps it.")]) -> None:
     """Go back to shadow: lists are still made, and teams get none."""
-    from mhmodels.steps.going_live import pause
+    from mhmodels.steps.operating.going_live import pause
 
     print(pause(context.warehouse(), getpass.getuser(), reason))
 
@@ -71,27 +71,27 @@ def grant(
     team: Annotated[list[str] | None, typer.Option(metavar="CODE", help="For a team role. Can be repeated.")] = None,
 ) -> None:
     """Let a role read the results as an analyst, a team member or a coder."""
-    from mhmodels.steps.going_live import grant
+    from mhmodels.steps.operating.going_live import grant
 
     print(grant(context.warehouse(), kind, role, team or ()))
 
 
 def revoke(role: Role) -> None:
     """Take away what `grant` gave."""
-    from mhmodels.steps.going_live import revoke
+    from mhmodels.steps.operating.going_live import revoke
 
     print(revoke(context.warehouse(), role))
 
 
 def backup(folder: Folder) -> None:
     """Write the database and the models to a new folder."""
-    from mhmodels.steps.backup import backup
+    from mhmodels.steps.operating.backup import backup
 
     print(backup(context.warehouse(), folder))
 
 
 def restore(folder: Folder) -> None:
     """Fill an empty home from a backup."""
-    from mhmodels.steps.backup import restore
+    from mhmodels.steps.operating.backup import restore
 
     print(restore(context.warehouse(), folder))

@@ -8,7 +8,7 @@ import typer
 
 from mhmodels.cli import context
 
-Patients = Annotated[int, typer.Option(min=1, max=500_000)]
+Patients = Annotated[int, typer.Option(min=1, max=500_000, help="Registered by the cut-off.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same trust.")]
 
 
@@ -25,7 +25,7 @@ def simulate(
     patients: Patients = 3000,
     seed: Seed = 1,
     as_of: Annotated[date | None, context.date_option(help="The cut-off. Default: 2026-03-02.")] = None,
-    years: Annotated[int, typer.Option(min=1, max=30)] = 8,
+    years: Annotated[int, typer.Option(min=1, max=30, help="The length of the record.")] = 8,
     notes: Annotated[
         Literal["informative", "noise", "none"], typer.Option(help="Whether the notes' wording reflects the illness.")
     ] = "informative",

@@ -63,6 +63,6 @@ def score(
     republish: Republish = None,
 ) -> None:
     """Check a week, score it and publish its lists."""
-    from mhmodels.steps.score import score
+    from mhmodels.steps.scoring.score import score
 
     print(score(context.warehouse(), week, models.split(","), republish=republish).render())

@@ -11,13 +11,12 @@ import numpy as np
 from sklearn.metrics import cohen_kappa_score
 
 from mhmodels.diagnosis.key_words import FALSE_NEGATIVE, FALSE_POSITIVE, Case
+from mhmodels.drafts import replacing
 from mhmodels.errors import Refusal
 from mhmodels.ingest.cells import Calendar
 from mhmodels.ingest.contract import Category, Kind
 from mhmodels.ingest.forms import read_form
 from mhmodels.ingest.readers.sheet import refusal
-from mhmodels.reports.pages import replacing
-from mhmodels.reports.workbooks import ITEM, Column, add_sheet, workbook
 
 KEY, WORKBOOKS = "review-key.json", ("reviewer-1.xlsx", "reviewer-2.xlsx")
 _EACH_KIND, _MOST_WORDS = 15, 500
@@ -26,24 +25,19 @@ _ANSWERS = {"yes": True, "y": True, "no": False, "n": False, "not_sure": None, "
 Answers = Mapping[str, bool | None]
 
 
-def write_review(folder: Path, label: str, cases: Sequence[Case]) -> int:
-    """The errors with the strongest key words. Random item codes shuffle them, and tie the answers to this key."""
+def choose_items(cases: Sequence[Case]) -> dict[str, Case]:
+    """The errors with the strongest key words. Random item codes shuffle them, and tie the answers to their key."""
     short = sorted(
         (case for case in cases if case.key and len(case.text.split()) <= _MOST_WORDS), key=lambda case: -case.strength
     )
     errors = [
         case for kind in (FALSE_POSITIVE, FALSE_NEGATIVE) for case in [c for c in short if c.kind == kind][:_EACH_KIND]
     ]
-    items = dict(sorted(((f"item-{secrets.token_hex(4)}", case) for case in errors), key=lambda item: item[0]))
-    question = f"Going by each note alone, should the patient have a code for: {label.replace('_', ' ')}?"
-    columns = (ITEM, Column("Answer", choices=("Yes", "No", "Not sure")), Column("Note", 130))
-    for name in WORKBOOKS if items else ():
-        with workbook(folder / name) as book:
-            rows = [(item, None, case.text) for item, case in items.items()]
-            add_sheet(book, "Review", [question, "Answer Yes, No or Not sure, without conferring."], columns, rows)
-    if items:
-        _write_key(folder / KEY, {item: {"id": case.id, "error": case.kind} for item, case in items.items()})
-    return len(items)
+    return dict(sorted(((f"item-{secrets.token_hex(4)}", case) for case in errors), key=lambda item: item[0]))
+
+
+def write_key(folder: Path, items: Mapping[str, Case]) -> None:
+    _store(folder / KEY, {item: {"id": case.id, "error": case.kind} for item, case in items.items()})
 
 
 @contextmanager
@@ -53,10 +47,10 @@ def dropping_items(root: Path, note_ids: Collection[str]) -> Iterator[list[str]]
     dropped = [item for key in keys.values() for item, about in key.items() if about["id"] in note_ids]
     yield dropped
     for file, key in keys.items() if dropped else ():
-        _write_key(file, {item: about for item, about in key.items() if item not in dropped})
+        _store(file, {item: about for item, about in key.items() if item not in dropped})
 
 
-def _write_key(file: Path, key: Mapping[str, Mapping[str, str]]) -> None:
+def _store(file: Path, key: Mapping[str, Mapping[str, str]]) -> None:
     with replacing(file) as draft:
         draft.write_text(json.dumps(key, indent=1))
 

@@ -35,7 +35,7 @@ def best_threshold(scores: np.ndarray, labels: np.ndarray, beta: float) -> tuple
     hits, taken = np.bincount(level_of.ravel(), labels.ravel()).cumsum(), np.bincount(level_of.ravel()).cumsum()
     results = (1 + beta**2) * hits / (beta**2 * labels.sum() + taken)
     best = int(results.argmax())
-    return float(-levels[best : best + 2].mean()), float(results[best])
+    return float(0 - levels[best : best + 2].mean()), float(results[best])
 
 
 def resampled(by_note: np.ndarray, patients: np.ndarray, samples: int = SAMPLES) -> np.ndarray:

@@ -8,9 +8,10 @@ from datetime import date, timedelta
 from mhmodels.errors import Refusal
 from mhmodels.ingest.contract import Table
 from mhmodels.ingest.rejects import count_rejected
-from mhmodels.ingest.report import TableReport, counted
+from mhmodels.ingest.report import TableReport
 from mhmodels.ingest.staging import Staged
 from mhmodels.ingest.stamps import stored_stamps
+from mhmodels.plurals import counted
 from mhmodels.warehouse.connection import Connection, rows
 
 NAMES = ("older", "shrink", "rejects")

@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass, field
 from datetime import date
 
 from mhmodels.ingest.readers.origin import Origin
+from mhmodels.plurals import counted
 
 
 @dataclass
@@ -120,7 +121,3 @@ class LoadReport:
         }
         if lines := [f"{remark}: {', '.join(items)}." for remark, items in remarks.items() if items]:
             yield from ("", *lines)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

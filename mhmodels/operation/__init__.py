@@ -1,1 +1,1 @@
-"""Running unattended: going live, who may read what, and what is kept."""
+"""Running unattended: the inbox, who may read what, and what is kept."""

@@ -1,1 +1,1 @@
-"""The tables in schema `risk`."""
+"""The tables in schema `risk`, and whether teams may have them."""

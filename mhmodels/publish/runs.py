@@ -6,7 +6,7 @@ from datetime import date
 
 import polars as pl
 
-from mhmodels.operation import mode
+from mhmodels.publish import mode
 from mhmodels.warehouse.connection import Connection, execute, rows, transaction, value
 from mhmodels.warehouse.frames import write_frame
 

@@ -10,8 +10,8 @@ import markupsafe
 import openpyxl
 from lxml import html
 
+from mhmodels.drafts import replacing
 from mhmodels.errors import Refusal
-from mhmodels.reports.pages import replacing
 from mhmodels.reports.workbooks import ITEM, PATIENT_ID
 
 _KEY_COLUMNS = (PATIENT_ID.title, ITEM.title)

@@ -1,18 +1,14 @@
 """HTML pages from templates. Every value is escaped, and the page's own policy lets it load and run nothing."""
 
 import hashlib
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date
 from functools import cache
 from pathlib import Path
-from tempfile import mkstemp
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mhmodels.care.sections import NOT_SCORED, RISING
-from mhmodels.errors import Refusal
+from mhmodels.drafts import replacing
 from mhmodels.weeks import DAY_FORMAT
 
 HIDDEN = "*"
@@ -21,22 +17,6 @@ HIDDEN = "*"
 def write_page(file: Path, template: str, **values: object) -> None:
     with replacing(file) as draft:
         draft.write_text(_templates().get_template(template).render(values), encoding="utf-8")
-
-
-@contextmanager
-def replacing(file: Path) -> Iterator[Path]:
-    """A draft, closed to other users, that takes the file's place once it is whole."""
-    if file.is_dir() or not file.parent.is_dir():
-        raise Refusal(
-            f"{file} cannot be written: " + ("it is a folder." if file.is_dir() else "its folder is missing.")
-        )
-    descriptor, name = mkstemp(dir=file.parent, prefix=".draft-")
-    os.close(descriptor)
-    try:
-        yield Path(name)
-        Path(name).replace(file)
-    finally:
-        Path(name).unlink(missing_ok=True)
 
 
 def patient_page(folder: Path, patient_id: str) -> Path:

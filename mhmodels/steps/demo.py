@@ -10,9 +10,9 @@ from mhmodels.settings import Settings
 from mhmodels.simulate import simulate
 from mhmodels.steps.check import check
 from mhmodels.steps.encode import encode
-from mhmodels.steps.ingest import ingest
-from mhmodels.steps.score import score
-from mhmodels.steps.train import train
+from mhmodels.steps.loading.ingest import ingest
+from mhmodels.steps.scoring.score import score
+from mhmodels.steps.training.train import train
 from mhmodels.warehouse.cluster import Cluster
 from mhmodels.warehouse.connection import Warehouse, open_warehouse, rows
 

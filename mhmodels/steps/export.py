@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from datetime import date
 from itertools import chain
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import IO
 
 import polars as pl
 import pyarrow.parquet as pq
 
+from mhmodels.drafts import replacing, require_place
 from mhmodels.errors import Refusal
 from mhmodels.features.catalogue import LABEL, features
 from mhmodels.features.rows import Selection, stream
@@ -43,16 +43,9 @@ def export_features(warehouse: Warehouse, first_week: date, last_week: date, out
     write = {".csv": _write_csv, ".parquet": _write_parquet}.get(out.suffix.lower())
     if write is None:
         raise Refusal(f"{out} must end in .csv or .parquet.")
-    if not out.parent.is_dir():
-        raise Refusal(f"There is no folder {out.parent} to write {out.name} in.")
+    require_place(out)
     if fix_week(warehouse, first_week) > fix_week(warehouse, last_week):
         raise Refusal(f"--from {first_week} is after --to {last_week}.")
-    with reading(warehouse), NamedTemporaryFile(dir=out.parent, prefix=f".{out.name}.", delete=False) as draft:
-        try:
-            frames = stream(warehouse, Selection(first_week, last_week), [LABEL, *features()], "Reading the features")
-            written = write(frames, draft.file)
-            draft.close()
-            Path(draft.name).replace(out)
-        finally:
-            Path(draft.name).unlink(missing_ok=True)
-    return written
+    with reading(warehouse), replacing(out) as draft, draft.open("wb") as file:
+        frames = stream(warehouse, Selection(first_week, last_week), [LABEL, *features()], "Reading the features")
+        return write(frames, file)

@@ -10,9 +10,9 @@ from mhmodels.errors import Refusal
 from mhmodels.registry import versions
 from mhmodels.steps.check import check
 from mhmodels.steps.encode import EncodeReport, encode, known_encoder
-from mhmodels.steps.ingest import ingest
-from mhmodels.steps.score import score
-from mhmodels.steps.train import Training, train
+from mhmodels.steps.loading.ingest import ingest
+from mhmodels.steps.scoring.score import score
+from mhmodels.steps.training.train import Training, train
 from mhmodels.warehouse.connection import Warehouse
 
 _ENCODING_MINUTES = 60

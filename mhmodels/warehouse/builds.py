@@ -15,6 +15,7 @@ class Build:
     build_id: int
     load_id: int
     cutoff: date
+    as_of_guessed: bool
     is_simulated: bool
     code_lists: dict[str, list[str]]
 
@@ -33,7 +34,7 @@ def current_build(connection: Connection, project_hash: str) -> Build | None:
     found = rows(
         connection,
         """
-        select builds.build_id, builds.load_id, loads.is_simulated, builds.code_lists
+        select builds.build_id, builds.load_id, loads.as_of_guessed, loads.is_simulated, builds.code_lists
         from ops.builds join ops.loads using (load_id)
         where builds.build_id = (select max(build_id) from ops.builds) and builds.finished_at is not null
             and builds.load_id = (select max(load_id) from ops.loads) and builds.project_hash = %s

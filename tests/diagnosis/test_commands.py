@@ -10,9 +10,9 @@ from mhmodels.diagnosis.key_words import FALSE_NEGATIVE, FALSE_POSITIVE
 from mhmodels.errors import Refusal
 from mhmodels.ingest.cells import Calendar
 from mhmodels.settings import Settings
-from mhmodels.steps.note_training import Options, from_file
-from mhmodels.steps.notes_compare import compare_classifiers
-from mhmodels.steps.notes_explain import Question, explain_notes
+from mhmodels.steps.notes.compare import compare_classifiers
+from mhmodels.steps.notes.explain import Question, explain_notes
+from mhmodels.steps.notes.sources import Options, from_file
 from tests.diagnosis.conftest import made_up_notes
 from tests.reading import read_page, words
 
@@ -65,7 +65,7 @@ def test_a_faulty_file_is_refused(source, tmp_path, text, cause):
 
 def test_errors_go_out_blinded_and_the_answers_come_back(source, tmp_path, few_epochs):
     asked, calendar = Question("lstm", "Anxiety", notes=4), Calendar.of(source.settings)
-    assert "add up" in explain_notes(source, None, asked, Options(), tmp_path)
+    assert "add up" in explain_notes(source, asked, Options(), tmp_path)
     page = read_page(tmp_path / "explained.html")
     assert len(page.xpath("//section")) == 12
     assert "anxiety" in page.xpath("//section//mark[@class='key']/text()")
@@ -82,7 +82,7 @@ def test_errors_go_out_blinded_and_the_answers_come_back(source, tmp_path, few_e
         book.save(tmp_path / name)
     assert f"of those agreed on: {len(errors)} of {len(errors)}" in read_review(tmp_path, (), calendar).render()
     with pytest.raises(Refusal, match="holds a review already"):
-        explain_notes(source, None, asked, Options(), tmp_path)
+        explain_notes(source, asked, Options(), tmp_path)
 
 
 def test_a_review_with_the_papers_counts_gives_its_agreement():

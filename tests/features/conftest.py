@@ -7,7 +7,7 @@ import pytest
 
 from mhmodels.ingest.report import LoadReport
 from mhmodels.steps.build import build, fix_week
-from mhmodels.steps.ingest import ingest
+from mhmodels.steps.loading.ingest import ingest
 from mhmodels.warehouse.connection import Warehouse, execute
 from tests.features import by_hand
 from tests.features.comparing import read_rows

@@ -9,7 +9,7 @@ from mhmodels.features.catalogue import LABEL, features
 from mhmodels.features.rows import sampled
 from mhmodels.simulate import simulate
 from mhmodels.steps.build import build
-from mhmodels.steps.ingest import ingest
+from mhmodels.steps.loading.ingest import ingest
 from tests.features.comparing import KEYS, constant_columns, identical_columns, read_rows
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from mhmodels.errors import Refusal
 from mhmodels.ingest.contract import TABLES
-from mhmodels.steps.ingest import ingest
+from mhmodels.steps.loading.ingest import ingest
 from mhmodels.warehouse.connection import execute, rows
 
 CUTOFF = date(2025, 3, 3)

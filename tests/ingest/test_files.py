@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from mhmodels.ingest.readers import limits
 from mhmodels.ingest.readers.formats import open_sheet
-from mhmodels.steps.ingest import ingest
+from mhmodels.steps.loading.ingest import ingest
 
 HEADER = "id,patient_id,written_at,text\n"
 NOTES = [

@@ -5,7 +5,7 @@ import pytest
 
 from mhmodels.errors import Refusal
 from mhmodels.simulate import simulate
-from mhmodels.steps.ingest import ingest
+from mhmodels.steps.loading.ingest import ingest
 
 CUTOFFS = "table_name, as_of from ops.cutoffs order by 1"
 

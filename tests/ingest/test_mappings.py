@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from mhmodels.errors import Refusal
 from mhmodels.ingest.mapping.schema import read_mapping
-from mhmodels.steps.ingest import ingest
-from mhmodels.steps.inspect import inspect
+from mhmodels.steps.loading.ingest import ingest
+from mhmodels.steps.loading.inspect import inspect
 from tests.ingest.conftest import CUTOFF, EVERYTHING
 
 EXPORT = {

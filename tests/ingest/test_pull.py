@@ -7,8 +7,8 @@ from psycopg2.extensions import parse_dsn
 from sqlalchemy import URL
 
 from mhmodels.errors import Refusal
-from mhmodels.steps.ingest import ingest
-from mhmodels.steps.pull import pull
+from mhmodels.steps.loading.ingest import ingest
+from mhmodels.steps.loading.pull import pull
 from tests.conftest import change
 
 NOTE = 'Canary said "100% fine";\nthen | left, at 10:30. :name'

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mhmodels.errors import Refusal
-from mhmodels.steps.ingest import ingest
+from mhmodels.steps.loading.ingest import ingest
 from tests.ingest.conftest import CUTOFF
 
 V5 = {

@@ -1,6 +1,6 @@
 """What each kind of reader must and must not see, however they connect."""
 
-from mhmodels.steps.going_live import grant
+from mhmodels.steps.operating.going_live import grant
 from mhmodels.warehouse.cluster import ADMIN
 from mhmodels.warehouse.connection import Warehouse, execute
 from tests.conftest import table

@@ -8,15 +8,15 @@ import psycopg2
 import pytest
 
 from mhmodels.errors import Refusal
-from mhmodels.steps.backup import backup, restore
-from mhmodels.steps.champion import promote
-from mhmodels.steps.forget import forget
-from mhmodels.steps.going_live import go_live, grant, pause, revoke
-from mhmodels.steps.inbox import load_inbox
-from mhmodels.steps.ingest import ingest
-from mhmodels.steps.score import score
-from mhmodels.steps.status import status
-from mhmodels.steps.train import train
+from mhmodels.steps.loading.inbox import load_inbox
+from mhmodels.steps.loading.ingest import ingest
+from mhmodels.steps.operating.backup import backup, restore
+from mhmodels.steps.operating.forget import forget
+from mhmodels.steps.operating.going_live import go_live, grant, pause, revoke
+from mhmodels.steps.operating.status import status
+from mhmodels.steps.scoring.score import score
+from mhmodels.steps.training.champion import promote
+from mhmodels.steps.training.train import train
 from mhmodels.weeks import WEEK
 from tests.conftest import change, table
 from tests.operation.readers import PASSWORD, check_what_is_seen, make_readers

@@ -9,8 +9,8 @@ from psycopg2.extensions import parse_dsn
 
 from mhmodels.simulate import simulate
 from mhmodels.steps.export import export_features
-from mhmodels.steps.going_live import go_live
-from mhmodels.steps.ingest import ingest
+from mhmodels.steps.loading.ingest import ingest
+from mhmodels.steps.operating.going_live import go_live
 from mhmodels.warehouse.cluster import Cluster
 from mhmodels.warehouse.connection import open_warehouse
 from mhmodels.weeks import WEEK

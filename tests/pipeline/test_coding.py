@@ -3,9 +3,9 @@ import pytest
 from psycopg2.extensions import parse_dsn
 
 from mhmodels.errors import Refusal
-from mhmodels.steps.note_training import Options, from_warehouse
-from mhmodels.steps.notes_score import score_notes
-from mhmodels.steps.notes_train import list_classifiers, train_notes, use_classifier
+from mhmodels.steps.notes.score import score_notes
+from mhmodels.steps.notes.sources import Options, from_warehouse
+from mhmodels.steps.notes.train import list_classifiers, train_notes, use_classifier
 from mhmodels.warehouse.cluster import ADMIN
 from mhmodels.warehouse.connection import Warehouse, execute, value
 from tests.conftest import change, table

@@ -12,9 +12,9 @@ from mhmodels.features.rows import read_week
 from mhmodels.publish.runs import TABLES
 from mhmodels.registry import versions
 from mhmodels.steps.build import reading
-from mhmodels.steps.model_rows import KEYS, to_rows
-from mhmodels.steps.score import score
-from mhmodels.steps.stored_models import open_model
+from mhmodels.steps.scoring.score import score
+from mhmodels.steps.training.model_rows import KEYS, to_rows
+from mhmodels.steps.training.stored_models import open_model
 from mhmodels.weeks import WEEK
 from tests.conftest import change, table
 

@@ -4,11 +4,11 @@ import pytest
 
 from mhmodels.crisis.families import FAMILIES
 from mhmodels.errors import Refusal
-from mhmodels.steps.champion import promote, roll_back
 from mhmodels.steps.demo import SMALL_ENCODER
 from mhmodels.steps.encode import encode
-from mhmodels.steps.score import score
-from mhmodels.steps.train import train
+from mhmodels.steps.scoring.score import score
+from mhmodels.steps.training.champion import promote, roll_back
+from mhmodels.steps.training.train import train
 from mhmodels.steps.weekly import run
 from mhmodels.weeks import WEEK
 from tests.conftest import change, table

@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from mhmodels.errors import Refusal
 from mhmodels.reports.pages import patient_page
 from mhmodels.reports.team_folders import folder_name
-from mhmodels.steps.explain import explain
-from mhmodels.steps.feedback import load_feedback
-from mhmodels.steps.forget import forget
-from mhmodels.steps.ingest import ingest
-from mhmodels.steps.score import score
+from mhmodels.steps.loading.ingest import ingest
+from mhmodels.steps.operating.forget import forget
+from mhmodels.steps.scoring.explain import explain
+from mhmodels.steps.scoring.feedback import load_feedback
+from mhmodels.steps.scoring.score import score
 from mhmodels.warehouse.programs import find_postgres
 from mhmodels.weeks import WEEK
 from tests.conftest import change, table

@@ -5,8 +5,8 @@ import pytest
 from mhmodels.errors import Refusal
 from mhmodels.steps.build import build
 from mhmodels.steps.check import check
-from mhmodels.steps.ingest import ingest
-from mhmodels.steps.score import score
+from mhmodels.steps.loading.ingest import ingest
+from mhmodels.steps.scoring.score import score
 from mhmodels.weeks import WEEK
 from tests.conftest import change, table
 

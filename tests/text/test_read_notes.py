@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mhmodels.steps.build import build
-from mhmodels.steps.ingest import ingest
+from mhmodels.steps.loading.ingest import ingest
 from mhmodels.warehouse import records, vectors
 
 MONDAY = date(2024, 3, 4)

@@ -1,23 +1,9 @@
-with diagnoses as (
-    select
-        *,
-        coalesce(system, 'icd10') as code_system
-    from {{ source('raw', 'diagnoses') }}
-),
-
-codes as (
-    select distinct
-        code_system,
-        code
-    from diagnoses
-),
-
-grouped_codes as materialized (
+with grouped_codes as materialized (
     select distinct on (codes.code_system, codes.code)
         codes.code_system,
         codes.code,
         ranges.diagnosis_group
-    from codes
+    from {{ ref('stg_diagnosis_codes') }} as codes
     inner join {{ ref('note_groups') }} as ranges on {{ holds_code('ranges', 'codes') }}
     order by
         codes.code_system asc,
@@ -33,6 +19,7 @@ select
     diagnoses.code,
     diagnoses.diagnosed_at::date as first_day,
     coalesce(diagnoses.ended_at::date, 'infinity') as last_day
-from diagnoses
+from {{ source('raw', 'diagnoses') }} as diagnoses
 inner join {{ ref('stg_patient_keys') }} as keys on diagnoses.patient_id = keys.patient_id
-inner join grouped_codes on diagnoses.code_system = grouped_codes.code_system and diagnoses.code = grouped_codes.code
+inner join grouped_codes
+    on coalesce(diagnoses.system, 'icd10') = grouped_codes.code_system and diagnoses.code = grouped_codes.code

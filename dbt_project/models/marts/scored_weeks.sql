@@ -1,4 +1,3 @@
--- depends_on: {{ ref('stg_patients') }}
 {{ config(
     schema='features',
     materialized='incremental',

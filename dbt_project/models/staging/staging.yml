@@ -26,6 +26,8 @@ models:
     description: One row for each risk assessment.
   - name: stg_wellbeing_assessments
     description: One row for each HoNOS assessment, as four factor scores.
+  - name: stg_diagnosis_codes
+    description: One row for each code in use, so that each is looked up in the code lists once.
   - name: stg_diagnoses
     description: One row for each diagnosis and one for its end, with the groups that hold its code.
   - name: stg_legal_statuses

@@ -1,23 +1,9 @@
-with diagnoses as (
-    select
-        *,
-        coalesce(system, 'icd10') as code_system
-    from {{ source('raw', 'diagnoses') }}
-),
-
-codes as (
-    select distinct
-        code_system,
-        code
-    from diagnoses
-),
-
-grouped_codes as materialized (
+with grouped_codes as materialized (
     select
         codes.code_system,
         codes.code,
         array_agg(ranges.diagnosis_group) as diagnosis_groups
-    from codes
+    from {{ ref('stg_diagnosis_codes') }} as codes
     inner join {{ ref('diagnosis_groups') }} as ranges on {{ holds_code('ranges', 'codes') }}
     group by 1, 2
 )
@@ -27,7 +13,8 @@ select
     {{ dated('moments.own_at', 'moments.entered_at') }},
     moments.change,
     grouped_codes.diagnosis_groups
-from diagnoses
+from {{ source('raw', 'diagnoses') }} as diagnoses
 inner join {{ ref('stg_patient_keys') }} as keys on diagnoses.patient_id = keys.patient_id
-left join grouped_codes on diagnoses.code_system = grouped_codes.code_system and diagnoses.code = grouped_codes.code
+left join grouped_codes
+    on coalesce(diagnoses.system, 'icd10') = grouped_codes.code_system and diagnoses.code = grouped_codes.code
 {{ start_and_end('diagnosed_at', 'ended_at') }}

@@ -15,9 +15,9 @@ from mhmodels.ingest.folder import Source
 from mhmodels.ingest.loader import require_columns
 from mhmodels.ingest.mapping.columns import UNMAPPED
 from mhmodels.ingest.readers.sheet import Advance, Header
-from mhmodels.ingest.report import counted
 from mhmodels.ingest.rows import RowReader
 from mhmodels.ingest.stamps import Stamps
+from mhmodels.plurals import counted
 
 _MOST_VALUES, _LONGEST_CODE = 20, 40
 _TOO_VARIED = 200  # distinct values, past which a column holds no codes, and may hold names

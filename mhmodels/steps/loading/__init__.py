@@ -1,0 +1,1 @@
+"""Making, inspecting and loading an extract."""

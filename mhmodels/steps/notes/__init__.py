@@ -1,0 +1,1 @@
+"""The note classifiers, from their comparison to the coding audit."""

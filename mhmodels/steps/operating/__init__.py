@@ -1,0 +1,1 @@
+"""Going live, status, backups and erasure."""

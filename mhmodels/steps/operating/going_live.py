@@ -1,0 +1,63 @@
+"""Switching between shadow and live, and granting readers."""
+
+from collections.abc import Sequence
+
+from mhmodels.errors import Refusal
+from mhmodels.operation import roles
+from mhmodels.publish import mode
+from mhmodels.registry import versions
+from mhmodels.steps.build import reading
+from mhmodels.steps.scoring.team_files import write_team_files
+from mhmodels.warehouse.connection import Warehouse, rows, transaction
+from mhmodels.warehouse.locks import Lock, holding
+from mhmodels.weeks import monday_of
+
+
+def go_live(warehouse: Warehouse, by: str) -> str:
+    """This week's list, if it is out, goes to the teams now. Earlier ones, made in shadow, never do."""
+    if not by.strip():
+        raise Refusal("--by needs the name of who decided.")
+    with reading(warehouse) as (connection, build), holding(connection, Lock.PUBLISHING):
+        if versions.champion(connection) is None:
+            raise Refusal("No model has been trained yet. Run `mhmodels run` in shadow first.")
+        current = rows(
+            connection,
+            """
+            select run_id, week from risk.runs join ops.loads using (load_id)
+            where status = 'published' and week = %s and load_id = %s and not as_of_guessed
+            """,
+            [monday_of(build.cutoff if build.is_simulated else warehouse.settings.today()), build.load_id],
+        )
+        with transaction(connection):
+            if not mode.is_live(connection):
+                mode.switch(connection, live=True, by=by.strip(), reason=None)
+            for run in current:
+                mode.release(connection, run.run_id)
+        said = [write_team_files(warehouse, connection, build, run.week) for run in current]
+    return "\n".join(["The home is live.", *(said or ["Teams get the next list that is published."])])
+
+
+def pause(warehouse: Warehouse, by: str, reason: str) -> str:
+    if not reason.strip():
+        raise Refusal("--reason needs some words, which ops.modes keeps.")
+    with warehouse.connect() as connection:
+        if not mode.is_live(connection):
+            return "The home is in shadow already."
+        mode.switch(connection, live=False, by=by, reason=reason.strip())
+    return "The home is back in shadow. Team roles see nothing. Files that were delivered stay: tell the teams."
+
+
+def grant(warehouse: Warehouse, kind: str, role: str, teams: Sequence[str]) -> str:
+    with warehouse.connect() as connection:
+        roles.grant(connection, kind, role, teams)
+        waits = kind == "team" and not mode.is_live(connection)
+    return (
+        f"{role} can now read as {'an' if kind == 'analyst' else 'a'} {kind}."
+        + " It sees no row until `golive`." * waits
+    )
+
+
+def revoke(warehouse: Warehouse, role: str) -> str:
+    with warehouse.connect() as connection:
+        roles.revoke(connection, role)
+    return f"{role} has no grant of its own on the results any more."

@@ -1,0 +1,1 @@
+"""Scoring and publishing a week, and what the teams get and send back."""

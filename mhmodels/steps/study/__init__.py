@@ -1,0 +1,1 @@
+"""The study: its models, predictions and report."""

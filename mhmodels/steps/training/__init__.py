@@ -1,0 +1,1 @@
+"""Training the crisis models, and choosing the champion."""
