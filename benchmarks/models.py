@@ -47,7 +47,7 @@ def main() -> None:
         encode(warehouse)
         with reading(warehouse) as (connection, build):
             weeks = tuple(build.cutoff - HORIZON - back * WEEK for back in reversed(range(52)))
-            part = Part(weeks[0], weeks[-1], 0, given.patients * len(weeks), weeks)
+            part = Part(weeks[0], weeks[-1], 0, given.patients * len(weeks), weeks, 0)
             test = read_part(warehouse, part, input_names(warehouse.settings), "Reading")
             notes = read_model_notes(connection, known_encoder(warehouse), weeks[-1], with_text=True)
             keys = read_frame(connection, "select patient_id, patient_key from derived.cohort")

@@ -2,7 +2,7 @@
 
 A scheduled run is for its own Monday, and fails if the extract does not reach it. A manual run is for `week` or,
 with none given, the last Monday that the data covers. So is a run that a load from the inbox wakes. That run, like a
-backfill, leaves a published week alone.
+backfill, leaves a published week alone, and fails if teams have a list that names a patient who has since died.
 """
 
 from datetime import date
@@ -45,11 +45,12 @@ def weekly_list() -> None:
     def fix_week() -> str:
         """Settles the week once, so that a retry of any later task keeps it."""
         from mhmodels.steps.build import fix_week
-        from mhmodels.steps.operating.status import is_published
+        from mhmodels.steps.operating.status import is_published, require_no_deaths_on_live_list
 
         with step() as warehouse:
             week = fix_week(warehouse, week_of_run())
-            is_done = only_fills_gaps() and is_published(warehouse, week)
+            if is_done := only_fills_gaps() and is_published(warehouse, week):
+                require_no_deaths_on_live_list(warehouse)
         if is_done:
             raise AirflowSkipException(f"Week {week} is published already.")
         return week.isoformat()

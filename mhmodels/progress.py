@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Event, Thread
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, Task, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+LOG_SECONDS = 60.0
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
@@ -19,11 +21,21 @@ def warn(message: str) -> None:
 
 @contextmanager
 def bar(title: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
-    """Show a bar on a terminal, or one line in a log. Yields the function that advances it."""
-    if not _console.is_terminal:
-        say(f"{title} ...")
+    """Shows a bar on a terminal, or a line a minute in a log. Yields the function that advances it."""
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Progress(*columns, console=_console, disable=not _console.is_terminal, redirect_stdout=False) as progress:
-        task = progress.add_task(title, total=total)
-        yield lambda amount: progress.advance(task, amount)
+        task, ended = progress.add_task(title, total=total), Event()
+        if not _console.is_terminal:
+            say(f"{title} ...")
+            Thread(target=_log, args=[progress.tasks[0], ended], daemon=True).start()
+        try:
+            yield lambda amount: progress.advance(task, amount)
+        finally:
+            ended.set()
         progress.update(task, total=total or 1, completed=total or 1)
+
+
+def _log(task: Task, ended: Event) -> None:
+    while not ended.wait(LOG_SECONDS):
+        done = f", {task.percentage:.0f}% done" if task.total else ""
+        say(f"{task.description}: {(task.elapsed or 0) / 60:.0f} min{done}")

@@ -2,6 +2,7 @@
 
 import os
 from datetime import date, datetime
+from difflib import get_close_matches
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -28,14 +29,20 @@ class Settings(BaseSettings):
         le=64,
         description="Connections used side by side. The default is one a core, up to 8.",
     )
-    extract: Path | None = Field(None, description="The extract folder that the weekly DAG loads.")
+    extract: Path | None = Field(None, description="A folder that the weekly DAG loads, in place of the inbox.")
     inbox: Path | None = Field(None, description="Where extracts arrive. The default is `inbox` in the home.")
-    delivery: Path | None = Field(None, description="Where teams' files go once live. The default is in the home.")
+    delivery: Path | None = Field(
+        None, description="Where teams' files go once live. The default is `delivery` in the home."
+    )
     port: int = Field(8080, ge=1, le=65535, description="Of Airflow's web UI, on loopback.")
     alert_to: str | None = Field(None, description="Email addresses for alerts, with commas between.")
     shards: int = Field(1, ge=1, le=64, description="Encoding or tuning tasks that run side by side.")
-    keep_notes_weeks: int | None = Field(None, ge=1, le=5200, description="Older notes lose their text.")
-    keep_team_files_weeks: int | None = Field(None, ge=1, le=5200, description="Older teams' files are deleted.")
+    keep_notes_weeks: int | None = Field(
+        None, ge=1, le=5200, description="Older notes lose their text. By default none does."
+    )
+    keep_team_files_weeks: int | None = Field(
+        None, ge=1, le=5200, description="Older teams' files are deleted. By default none is."
+    )
     encoder: str = Field(
         "google-bert/bert-base-uncased", description="The note encoder: a Hugging Face model's name, or a folder."
     )
@@ -69,6 +76,11 @@ class Settings(BaseSettings):
 
 
 def read_settings() -> Settings:
+    names = [name.upper() for name in Settings.model_fields]
+    for given in {name.removeprefix("MHMODELS_") for name in os.environ if name.startswith("MHMODELS_")}:
+        for meant in get_close_matches(given.upper(), names, 1, cutoff=0.9):
+            if meant != given.upper():  # the default would stand in silence
+                raise Refusal(f"MHMODELS_{given} is not a setting. Did you mean MHMODELS_{meant}?")
     try:
         return Settings()
     except ValidationError as error:

@@ -18,6 +18,9 @@ from mhmodels.cli import (
     weekly,
 )
 from mhmodels.errors import Refusal
+from mhmodels.interrupts import watching
+
+_INTERRUPTED = 130  # as Typer exits on Ctrl-C
 
 app = typer.Typer(
     help="Weekly lists of the patients most likely to have a mental-health crisis in the next 28 days, and why.",
@@ -65,7 +68,12 @@ app.add_typer(classifiers.notes, name="notes")
 
 def main() -> None:
     try:
-        app(prog_name="mhmodels")
+        with watching():
+            app(prog_name="mhmodels")
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            print("Stopped. Nothing is left half written: run the same command to go on.", file=sys.stderr)
+        raise
     except Refusal as refusal:
         sys.exit(f"Error: {refusal}")
     except Exception as error:

@@ -1,7 +1,7 @@
 """The split by time: fit, a gap, tune and calibrate, a gap, and then the latest labelled weeks as the gate."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from mhmodels.errors import Refusal
@@ -13,7 +13,8 @@ _ENOUGH_POSITIVES = 100 * WEEKS_A_CRISIS
 _LARGEST_SHARE = 0.15  # of all the weeks, or of all the positives, for each of the later parts
 _STUDY_WEEKS = 52
 _LARGEST_TEST_SHARE = 0.3
-_MOST_TUNING_ROWS = 500_000
+_MOST_TUNING_ROWS = 500_000  # in a study
+_MOST_LATER_ROWS = 1_000_000  # in each of the later parts, which are held in memory
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,7 @@ class Part:
     positives: int
     negatives: int
     weeks: tuple[date, ...]  # those from first to last that have labels and are not left out
-
-    @property
-    def crises(self) -> int:
-        return -(-self.positives // WEEKS_A_CRISIS)
+    crises: int = field(repr=False)  # about how many, from first to last
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,15 @@ Counts = Mapping[date, tuple[int, int]]  # each labelled week's positives and ne
 
 def _part(counts: Counts, first: date, last: date) -> Part:
     weeks = tuple(sorted(week for week in counts if first <= week <= last))
-    return Part(first, last, sum(counts[week][0] for week in weeks), sum(counts[week][1] for week in weeks), weeks)
+    positives, negatives = (sum(counts[week][side] for week in weeks) for side in (0, 1))
+    return Part(first, last, positives, negatives, weeks, -(-positives // WEEKS_A_CRISIS))
+
+
+def _thinned(part: Part, counts: Counts, most_rows: int) -> Part:
+    """Every second to fourth week of a large part. A label spans four weeks, so each crisis is still in it."""
+    every = min(WEEKS_A_CRISIS, (part.positives + part.negatives) // most_rows + 1)
+    kept = {week: counts[week] for week in part.weeks[::-every]}
+    return replace(_part(kept, part.first, part.last), crises=part.crises)
 
 
 def without(counts: Counts, periods: Sequence[tuple[date, date]]) -> Counts:
@@ -64,8 +70,8 @@ def without(counts: Counts, periods: Sequence[tuple[date, date]]) -> Counts:
     }
 
 
-def split_by_time(counts: Counts, usual_weeks: int = USUAL_WEEKS, gate_share: float = _LARGEST_SHARE) -> Split:
-    """The later parts are 13 weeks: fewer in a short history, and more where 13 weeks hold few crises."""
+def _split(counts: Counts, usual_weeks: int, gate_share: float) -> Split:
+    """The later parts have fewer weeks in a short history, and more where the usual number hold few crises."""
     if not counts:
         raise Refusal(
             "There is nothing to train on: no patient was scored in a week whose next 28 days are in the data. "
@@ -94,10 +100,14 @@ def split_by_time(counts: Counts, usual_weeks: int = USUAL_WEEKS, gate_share: fl
     return Split(whole, whole, None)
 
 
+def split_by_time(counts: Counts) -> Split:
+    split = _split(counts, USUAL_WEEKS, _LARGEST_SHARE)
+    if split.gate is None:
+        return split
+    return Split(split.fit, *(_thinned(part, counts, _MOST_LATER_ROWS) for part in (split.tune, split.gate)))
+
+
 def study_split(counts: Counts) -> Split:
-    """The paper's: a year to test on, and the year before to tune on. A large trust tunes on weeks spread over it."""
-    split = split_by_time(counts, _STUDY_WEEKS, _LARGEST_TEST_SHARE)
-    tune = split.tune
-    every = min(WEEKS_A_CRISIS, (tune.positives + tune.negatives) // _MOST_TUNING_ROWS + 1)
-    kept = {week: counts[week] for week in tune.weeks[::-every]}
-    return Split(split.fit, _part(kept, tune.first, tune.last), split.gate)
+    """The paper's: a year to test on, and the year before to tune on."""
+    split = _split(counts, _STUDY_WEEKS, _LARGEST_TEST_SHARE)
+    return replace(split, tune=_thinned(split.tune, counts, _MOST_TUNING_ROWS))

@@ -32,7 +32,7 @@ def expire_team_files(connection: Connection, settings: Settings) -> None:
         execute(connection, f"delete from care.{table} where week < %s", [oldest])
     for root in settings.folder("teams"), settings.delivery_folder():
         for folder in root.glob("*/*"):
-            named = re.fullmatch(r"(?:replaced-)?(\d{4}-\d\d-\d\d)(?:-run-\w+)?", folder.name)
+            named = re.fullmatch(r"(?:replaced-|withdrawn-)?(\d{4}-\d\d-\d\d)(?:-run-\w+)?", folder.name)
             if named and named[1] < str(oldest) and (folder / ".run").exists():
                 shutil.rmtree(folder)
     for page in settings.folder("patients").glob("*.html"):

@@ -70,17 +70,3 @@ def not_scored(connection: Connection, week: date, score_opted_out: bool) -> pl.
         """,
         {"week": week, "score": score_opted_out},
     )
-
-
-def deaths_on_newest_list(connection: Connection) -> int:
-    """Patients on the newest list whose death has been loaded since it was published."""
-    count: int = value(
-        connection,
-        """
-        select count(distinct patient_id) from risk.crisis_list
-        join derived.stg_patient_keys using (patient_id)
-        where week = (select max(week) from risk.crisis_list)
-            and patient_key in (select patient_key from derived.cohort where died_at is not null)
-        """,
-    )
-    return count

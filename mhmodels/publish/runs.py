@@ -6,6 +6,7 @@ from datetime import date
 
 import polars as pl
 
+from mhmodels.plurals import counted
 from mhmodels.publish import mode
 from mhmodels.warehouse.connection import Connection, execute, rows, transaction, value
 from mhmodels.warehouse.frames import write_frame
@@ -106,3 +107,15 @@ def withdraw_quotes(connection: Connection) -> None:
         )
         """,
     )
+
+
+def deaths_on_newest_list(connection: Connection) -> str | None:
+    """What to say if the teams' files name patients whose death has been loaded since."""
+    count = value(
+        connection,
+        """
+        select count(distinct patient_id) from risk.crisis_list
+        where week = (select max(week) from risk.crisis_list) and ops.has_died(patient_id)
+        """,
+    )
+    return f"The newest list names {counted(count, 'patient')} now known to have died." if count else None

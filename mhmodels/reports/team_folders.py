@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from itertools import count
 from pathlib import Path
 
 from mhmodels.publish.lists import UNASSIGNED
@@ -34,12 +35,19 @@ class TeamFolders:
         return self._folder(team).exists()
 
     def retire_earlier_runs(self) -> None:
-        """A replaced list's page goes. Its workbook may hold answers, so it stays, under a name that warns."""
+        self._retire("replaced", keeping=str(self.run_id))
+
+    def withdraw(self) -> None:
+        self._retire("withdrawn")
+
+    def _retire(self, why: str, keeping: str | None = None) -> None:
+        """The page goes. The workbook may hold answers, so it stays, under a name that warns."""
         for folder in list(self.root.glob(f"*/{self.week}")):
             run = (folder / _RUN).read_text() if (folder / _RUN).exists() else "unknown"
-            if run != str(self.run_id):
+            if run != keeping:
                 (folder / "list.html").unlink(missing_ok=True)
-                folder.rename(folder.with_name(f"replaced-{self.week}-run-{run}"))
+                names = (f"{why}-{self.week}-run-{run}{'_' * again}" for again in count())
+                folder.rename(next(free for free in map(folder.with_name, names) if not free.exists()))
 
     @contextmanager
     def drafting(self, team: str) -> Iterator[Path]:

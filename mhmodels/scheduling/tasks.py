@@ -9,6 +9,7 @@ from airflow.sdk import Asset, get_current_context
 from airflow.sdk.exceptions import AirflowFailException
 
 from mhmodels.errors import Refusal
+from mhmodels.interrupts import watching
 from mhmodels.settings import read_settings
 from mhmodels.weeks import monday_of
 
@@ -57,7 +58,8 @@ def step() -> Iterator["Warehouse"]:
     except Refusal as refusal:  # a database that is down may be back for the retry
         raise RuntimeError(str(refusal)) from None
     try:
-        yield warehouse
+        with watching():
+            yield warehouse
     except Refusal as refusal:
         raise AirflowFailException(str(refusal)) from None
     except Exception as error:

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 _COMMIT_SECONDS = 8.0
 _FEWEST_BYTES, _MOST_BYTES = 4_000, 4_000_000
 _BYTES_FOR_A_TEXT = 100  # what even the shortest costs to run and to store
-_LOG_SECONDS = 600.0
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ def _known(connection: Connection, name: str) -> StoredEncoder | None:
 
 
 def _work_through(backlog: Backlog, encoder: "Encoder", stored: StoredEncoder, deadline: float) -> int:
-    total, encoded, size, logged = backlog.count(), 0, float(_FEWEST_BYTES), time.monotonic()
+    total, encoded, size = backlog.count(), 0, float(_FEWEST_BYTES)
     how = f"{encoder.hardware.device}, {str(encoder.precision).removeprefix('torch.')}"
     with backlog.newest_first() as waiting, progress.bar(f"Encoding {total:,} texts ({how})", total) as advance:
         while hashes := _take(waiting, size):
@@ -95,9 +94,6 @@ def _work_through(backlog: Backlog, encoder: "Encoder", stored: StoredEncoder, d
             now = time.monotonic()
             if now >= deadline:
                 break
-            if now - logged >= _LOG_SECONDS:
-                progress.say(f"Encoded {encoded:,} of {total:,} texts.")
-                logged = now
             growth = min(4.0, min(_COMMIT_SECONDS, deadline - now) / (now - started))
             size = min(max(size * growth, _FEWEST_BYTES), _MOST_BYTES)
     return encoded

@@ -10,6 +10,7 @@ from psycopg2.extensions import connection as Connection
 from psycopg2.extras import NamedTupleCursor
 
 from mhmodels.errors import Refusal
+from mhmodels.interrupts import cancelled_by_a_signal
 from mhmodels.settings import Settings
 from mhmodels.warehouse.cluster import Cluster
 from mhmodels.warehouse.migrate import migrate
@@ -40,7 +41,7 @@ class Warehouse:
             raise Refusal(
                 "MHMODELS_DATABASE_URL is not of the form postgresql://USER:PASSWORD@HOST/DATABASE."
             ) from None
-        with closing(connection):
+        with closing(connection), cancelled_by_a_signal(connection.cancel):
             connection.autocommit = True
             execute(connection, f"{SESSION}; set timezone = %s", [self.settings.timezone.key])
             yield connection

@@ -50,3 +50,9 @@ def test_no_label_of_one_part_looks_into_the_next(counts):
 def test_one_class_stops_with_its_cause(counts, cause):
     with pytest.raises(Refusal, match=cause):
         split_by_time(weekly(counts))
+
+
+def test_a_very_large_trust_tunes_and_is_judged_on_every_third_week_and_keeps_its_latest():
+    split = split_by_time(counts := weekly([(3000, 220_000)] * 400))
+    assert split.gate.weeks == tuple(sorted(counts)[-13::3])
+    assert (len(split.tune.weeks), split.tune.negatives, split.tune.crises) == (5, 5 * 220_000, 13 * 3000 // 4)

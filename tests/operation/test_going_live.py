@@ -13,7 +13,7 @@ from mhmodels.steps.loading.ingest import ingest
 from mhmodels.steps.operating.backup import backup, restore
 from mhmodels.steps.operating.forget import forget
 from mhmodels.steps.operating.going_live import go_live, grant, pause, revoke
-from mhmodels.steps.operating.status import status
+from mhmodels.steps.operating.status import require_no_deaths_on_live_list, status
 from mhmodels.steps.scoring.score import score
 from mhmodels.steps.training.champion import promote
 from mhmodels.steps.training.train import train
@@ -71,11 +71,15 @@ def test_teams_get_nothing_in_shadow_and_only_their_own_once_live(last_week_publ
         grant(warehouse, "team", analyst, [team])
 
     pause(warehouse, "someone", "a fault")
-    assert as_member(seen) == "0"
+    assert (as_member(seen), delivered(warehouse)) == ("0", [])
     assert table(warehouse, "select is_live, changed_by, reason from ops.modes order by mode_id") == [
         (True, "the safety officer", None),
         (False, "someone", "a fault"),
     ]
+    go_live(warehouse, "the safety officer")
+    assert delivered(warehouse)
+    pause(warehouse, "someone", "another")
+    assert len(list(warehouse.settings.delivery_folder().glob(f"{team}/withdrawn-*/list.xlsx"))) == 2
     revoke(warehouse, analyst)
     assert as_analyst("select count(*) from risk.scores") is None
 
@@ -86,6 +90,8 @@ def test_once_live_nothing_is_guessed_and_only_a_person_promotes(live, copy_of, 
     (tmp_path / "patients.csv").write_text("patient_id\nnew\n")
     with pytest.raises(Refusal, match="not guessed"):
         ingest(warehouse, tmp_path)
+    with pytest.raises(Refusal, match="can be complete up to"):
+        ingest(warehouse, tmp_path, as_of=warehouse.settings.today() + WEEK)
     change(warehouse, "update ops.models set checksum = 'lost' where model = 'struct_xgb'")
     assert "Recommended: logreg5" in train(warehouse, ["logreg5"], trials=0).render()
     with pytest.raises(Refusal, match="--by NAME"):
@@ -103,7 +109,11 @@ def test_a_death_leaves_the_current_list_at_once_and_republishing_tells_the_team
     change(warehouse, "update raw.patients set died_at = '2026-02-24' where patient_id = %s", dead.patient_id)
     change(warehouse, "update derived.cohort set died_at = '2026-02-24' where patient_id = %s", dead.patient_id)
     assert not table(warehouse, "select team from risk.current_list where patient_id = %s", dead.patient_id)
+    assert "names 1 patient now known to have died" in status(warehouse.settings).render()
+    with pytest.raises(Refusal, match="--republish"):
+        require_no_deaths_on_live_list(warehouse)
     score(warehouse, republish="a death")
+    require_no_deaths_on_live_list(warehouse)
     (page,) = [file for file in delivered(warehouse) if "unassigned" in file.parts]
     changes = rows_under(read_page(page), "Changed since")
     assert ["Added" in row for row in changes] == [True, True, False]
@@ -182,7 +192,7 @@ def test_a_restored_home_gives_equal_scores_and_keeps_a_later_forgetting(
     backup(old, tmp_path / "backup")
     ((gone,),) = table(old, "select patient_id from risk.crisis_list limit 1")
     forget(old, gone, "someone")
-    assert "1 patient(s)" in restore(new, tmp_path / "backup")
+    assert "1 patient forgotten" in restore(new, tmp_path / "backup")
     assert not table(new, "select patient_id from raw.patients where patient_id = %s", gone)
     score(new, republish="in the new home")
     scores = "select patient_id, model_version, probability from risk.scores order by 1, 2"

@@ -238,7 +238,7 @@ def test_a_forgotten_patient_is_nowhere_and_no_load_brings_them_back(next_week, 
         return [name for name, content in contents.items() if any(trace.encode() in content for trace in traces)]
 
     assert len(found()) == 6  # the database, two weeks' pages and workbooks, and the replaced workbook
-    assert "2 record(s)" in forget(warehouse, merged, "the Caldicott guardian")
+    assert "2 records" in forget(warehouse, merged, "the Caldicott guardian")
     assert not found()
     assert not page.exists()
     assert table(warehouse, "select count(*), min(forgotten_by) from ops.forgotten") == [(2, "the Caldicott guardian")]

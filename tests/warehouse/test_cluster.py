@@ -1,8 +1,6 @@
 import os
 import pwd
 import signal
-import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,8 +10,7 @@ import pytest
 from psycopg2.extensions import make_dsn, parse_dsn
 
 from mhmodels.errors import Refusal
-from mhmodels.failures import explain
-from mhmodels.settings import Settings, read_settings
+from mhmodels.settings import Settings
 from mhmodels.warehouse.cluster import Cluster
 from mhmodels.warehouse.connection import execute, open_warehouse, value
 from mhmodels.warehouse.locks import Lock, holding
@@ -92,13 +89,6 @@ def test_a_bad_url_is_refused_without_its_password(tmp_path):
     assert "secret" not in str(refusal.value)
 
 
-@pytest.mark.parametrize(("name", "text"), [("LIST_SIZE", "many"), ("TIMEZONE", "Europe/Atlantis")])
-def test_a_bad_setting_is_named(monkeypatch, name, text):
-    monkeypatch.setenv(f"MHMODELS_{name}", text)
-    with pytest.raises(Refusal, match=f"MHMODELS_{name}"):
-        read_settings()
-
-
 def test_a_load_waits_for_readers(warehouse):
     got_it = threading.Event()
 
@@ -111,33 +101,3 @@ def test_a_load_waits_for_readers(warehouse):
             threading.Thread(target=load).start()
             assert not got_it.wait(0.5)
         assert got_it.wait(30)
-
-
-def test_sql_prints_csv_and_fails_without_a_traceback(warehouse, command):
-    printed = command(warehouse, "sql", "select '007' as id, 'a,\"b\"' as note, null as gap, '100%' as share")
-    assert printed.stdout == 'id,note,gap,share\n007,"a,""b""",,100%\n'
-    failed = command(warehouse, "sql", "select * from nowhere")
-    assert (failed.returncode, failed.stdout) == (1, "")
-    assert failed.stderr == 'Error: the database said: relation "nowhere" does not exist\n'
-
-
-@pytest.mark.parametrize("arguments", [["build"], ["check"], ["train"], ["score"]])
-def test_commands_before_any_load_say_what_to_do(warehouse, command, arguments):
-    failed = command(warehouse, *arguments)
-    assert failed.returncode == 1
-    assert "mhmodels ingest" in failed.stderr
-    assert "Traceback" not in failed.stderr
-
-
-def test_an_unforeseen_failure_is_placed_without_its_message():
-    with pytest.raises(ValueError) as failure:
-        int("canary")
-    assert "ValueError at" in explain(failure.value)
-    assert "canary" not in explain(failure.value)
-
-
-def test_help_imports_no_heavy_library():
-    program = "import sys, mhmodels.cli.main; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert "typer" in loaded
-    assert not {"numpy", "polars", "pydantic", "psycopg2", "sqlalchemy", "torch", "airflow"} & set(loaded)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,8 @@ def ingest(
     with warehouse.connect() as connection, holding(connection, Lock.DATA), transaction(connection):
         if as_of is None and mode.is_live(connection):
             raise Refusal("The home is live, so a cut-off is not guessed. State it with --as-of, or in the manifest.")
+        if as_of and as_of > calendar.today + timedelta(days=1) and mode.is_live(connection):
+            raise Refusal(f"No extract can be complete up to {as_of} yet. Mend --as-of, or the manifest.")
         expire_notes(connection, oldest := oldest_note(warehouse.settings))
         guards = Guards(connection, allow, ledger.stored_cutoffs(connection))
         loader = Loader(connection, calendar, guards, delta, Forgotten.stored(connection), oldest)

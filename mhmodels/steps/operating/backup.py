@@ -9,6 +9,7 @@ from mhmodels import progress
 from mhmodels.drafts import new_folder
 from mhmodels.errors import Refusal
 from mhmodels.ingest.forgotten import LEDGER, id_hash, read_ledger
+from mhmodels.plurals import counted
 from mhmodels.steps.operating.forget import forget
 from mhmodels.warehouse.connection import Connection, Warehouse, execute, open_warehouse, rows, value
 from mhmodels.warehouse.locks import Lock, holding
@@ -57,7 +58,7 @@ def restore(warehouse: Warehouse, folder: Path) -> str:
     )
     return (
         f"Restored {folder}."
-        + f" {forgotten} patient(s) who were forgotten since it was made are erased again." * bool(forgotten)
+        + f" Erased again: {counted(forgotten, 'patient')} forgotten since it was made." * bool(forgotten)
         + "\nRun `mhmodels grant` again for each reader, and `mhmodels score` to write the week's files."
     )
 

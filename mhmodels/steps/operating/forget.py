@@ -7,6 +7,7 @@ from mhmodels import progress
 from mhmodels.coding.review import dropping_items
 from mhmodels.errors import Refusal
 from mhmodels.ingest.forgotten import LEDGER, add_to_ledger, id_hash, remember
+from mhmodels.plurals import counted
 from mhmodels.reports.erasing import erase_from_files
 from mhmodels.reports.pages import patient_page
 from mhmodels.warehouse import builds, vectors
@@ -48,7 +49,7 @@ def forget(warehouse: Warehouse, patient_id: str, by: str) -> str:
                 builds.discard_build(connection)
                 remember(connection, ids, by)
     return (
-        f"Erased {erased:,} rows of {len(ids)} record(s), and took the patient out of {files:,} files. "
+        f"Erased {erased:,} rows of {counted(len(ids), 'record')}, and took the patient out of {files:,} files. "
         "ops.forgotten has the audit entry, and later loads will leave them out.\n"
         "Extracts, and files that were copied elsewhere, are not reached. A backup keeps the rows until it is restored."
         + "".join(f"\nCopy {settings.home / LEDGER} into the backup that was at {folder}." for folder in unreached)

@@ -6,6 +6,7 @@ from mhmodels.errors import Refusal
 from mhmodels.operation import roles
 from mhmodels.publish import mode
 from mhmodels.registry import versions
+from mhmodels.reports.team_folders import TeamFolders
 from mhmodels.steps.build import reading
 from mhmodels.steps.scoring.team_files import write_team_files
 from mhmodels.warehouse.connection import Warehouse, rows, transaction
@@ -41,10 +42,19 @@ def pause(warehouse: Warehouse, by: str, reason: str) -> str:
     if not reason.strip():
         raise Refusal("--reason needs some words, which ops.modes keeps.")
     with warehouse.connect() as connection:
-        if not mode.is_live(connection):
-            return "The home is in shadow already."
-        mode.switch(connection, live=False, by=by, reason=reason.strip())
-    return "The home is back in shadow. Team roles see nothing. Files that were delivered stay: tell the teams."
+        if was_live := mode.is_live(connection):
+            mode.switch(connection, live=False, by=by, reason=reason.strip())
+        with holding(connection, Lock.PUBLISHING):
+            for run in rows(
+                connection, "select * from risk.runs where status = 'published' order by week desc limit 1"
+            ):
+                TeamFolders(warehouse.settings.delivery_folder(), run.week, run.run_id).withdraw()
+    if not was_live:
+        return "The home is in shadow already."
+    return (
+        "The home is back in shadow. Team roles see nothing, and the newest list is withdrawn from the delivery "
+        "folder. Tell the teams, who may have copies."
+    )
 
 
 def grant(warehouse: Warehouse, kind: str, role: str, teams: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 
 from mhmodels.errors import Refusal
 from mhmodels.operation import inbox
-from mhmodels.publish import mode
+from mhmodels.publish import mode, runs
 from mhmodels.registry import versions
 from mhmodels.scheduling import services
 from mhmodels.settings import Settings
@@ -19,6 +19,7 @@ FINE, WARNING, CRITICAL = range(3)  # as monitors count them
 DUE_AT = time(8)
 _MARKS = ("", "WARNING: ", "CRITICAL: ")
 
+_REPUBLISH = "To mend the teams' files, run `mhmodels score --republish REASON`."
 Line = tuple[str, int, str]
 
 
@@ -51,6 +52,12 @@ def is_published(warehouse: Warehouse, week: date) -> bool:
         return bool(value(connection, "select true from risk.runs where week = %s and status = 'published'", [week]))
 
 
+def require_no_deaths_on_live_list(warehouse: Warehouse) -> None:
+    with warehouse.connect() as connection:
+        if mode.is_live(connection) and (deaths := runs.deaths_on_newest_list(connection)):
+            raise Refusal(f"{deaths} {_REPUBLISH}")
+
+
 def _pipeline(connection: Connection, settings: Settings, now: datetime) -> Iterator[Line]:
     week, champion = monday_of(now.date()), versions.champion(connection)
     published = rows(
@@ -69,6 +76,8 @@ def _pipeline(connection: Connection, settings: Settings, now: datetime) -> Iter
         is_early = now.date() == week and now.time() < DUE_AT and bool(published) and published[0].week == week - WEEK
         newest = f"The newest is of {published[0].week}." if published else "None has been published."
         yield "list", FINE if is_early else CRITICAL, f"week {week} is not out{' yet' * is_early}. {newest}"
+    if deaths := runs.deaths_on_newest_list(connection):
+        yield "list", WARNING, f"{deaths} {_REPUBLISH}"
     yield "mode", FINE, "live" if mode.is_live(connection) else "shadow: teams get nothing"
     yield (
         "champion",

@@ -11,7 +11,7 @@ from mhmodels.crisis.families import known_names
 from mhmodels.errors import Refusal
 from mhmodels.operation.retention import expire_team_files
 from mhmodels.plurals import counted
-from mhmodels.publish import lists, mode, runs
+from mhmodels.publish import mode, runs
 from mhmodels.publish.runs import Run
 from mhmodels.registry import versions
 from mhmodels.registry.versions import Version
@@ -67,11 +67,11 @@ def _publish(
     earlier = runs.published(connection, week)
     is_same = earlier and earlier.fingerprint == run.fingerprint and set(chosen) <= set(earlier.model_versions)
     if earlier and not is_same and not republish:
-        deaths = lists.deaths_on_newest_list(connection)
+        deaths = runs.deaths_on_newest_list(connection)
         raise Refusal(
             f"Week {week} is already published, as run {earlier.run_id}, from other data, models or settings. "
             "To replace it, and keep its rows in risk_archive, add --republish REASON."
-            + (f" The newest list names {deaths} patient(s) now known to have died." if deaths else "")
+            + (f" {deaths}" if deaths else "")
         )
     read = cache(lambda: read_scored_week(warehouse, connection, week, chosen))
     # Notes encoded since are a reason to republish, but not for a retry to fail.

@@ -19,7 +19,8 @@ from mhmodels.warehouse.vectors import StoredEncoder, read_notes
 from mhmodels.weeks import week_number
 
 KEYS = ("patient_key", LABEL)
-_NEGATIVES_A_POSITIVE = 7
+_NEGATIVES_A_POSITIVE = (2, 7)  # the higher, unless that would pass:
+_MOST_ROWS = 2_000_000
 _FEWEST_NEGATIVES = 20_000
 
 
@@ -51,7 +52,8 @@ def read_part(
     weeks = ", ".join(f"'{week}'" for week in part.weeks)
     condition, share = f"{LEARNABLE} and week in ({weeks})", 1.0
     if sample_seed is not None:
-        share = min(1.0, max(_NEGATIVES_A_POSITIVE * part.positives, _FEWEST_NEGATIVES) / part.negatives)
+        fewest, most = (each * part.positives for each in _NEGATIVES_A_POSITIVE)
+        share = min(1.0, max(min(most, _MOST_ROWS - part.positives), fewest, _FEWEST_NEGATIVES) / part.negatives)
         condition += f" and ({LABEL} = 1 or {sampled(share, sample_seed)})"
     selection = Selection(part.first, part.last, condition, share)
     most_rows = part.positives + min(part.negatives, math.ceil(1.1 * share * part.negatives))

@@ -1,0 +1,84 @@
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from mhmodels import progress
+from mhmodels.errors import Refusal
+from mhmodels.failures import explain
+from mhmodels.settings import read_settings
+from tests.conftest import environment_of, table
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("LIST_SIZE", "many"), ("TIMEZONE", "Europe/Atlantis"), ("SCORE_OPTEDOUT", "false")]
+)
+def test_a_bad_setting_is_named(monkeypatch, name, text):
+    monkeypatch.setenv(f"MHMODELS_{name}", text)
+    with pytest.raises(Refusal, match=f"MHMODELS_{name}"):
+        read_settings()
+
+
+def test_sql_prints_csv_and_fails_without_a_traceback(warehouse, command):
+    printed = command(warehouse, "sql", "select '007' as id, 'a,\"b\"' as note, null as gap, '100%' as share")
+    assert printed.stdout == 'id,note,gap,share\n007,"a,""b""",,100%\n'
+    failed = command(warehouse, "sql", "select * from nowhere")
+    assert (failed.returncode, failed.stdout) == (1, "")
+    assert failed.stderr == 'Error: the database said: relation "nowhere" does not exist\n'
+
+
+@pytest.mark.parametrize("arguments", [["build"], ["check"], ["train"], ["score"]])
+def test_commands_before_any_load_say_what_to_do(warehouse, command, arguments):
+    failed = command(warehouse, *arguments)
+    assert failed.returncode == 1
+    assert "mhmodels ingest" in failed.stderr
+    assert "Traceback" not in failed.stderr
+
+
+def test_an_unforeseen_failure_is_placed_without_its_message():
+    with pytest.raises(ValueError) as failure:
+        int("canary")
+    assert "ValueError at" in explain(failure.value)
+    assert "canary" not in explain(failure.value)
+
+
+def test_help_imports_no_heavy_library():
+    program = "import sys, mhmodels.cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert "typer" in loaded
+    assert not {"numpy", "polars", "pydantic", "psycopg2", "sqlalchemy", "torch", "airflow"} & set(loaded)
+
+
+def test_a_wrong_place_for_the_report_is_refused_before_the_work(warehouse, command, tmp_path):
+    assert "There is no folder" in command(warehouse, "evaluate", "--out", tmp_path / "gone" / "study.html").stderr
+
+
+def test_ctrl_c_stops_a_query_that_is_running(warehouse):
+    arguments = [sys.executable, "-m", "mhmodels", "sql", "select pg_sleep(600)"]
+    sleeping = "select pid from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()"
+    with subprocess.Popen(
+        arguments,
+        env=environment_of(warehouse),
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it ignored
+    ) as process:
+        while not table(warehouse, sleeping) and process.poll() is None:
+            time.sleep(0.1)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60)[1].startswith("Stopped.")
+    assert process.returncode == 130
+    assert not table(warehouse, sleeping)
+
+
+def test_long_work_says_how_far_it_is_in_a_log(monkeypatch):
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0.01)
+    monkeypatch.setattr(progress, "say", (said := []).append)
+    with progress.bar("Working", 4) as advance:
+        advance(1)
+        for _ in range(1000):
+            time.sleep(0.01 * ("25%" not in said[-1]))
+    assert said[0] == "Working ..."
+    assert said[-1] == "Working: 0 min, 25% done"
