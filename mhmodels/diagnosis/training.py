@@ -3,6 +3,7 @@
 import copy
 import math
 import time
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,6 +18,9 @@ MOST_EPOCHS = 30
 _PATIENCE = 2  # epochs, and at least this many steps:
 _PATIENT_STEPS = 400
 _WARM_UP = 0.1
+# A dense layer's inputs are maxima, and so all positive. At the full rate Adam moves a unit's weights the same way at
+# once, and within an epoch its ReLU is off for every note.
+_DENSE_PACE = 0.1
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Regime:
 
 
 def start_at_the_prior(output: nn.Linear, labels: np.ndarray) -> None:
+    nn.init.zeros_(output.weight)
     output.bias.data = torch.tensor((labels.sum(axis=0) + 0.5) / (len(labels) + 1)).logit().float()
 
 
@@ -78,12 +83,12 @@ def train(network: nn.Module, feed: Feed, validation: Feed, course: Course, regi
 
 
 def _stepper(network: nn.Module, feed: Feed, labels: Tensor, regime: Regime, steps: int) -> Step:
-    replays, groups = regime.pace.replays and not regime.is_fine_tuning, {False: list[Tensor](), True: list[Tensor]()}
+    replays, groups = regime.pace.replays and not regime.is_fine_tuning, defaultdict(list)
     for name, weights in network.named_parameters():
-        groups[weights.ndim > 1 and "embedding" not in name].append(weights)
+        decay = regime.l2 * (weights.ndim > 1 and "embedding" not in name)
+        groups[decay, regime.learning_rate * (_DENSE_PACE if name.startswith("dense.") else 1)].append(weights)
     optimiser = torch.optim.Adam(
-        [{"params": own, "weight_decay": regime.l2 * decays} for decays, own in groups.items()],
-        regime.learning_rate,
+        [{"params": own, "weight_decay": decay, "lr": rate} for (decay, rate), own in groups.items()],
         fused=True,
         capturable=replays,
         decoupled_weight_decay=regime.is_fine_tuning,

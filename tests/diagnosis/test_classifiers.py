@@ -9,11 +9,14 @@ from mhmodels.diagnosis.assembly import Assembly
 from mhmodels.diagnosis.attribution import attribute
 from mhmodels.diagnosis.classifier import Course
 from mhmodels.diagnosis.comparison import Tested as OnTest
+from mhmodels.diagnosis.corpus import Corpus
 from mhmodels.diagnosis.families import FAMILIES, NETWORKS, family
+from mhmodels.diagnosis.feeding import Feed
 from mhmodels.diagnosis.key_words import in_context, key_word
 from mhmodels.diagnosis.lexicon import clinical_stems
 from mhmodels.diagnosis.tokens import placed_stems, stems
 from mhmodels.diagnosis.trained import Trained, train_each
+from mhmodels.diagnosis.training import Regime, start_at_the_prior, train
 from mhmodels.diagnosis.vocabulary import word_vectors
 from mhmodels.steps.demo import SMALL_ENCODER
 
@@ -123,3 +126,15 @@ def test_negations_are_kept_and_umls_files_replace_the_lexicon(tmp_path):
         "".join(f"{concept}|{language}{'|' * 13}{term}|0|\n" for concept, language, term in terms)
     )
     assert clinical_stems(tmp_path) == {"paranoia"}
+
+
+def test_long_notes_with_little_to_learn_do_not_switch_off_the_dense_layer():
+    random = np.random.default_rng(0)
+    torch.manual_seed(0)
+    ids, feed = np.arange(320).astype(str), Feed(random.integers(2, 500, (320, 64)))
+    notes = Corpus(tuple("abcdefgh"), ids, ids, ids, random.random((320, 8)) < 0.3)
+    network, active = Assembly(replace(family("cnn").usual, embedding=20), 500, 8), []
+    start_at_the_prior(network.output, notes.labels)
+    network.dense.register_forward_hook(lambda _, __, units: active.append(int(units.any(0).sum())))
+    train(network, feed, feed, Course(notes, notes), Regime(1e-3, batch_size=16, epochs=3))
+    assert active[-1] > 10
