@@ -1,7 +1,7 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: demo test test-long lint setup generate lock
+.PHONY: demo test test-long lint types sql bench setup generate lock
 
 demo: setup
 	$(BIN)/mhmodels demo
@@ -16,9 +16,18 @@ test-long: setup
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache --no-logo
+	$(MAKE) --no-print-directory -j2 types sql
+
+types:
 	$(BIN)/mypy
+
+sql:
 	$(BIN)/sqlfluff lint dbt_project mhmodels --processes 2
+
+# The figures of docs/performance.md. It takes hours. BENCH names some of them, and DATA the folder of public data.
+bench: setup
+	scripts/bench $(BENCH)
 
 setup: .venv/installed
 	scripts/install-postgres
@@ -27,8 +36,9 @@ setup: .venv/installed
 	PYTHON=$(PYTHON) scripts/install-python
 	touch $@
 
-generate: .venv/installed
+generate: setup
 	$(BIN)/python -m mhmodels.features.generate
+	$(BIN)/python -m scripts.references
 
 # Needs uv. CUDA's packages are left out: torch brings them itself where there is a GPU.
 lock:

@@ -18,8 +18,7 @@ def main() -> None:
             "the Monday job": ["run", str(given.folder / "delta")],
         }
         for title, arguments in steps.items():
-            cost = command(warehouse, *arguments)
-            print(f"{title:<16}{cost.seconds:7.1f} s  {cost.gigabytes:.1f} GB", flush=True)
+            command(warehouse, *arguments).print(title)
 
 
 if __name__ == "__main__":

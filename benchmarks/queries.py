@@ -41,7 +41,7 @@ def fill_five_years(connection: Connection) -> None:
 
 def main() -> None:
     given = parser(__doc__, 59_750).parse_args()
-    manual = (Path(__file__).parents[1] / "docs" / "sql.md").read_text()
+    manual = (Path(__file__).parents[1] / "docs" / "analyst.md").read_text()
     queries = dict(
         zip(("a team's list", "a patient's history"), re.findall(r"```sql\n(.*?)```", manual, re.S), strict=False)
     )

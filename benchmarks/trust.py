@@ -31,7 +31,10 @@ trust.delta(before).write("delta")
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    gigabytes: float
+    gigabytes: float = 0
+
+    def print(self, title: str) -> None:
+        print(f"{title:<20}{self.seconds:8.1f} s" + f"{self.gigabytes:6.1f} GB" * bool(self.gigabytes), flush=True)
 
 
 def parser(description: str | None, patients: int) -> argparse.ArgumentParser:
@@ -42,21 +45,30 @@ def parser(description: str | None, patients: int) -> argparse.ArgumentParser:
     return made
 
 
+def write_extracts(folder: Path, patients: int, seed: int, *, true_risk: bool = False) -> None:
+    """`first` is the trust as it stood a week before its cut-off, and `delta` that last week."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / "delta").exists():
+        subprocess.run([sys.executable, "-c", _WRITE, str(patients), str(seed), str(true_risk)], cwd=folder, check=True)
+
+
+@contextmanager
+def new_home(home: Path) -> Iterator[Warehouse]:
+    settings = Settings(home=home, database_url=None, encoder=SMALL_ENCODER)
+    try:
+        yield open_warehouse(settings)
+    finally:
+        Cluster(settings).stop()
+
+
 @contextmanager
 def loaded_trust(folder: Path, patients: int, seed: int, *, true_risk: bool = False) -> Iterator[Warehouse]:
-    """The trust as it stood a week before its cut-off. That last week is in `folder/delta`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    settings = Settings(home=folder / "home", database_url=None, encoder=SMALL_ENCODER)
-    try:
-        warehouse = open_warehouse(settings)
+    write_extracts(folder, patients, seed, true_risk=true_risk)
+    with new_home(folder / "home") as warehouse:
         if not (folder / "loaded").exists():
-            write = [sys.executable, "-c", _WRITE, str(patients), str(seed), str(true_risk)]
-            subprocess.run(write, cwd=folder, check=True)
             command(warehouse, "ingest", folder / "first")
             (folder / "loaded").touch()
         yield warehouse
-    finally:
-        Cluster(settings).stop()
 
 
 def command(warehouse: Warehouse, *arguments: object) -> Cost:
@@ -75,7 +87,7 @@ def timed(program: list[str], environment: dict[str, str] | None = None, *others
             peak = max(peak, sum(map(_memory, (process.pid, *others))))
             with suppress(subprocess.TimeoutExpired):
                 process.wait(1)
-    if process.returncode:
+    if process.returncode and program[-1] != "status":  # it finds a simulated trust's list stale
         sys.exit(f"{' '.join(program)} failed.")
     return Cost(time.perf_counter() - started, peak / 1e9)
 

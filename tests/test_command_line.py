@@ -8,7 +8,9 @@ import pytest
 from mhmodels import progress
 from mhmodels.errors import Refusal
 from mhmodels.failures import explain
+from mhmodels.interrupts import watching
 from mhmodels.settings import read_settings
+from mhmodels.warehouse.locks import Lock, holding
 from tests.conftest import environment_of, table
 
 
@@ -71,6 +73,18 @@ def test_ctrl_c_stops_a_query_that_is_running(warehouse):
         assert process.communicate(timeout=60)[1].startswith("Stopped.")
     assert process.returncode == 130
     assert not table(warehouse, sleeping)
+
+
+def test_a_time_limit_like_airflows_stops_a_wait_for_a_lock(warehouse):
+    def out_of_time(*_):
+        raise TimeoutError
+
+    earlier = signal.signal(signal.SIGALRM, out_of_time)
+    with warehouse.connect() as one, warehouse.connect() as two, holding(one, Lock.DATA), watching():
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        with pytest.raises(TimeoutError), holding(two, Lock.DATA):
+            pass
+    signal.signal(signal.SIGALRM, earlier)
 
 
 def test_long_work_says_how_far_it_is_in_a_log(monkeypatch):

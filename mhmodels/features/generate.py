@@ -101,7 +101,7 @@ def _dictionary() -> str:
 
     page = (
         f"<!-- {_NOTICE} -->\n# Feature dictionary\n\nThere are {len(features())} features. "
-        "[Weeks and features](features.md) gives the rules that they all follow.\n"
+        "[Weeks and features](../features.md) gives the rules that they all follow.\n"
     )
     for name, group in groupby(features().values(), category):
         rows = [f"| `{feature.name}` | {feature.description} |\n" for feature in group]
@@ -121,7 +121,7 @@ def generated_files() -> dict[str, str]:
         },
         "dbt_project/macros/generated/declared.sql": _view_macros(),
         "dbt_project/models/marts/generated/features.yml": _descriptions(),
-        "docs/feature-dictionary.md": _dictionary(),
+        "docs/reference/features.md": _dictionary(),
     }
 
 

@@ -69,8 +69,8 @@ def validate(dsn: str, week: date, check_id: int, checks: Collection[str]) -> tu
 
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    database = context.data_sources.add_sql(
-        "warehouse", connection_string="postgresql+psycopg2://", kwargs={"creator": connect}
+    database = context.data_sources.add_postgres(
+        "warehouse", connection_string="postgresql+psycopg2://unused@unused/unused", kwargs={"creator": connect}
     )
 
     def failures(name: str, query: str, expectations: list[Expectation]) -> list[Any]:

@@ -15,7 +15,7 @@ from mhmodels.weeks import resolve_week
 _WEEK_MODELS = "week_part_*+"
 
 
-def build(warehouse: Warehouse, week: date | None = None) -> Build:
+def build(warehouse: Warehouse, week: date | None = None, *, preload: str | None = None) -> Build:
     """Brings the histories up to date and, given a week, puts it in `features.scored_weeks`. Work done is skipped."""
     project = Project(warehouse)
     with warehouse.connect() as connection, holding(connection, Lock.DATA), project.alone():
@@ -23,12 +23,19 @@ def build(warehouse: Warehouse, week: date | None = None) -> Build:
         if built := builds.current_build(connection, project.hash):
             if week and not builds.holds_week(connection, built, week):
                 project.run(
-                    connection, f"Building week {week}", week, "run", "--no-write-json", "--select", _WEEK_MODELS
+                    connection,
+                    f"Building week {week}",
+                    week,
+                    "run",
+                    "--no-write-json",
+                    "--select",
+                    _WEEK_MODELS,
+                    preload=preload,
                 )
             return built
         builds.begin_build(connection, project.hash, project.code_lists)
         chosen = () if week else ("--exclude", _WEEK_MODELS)
-        project.run(connection, "Building the features", monday, "build", "--no-write-json", *chosen)
+        project.run(connection, "Building the features", monday, "build", "--no-write-json", *chosen, preload=preload)
         builds.finish_build(connection)
         built = builds.current_build(connection, project.hash)
         assert built is not None
@@ -36,7 +43,9 @@ def build(warehouse: Warehouse, week: date | None = None) -> Build:
 
 
 @contextmanager
-def reading(warehouse: Warehouse, week: date | None = None) -> Iterator[tuple[Connection, Build]]:
+def reading(
+    warehouse: Warehouse, week: date | None = None, *, preload: str | None = None
+) -> Iterator[tuple[Connection, Build]]:
     """Holds off loads and builds. It builds first if the data has changed, so nothing stale is ever read."""
     while True:
         with warehouse.connect() as connection, holding(connection, Lock.DATA, shared=True):
@@ -44,7 +53,7 @@ def reading(warehouse: Warehouse, week: date | None = None) -> Iterator[tuple[Co
             if built and (week is None or builds.holds_week(connection, built, resolve_week(week, built.cutoff))):
                 yield connection, built
                 return
-        build(warehouse, week)
+        build(warehouse, week, preload=preload)
 
 
 def fix_week(warehouse: Warehouse, week: date | None = None) -> date:

@@ -24,7 +24,7 @@ def check(warehouse: Warehouse, week: date | None = None, *, waive: Sequence[str
     if bool(waive) != bool(reason.strip()):
         raise Refusal("--waive and --reason go together: name the check, and say why the data is right.")
     week = fix_week(warehouse, week)
-    with reading(warehouse, week) as (connection, build):
+    with reading(warehouse, week, preload="mhmodels.quality.suites") as (connection, build):
         verdict = verdict_for(warehouse, connection, build, week)
         if unknown := [name for name in waive if name not in verdict.findings or name == INVALID_ROWS]:
             raise Refusal(f"{unknown[0]} is not a failed check that can be waived.\n{verdict.render()}")

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from shlex import quote
 
 from mhmodels import progress
@@ -25,9 +26,9 @@ _SHOWN = 5
 def demo(settings: Settings, patients: int, seed: int) -> Iterator[str]:
     """Yields each step's report. It never touches the trust's own database."""
     home = settings.folder() / "demo"
-    own = settings.model_copy(
-        update={"home": home, "database_url": None, "encoder": SMALL_ENCODER, "quote_notes": True}
-    )
+    # A folder is how an encoder reaches a closed network.
+    encoder = settings.encoder if Path(settings.encoder).expanduser().is_dir() else SMALL_ENCODER
+    own = settings.model_copy(update={"home": home, "database_url": None, "encoder": encoder, "quote_notes": True})
     if home.exists():
         if any(home.iterdir()) and not (home / _MARK).exists():
             raise Refusal(f"{home} was not made by the demo, which would replace it. Move it, or set MHMODELS_HOME.")
@@ -51,7 +52,7 @@ def demo(settings: Settings, patients: int, seed: int) -> Iterator[str]:
         Cluster(own).stop()
     yield (
         f"Look further with:\n  export MHMODELS_HOME={quote(str(home))}\n"
-        f"  export MHMODELS_ENCODER={SMALL_ENCODER} MHMODELS_QUOTE_NOTES=true\n"
+        f"  export MHMODELS_ENCODER={quote(encoder)} MHMODELS_QUOTE_NOTES=true\n"
         '  mhmodels sql "select * from risk.crisis_list"\n  mhmodels explain PATIENT\n  mhmodels evaluate'
     )
 

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
+from importlib import import_module
 from pathlib import Path
 
 from mhmodels import progress
@@ -46,8 +47,8 @@ class Project:
             self._inherited = [lock.fileno()]
             yield
 
-    def run(self, connection: Connection, title: str, week: date, *arguments: str) -> None:
-        """The caller holds the data lock, and is `alone`."""
+    def run(self, connection: Connection, title: str, week: date, *arguments: str, preload: str | None = None) -> None:
+        """The caller holds the data lock, and is `alone`. `preload` is imported while dbt starts, on one core."""
         self._copy()
         command = [sys.executable, "-m", "dbt.cli.main", *arguments, "--threads", str(self._settings.workers)]
         said = []
@@ -65,6 +66,8 @@ class Project:
             ) as process,
         ):
             try:
+                if preload:
+                    import_module(preload)
                 for line in process.stdout or ():
                     said.append(line)
                     if done := re.search(r"\d+ of (\d+) (OK|PASS)", line):

@@ -64,7 +64,7 @@ def test_teams_get_nothing_in_shadow_and_only_their_own_once_live(last_week_publ
     assert len(delivered(warehouse)) == len(list((warehouse.settings.home / "teams").iterdir()))
     assert as_analyst(f"select team from risk.team_access where role_name = '{member}'") == team
     for query in re.findall(
-        r"```sql\n(select.*?)```", (Path(__file__).parents[2] / "docs" / "sql.md").read_text(), re.S
+        r"```sql\n(select.*?)```", (Path(__file__).parents[2] / "docs" / "analyst.md").read_text(), re.S
     ):
         assert as_analyst(f"select count(*) from ({query}) as worked") is not None
     with pytest.raises(Refusal, match="both an analyst and held"):

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -87,3 +88,28 @@ def test_the_note_classifiers_dag_trains_and_scores_on_the_gpu_queue(home):
     assert table(home, "select count(distinct diagnosis_group) from risk.diagnosis_suggestions") == [(8,)]
     queues = dict(airflow_table(home, "select task_id, queue from task_instance where dag_id = 'note_classifiers'"))
     assert queues == {"train": "gpu", "score": "gpu"}
+
+
+def test_each_kind_of_run_finds_its_week_from_what_airflow_gives_it(tmp_path):
+    """The timetable's run is on the Monday after the clocks go forward. Manual and asset runs have no logical date."""
+    program = """
+from types import SimpleNamespace as Run
+import pendulum
+from airflow.sdk.execution_time.context import set_current_context
+from airflow.timetables.base import TimeRestriction
+from airflow.timetables.trigger import CronTriggerTimetable
+from mhmodels.scheduling.tasks import week_of_run
+due = CronTriggerTimetable("0 0 * * MON", timezone="Europe/London").next_dagrun_info(
+    last_automated_data_interval=None, restriction=TimeRestriction(pendulum.datetime(2026, 3, 25), None, True)
+)
+for kind, logical, week in (
+    ("scheduled", due.logical_date, None), ("backfill", None, None), ("manual", None, "2026-02-02"),
+    ("manual", None, None), ("asset_triggered", None, None),
+):
+    run = Run(run_type=kind, logical_date=logical, run_after=due.run_after)
+    with set_current_context({"dag_run": run, "params": {"week": week}}):
+        print(week_of_run())
+"""
+    environment = os.environ | {"AIRFLOW_HOME": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+    assert done.stdout.split()[-5:] == ["2026-03-30", "2026-03-30", "2026-02-02", "None", "None"], done.stderr

@@ -219,3 +219,18 @@ def test_a_model_with_changed_files_or_features_is_refused(last_week_published, 
     (warehouse.settings.home / "models" / champion / "calibration.json").write_text('{"slope": 1, "intercept": 0}')
     with pytest.raises(Refusal, match="are changed"):
         score(warehouse, republish="test")
+
+
+def test_rows_in_another_order_and_other_shards_give_the_same_ranks_and_reasons(last_week_published, copy_of):
+    warehouse = copy_of(last_week_published, workers=3)
+    for name in "patients", "crisis_events", "admissions", "contacts", "referrals", "risk_assessments", "diagnoses":
+        change(
+            warehouse,
+            f"create index shuffled on raw.{name} (md5(coalesce({'patient_id' if name == 'patients' else 'id'}, '')))",
+        )
+        change(warehouse, f"cluster raw.{name} using shuffled; drop index raw.shuffled")
+    change(warehouse, "update ops.builds set project_hash = ''; update risk.runs set fingerprint = ''")
+    assert score(warehouse, republish="shuffled").run_id == 2
+    for name in TABLES:
+        query = f"select to_jsonb(own) - 'run_id' as row from risk.{name} as own order by 1"
+        assert table(warehouse, query) == table(last_week_published, query)

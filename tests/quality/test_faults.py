@@ -1,5 +1,7 @@
 """Each fault is put into a trust whose last week was published, and must stop the next."""
 
+import re
+
 import pytest
 
 from mhmodels.errors import Refusal
@@ -161,3 +163,19 @@ def test_a_fault_in_one_record_is_listed_and_stops_nothing(this_week, copy_of):
     assert "open_admission_with_community_contacts" in check(warehouse).render()
     listed = table(warehouse, "select fault, patient_id from ops.record_faults where id = 'left open'")
     assert ("open_admission_with_community_contacts", patient) in listed
+
+
+def test_a_broken_row_is_counted_and_never_quoted(this_week, copy_of, caplog, capfd):
+    warehouse = copy_of(this_week)
+    change(
+        warehouse,
+        "update features.scored_weeks set patient_id = 'canary', bed_days_12w = 31415 where (week, patient_id) = "
+        f"({MONDAY}, (select min(patient_id) from features.scored_weeks where week = {MONDAY}))",
+    )
+    with caplog.at_level("DEBUG"), pytest.raises(Refusal, match="1 rows fail") as refusal:
+        check(warehouse)
+    said = str(
+        [refusal.value, caplog.messages, capfd.readouterr(), table(warehouse, "select findings from ops.checks")]
+    )
+    assert "canary" not in said
+    assert not re.search(r"\b31415\b", said)
