@@ -9,7 +9,7 @@ from mhmodels import progress
 from mhmodels.errors import Refusal
 from mhmodels.failures import explain
 from mhmodels.interrupts import watching
-from mhmodels.settings import read_settings
+from mhmodels.settings import Settings, read_settings
 from mhmodels.warehouse.locks import Lock, holding
 from tests.conftest import environment_of, table
 
@@ -55,6 +55,13 @@ def test_help_imports_no_heavy_library():
 
 def test_a_wrong_place_for_the_report_is_refused_before_the_work(warehouse, command, tmp_path):
     assert "There is no folder" in command(warehouse, "evaluate", "--out", tmp_path / "gone" / "study.html").stderr
+
+
+def test_a_file_in_a_folders_way_says_what_to_check(tmp_path):
+    (tmp_path / "home").touch()
+    with pytest.raises(OSError) as failure:
+        Settings(home=tmp_path / "home").folder()
+    assert explain(failure.value).endswith("That must be a folder. Check the path, or MHMODELS_HOME.")
 
 
 def test_ctrl_c_stops_a_query_that_is_running(warehouse):

@@ -68,7 +68,9 @@ def inspect(
 
 
 def pull(
-    url: Annotated[str, typer.Argument(envvar="MHMODELS_PULL_URL", help="A SQLAlchemy URL of the trust's warehouse.")],
+    url: Annotated[
+        str | None, typer.Argument(envvar="MHMODELS_PULL_URL", help="A SQLAlchemy URL of the trust's warehouse.")
+    ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new folder. Default: in the home.")] = None,
     queries: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A .sql file for each table. Default: in the home.")

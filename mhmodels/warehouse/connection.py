@@ -36,7 +36,8 @@ class Warehouse:
                 self.dsn, client_encoding="UTF8", application_name="mhmodels", connect_timeout=30
             )
         except psycopg2.OperationalError as error:
-            raise Refusal(f"Cannot reach the database: {str(error).strip()}") from None
+            advice = "Check MHMODELS_DATABASE_URL." if self.settings.database_url else "Run `mhmodels up`."
+            raise Refusal(f"Cannot reach the database: {str(error).strip()}\n{advice}") from None
         except psycopg2.ProgrammingError:  # its message would quote the password
             raise Refusal(
                 "MHMODELS_DATABASE_URL is not of the form postgresql://USER:PASSWORD@HOST/DATABASE."

@@ -26,7 +26,7 @@ _SNAPSHOT = {
 
 def pull(
     settings: Settings,
-    url: str,
+    url: str | None,
     queries: Path | None,
     out: Path | None,
     *,
@@ -35,6 +35,8 @@ def pull(
 ) -> str:
     """The folder appears whole or not at all."""
     texts = _read_queries(queries or settings.folder("queries"))
+    if not url:
+        raise Refusal("Set MHMODELS_PULL_URL to the trust's warehouse, such as postgresql://USER@HOST/DATABASE.")
     out = (out or settings.folder("extracts") / f"{datetime.now(settings.timezone):%Y-%m-%d-%H%M%S}").resolve()
     name, lines = None, []
     try:
