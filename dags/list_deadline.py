@@ -21,7 +21,7 @@ def list_deadline() -> None:
         from mhmodels.steps.operating.status import is_published, status
 
         with step() as warehouse:
-            print(status(warehouse.settings).render())
+            print(status(warehouse.settings, in_a_task=True).render())
             if not is_published(warehouse, week := week_of_run() or monday_of(warehouse.settings.today())):
                 raise Refusal(f"There is no list for week {week}.")
 

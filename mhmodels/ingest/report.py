@@ -17,8 +17,8 @@ class Changes:
     restamped: int = 0  # only the times at which versions were recorded
     outdated: int = 0  # not applied, since the stored version was recorded later
 
-    def any(self) -> bool:
-        return any(astuple(self)[:-1])
+    def total(self) -> int:
+        return sum(astuple(self)[:-1])
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,7 @@ def test_an_extract_in_the_inbox_leads_to_a_list_and_a_failure_to_an_alert(new_h
         assert airflow.ended("run_type = 'backfill'") == "success"
         assert len(table(warehouse, "select week from risk.runs where status = 'published'")) == 3
 
+        assert airflow.trigger("list_deadline", week="2026-03-02") == "success"
         assert airflow.trigger("list_deadline") == "failed"  # the simulated trust's weeks are all past
         assert until(lambda: [mail for mail in mails if "list_deadline.list_is_out failed" in mail])
     with home.start("status", **airflow.environment) as process:
@@ -107,6 +108,7 @@ def test_an_extract_in_the_inbox_leads_to_a_list_and_a_failure_to_an_alert(new_h
     assert not processes_of(home)
     logs = [file.read_text() for file in home.folder.rglob("*.log")]
     assert len(logs) > 15
+    assert [log for log in logs if "There is no list for week" in log]
     assert not [log for log in logs if CANARY in log or password in log]
     assert home.hosts() <= {"127.0.0.1", "localhost", socket.gethostname()}
 

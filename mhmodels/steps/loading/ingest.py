@@ -19,8 +19,10 @@ from mhmodels.ingest.rejects import start_rejects
 from mhmodels.ingest.report import LoadReport
 from mhmodels.operation.retention import expire_notes, oldest_note
 from mhmodels.publish import mode
-from mhmodels.warehouse.connection import Connection, Warehouse, execute, transaction
+from mhmodels.warehouse.connection import Connection, Warehouse, execute, transaction, value
 from mhmodels.warehouse.locks import Lock, holding
+
+_WORTH_ANALYZING = 0.02  # of a table
 
 
 def ingest(
@@ -82,7 +84,7 @@ def _load(
     guards.enforce()
 
     tables = [loader.reports[table.name] for table in TABLES if table.name in loader.reports]
-    altered = [f"raw.{table.table}" for table in tables if table.changes.any()]
+    altered = {f"raw.{table.table}": table.changes.total() for table in tables if table.changes.total()}
     moved = {each.table.name for each in source.sources} | (guards.cutoffs.keys() if loader.delta else set())
     report = LoadReport(
         latest.load_id if latest else 0,
@@ -100,8 +102,11 @@ def _load(
     new_rejects = any(table.rejected for table in tables) and not ledger.was_loaded(connection, fingerprint)
     if rehearsal or (not altered and not new_rejects and all(guards.cutoffs.get(name) == as_of for name in moved)):
         return replace(report, changed=False)
-    if altered:
-        execute(connection, f"analyze {', '.join(altered)}")
+    for name, changes in altered.items():  # a week's few rows leave the planner's picture as it was
+        if changes > _WORTH_ANALYZING * value(
+            connection, "select reltuples from pg_class where oid = %s::regclass", [name]
+        ):
+            execute(connection, f"analyze {name}")
     return ledger.record_load(connection, report, fingerprint, moved, simulated=source.manifest.simulated)
 
 

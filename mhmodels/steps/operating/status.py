@@ -35,14 +35,14 @@ class Status:
         return "\n".join(f"{title:<10}{_MARKS[level]}{text}" for title, level, text in self.lines)
 
 
-def status(settings: Settings, now: datetime | None = None) -> Status:
-    """It starts nothing, or a monitor would undo `down`."""
+def status(settings: Settings, now: datetime | None = None, *, in_a_task: bool = False) -> Status:
+    """It starts nothing, or a monitor would undo `down`. Airflow keeps its own database from its tasks."""
     now = now or datetime.now(settings.timezone)
     if not settings.database_url and not Cluster(settings).is_up():
         return Status([("database", CRITICAL, "the private database is down. Run `mhmodels up`.")])
     try:
         with open_warehouse(settings).connect() as connection:
-            return Status([*_pipeline(connection, settings, now), *_airflow(settings)])
+            return Status([*_pipeline(connection, settings, now), *(() if in_a_task else _airflow(settings))])
     except Refusal as refusal:
         return Status([("database", CRITICAL, str(refusal))])
 
