@@ -26,9 +26,13 @@ def begin_check(
         schema = {**dict.fromkeys(_TEXT, pl.String), **dict.fromkeys(_NUMBERS, pl.Float64)}
         frame = pl.DataFrame([vars(each) for each in measured], schema=schema)
         write_frame(connection, "ops.profiles", frame.with_columns(check_id=check_id))
+    return check_id
+
+
+def list_record_faults(connection: Connection) -> None:
+    with transaction(connection):
         execute(connection, "delete from ops.record_faults")
         execute(connection, "insert into ops.record_faults select * from derived.record_faults")
-    return check_id
 
 
 def out_of_range(connection: Connection, check_id: int, checks: Sequence[str]) -> list[Measurement]:

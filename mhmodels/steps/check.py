@@ -1,13 +1,15 @@
 """Checking a week's data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
+from functools import partial
 
 from mhmodels import progress
 from mhmodels.errors import Refusal
 from mhmodels.features.catalogue import features
 from mhmodels.features.rows import as_matrix, read_week
-from mhmodels.ingest.contract import EVENTS
+from mhmodels.ingest.contract import EVENTS, Table
 from mhmodels.quality import codes, drift, ledger, population, recent, volumes
 from mhmodels.quality.findings import ADVICE, INVALID_ROWS, Verdict, describe
 from mhmodels.quality.measurement import Measurement
@@ -17,6 +19,8 @@ from mhmodels.steps.build import fix_week, reading
 from mhmodels.warehouse.builds import Build
 from mhmodels.warehouse.connection import Connection, Warehouse
 from mhmodels.warehouse.locks import Lock, holding
+
+Part = Callable[[Connection], Iterable[Measurement] | None]
 
 
 def check(warehouse: Warehouse, week: date | None = None, *, waive: Sequence[str] = (), reason: str = "") -> Verdict:
@@ -45,7 +49,7 @@ def verdict_for(warehouse: Warehouse, connection: Connection, build: Build, week
             with progress.bar(f"Checking week {week}"):
                 from mhmodels.quality.suites import validate
 
-                measured = list(_measure(connection, build, week, champion))
+                measured = _measure(warehouse, week, champion, *ledger.last_accepted(connection, week, build.build_id))
                 check_id = ledger.begin_check(connection, week, build.build_id, version, measured)
                 broken, tripped = validate(warehouse.dsn, week, check_id, ADVICE)
                 findings = describe(ledger.out_of_range(connection, check_id, list(tripped)))
@@ -55,17 +59,39 @@ def verdict_for(warehouse: Warehouse, connection: Connection, build: Build, week
     return verdict
 
 
-def _measure(connection: Connection, build: Build, week: date, champion: Version | None) -> Iterator[Measurement]:
-    earlier, weeks_ago = ledger.last_accepted(connection, week, build.build_id)
-    yield from population.measure_freshness(connection, week)
-    yield from population.measure_cohort(connection, week, earlier, weeks_ago)
-    for table in EVENTS:
-        rows = recent.read_recent(connection, table, week)
-        yield from volumes.measure_volumes(table.name, rows, week)
-        yield from codes.measure_codes(table.name, recent.coded_columns(table), rows, week)
-        if table.name == "contacts":
-            yield from population.measure_teams(connection, week, earlier, rows)
+def _measure(
+    warehouse: Warehouse, week: date, champion: Version | None, earlier: population.Earlier, weeks_ago: int
+) -> list[Measurement]:
+    """The parts are independent, and each keeps one core busy, so they run side by side."""
 
+    def run(part: Part) -> list[Measurement]:
+        with warehouse.connect() as connection:
+            return list(part(connection) or ())
+
+    parts: list[Part] = [
+        partial(_measure_features, week, champion, earlier),
+        ledger.list_record_faults,
+        *(partial(_measure_table, table, week, earlier) for table in EVENTS),
+        partial(population.measure_freshness, week=week),
+        partial(population.measure_cohort, week=week, earlier=earlier, weeks_ago=weeks_ago),
+    ]
+    with ThreadPoolExecutor(warehouse.settings.workers) as pool:
+        return [each for measured in pool.map(run, parts) for each in measured]
+
+
+def _measure_table(
+    table: Table, week: date, earlier: population.Earlier, connection: Connection
+) -> Iterator[Measurement]:
+    rows = recent.read_recent(connection, table, week)
+    yield from volumes.measure_volumes(table.name, rows, week)
+    yield from codes.measure_codes(table.name, recent.coded_columns(table), rows, week)
+    if table.name == "contacts":
+        yield from population.measure_teams(connection, week, earlier, rows)
+
+
+def _measure_features(
+    week: date, champion: Version | None, earlier: population.Earlier, connection: Connection
+) -> Iterator[Measurement]:
     names = list(features())
     values = as_matrix(read_week(connection, week, names), names)
     # A week long before the champion's training data is no more bound to resemble it than the other way round.
