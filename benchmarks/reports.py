@@ -1,4 +1,4 @@
-"""Times the teams' files for a week, and the study report from stored predictions.
+"""Times a study, and its report from stored predictions.
 
     python -m benchmarks.reports FOLDER
 
@@ -6,13 +6,8 @@ To save hours, the study trains only the trees and baselines. Every other model'
 costs the report the same, and its SHAP values are the trees'.
 """
 
-import shutil
-import time
-
 from benchmarks.trust import command, loaded_trust, parser
 from mhmodels.crisis.families import FAMILIES, FIRST_MODELS
-from mhmodels.steps.build import fix_week, reading
-from mhmodels.steps.scoring.team_files import write_team_files
 from mhmodels.study.shap_values import EXPLAINED
 from mhmodels.study.store import score_columns
 from mhmodels.warehouse.connection import Connection, execute, value
@@ -40,22 +35,14 @@ def fill_in_other_models(connection: Connection) -> None:
 def main() -> None:
     given = parser(__doc__, 59_750).parse_args()
     with loaded_trust(given.folder, given.patients, given.seed) as warehouse:
-        command(warehouse, "run", given.folder / "delta")
-        shutil.rmtree(teams := warehouse.settings.folder("teams"))
-        with reading(warehouse) as (connection, build):
-            started = time.perf_counter()
-            write_team_files(warehouse, connection, build, fix_week(warehouse))
-            print(f"{len(list(teams.iterdir()))} teams' files: {time.perf_counter() - started:.1f} s", flush=True)
-            listed = value(connection, "select patient_id from risk.current_list")
-        print(f"explain: {command(warehouse, 'explain', listed).seconds:.1f} s", flush=True)
-        cost = command(warehouse, "evaluate", "--models", ",".join(FIRST_MODELS))
-        print(f"a study of the trees and baselines: {cost.seconds:.0f} s, {cost.gigabytes:.1f} GB", flush=True)
+        command(warehouse, "build")
+        command(warehouse, "evaluate", "--models", ",".join(FIRST_MODELS)).print("evaluate")
         with warehouse.connect() as connection:
             if value(connection, "select count(fusion) from study.predictions") == 0:
                 fill_in_other_models(connection)
             rows = value(connection, "select count(*) from study.predictions")
-        cost = command(warehouse, "evaluate", "--stored")
-        print(f"the report on 8 models and {rows:,} test rows: {cost.seconds:.0f} s, {cost.gigabytes:.1f} GB")
+        print(f"8 models and {rows:,} test rows:")
+        command(warehouse, "evaluate", "--stored").print("evaluate --stored")
 
 
 if __name__ == "__main__":
