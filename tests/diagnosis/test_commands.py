@@ -63,7 +63,8 @@ def test_a_faulty_file_is_refused(source, tmp_path, text, cause):
         from_file(source.settings, tmp_path / "notes.csv")
 
 
-def test_errors_go_out_blinded_and_the_answers_come_back(source, tmp_path, few_epochs):
+def test_errors_go_out_blinded_and_the_answers_come_back(source, tmp_path, few_epochs, monkeypatch):
+    monkeypatch.setattr("mhmodels.diagnosis.training.MOST_EPOCHS", 12)  # until its only errors are the miscoded notes
     asked, calendar = Question("lstm", "Anxiety", notes=4), Calendar.of(source.settings)
     assert "add up" in explain_notes(source, asked, Options(), tmp_path)
     page = read_page(tmp_path / "explained.html")
