@@ -70,7 +70,9 @@ def train(network: nn.Module, feed: Feed, validation: Feed, course: Course, regi
         checking = time.monotonic() - started
         course.say(f"  epoch {epoch + 1}: validation F1 {f1:.3f}")
         if f1 > best:
-            best, best_epoch, kept = f1, epoch, copy.deepcopy(network.state_dict())
+            best, best_epoch = f1, epoch
+        if f1 == best:  # of equals, the last is the surest
+            kept = copy.deepcopy(network.state_dict())
         if is_late:
             course.remark(f"was cut short by --minutes, in epoch {epoch + 1} of {regime.epochs}.")
             break
