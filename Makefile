@@ -1,4 +1,3 @@
-PYTHON ?= python3.11
 BIN := .venv/bin
 
 .PHONY: demo test test-long lint types sql bench setup generate lock
@@ -32,16 +31,18 @@ bench: setup
 setup: .venv/installed
 	scripts/install-postgres
 
-.venv/installed: requirements.lock pyproject.toml
-	PYTHON=$(PYTHON) scripts/install-python
+.venv/installed: requirements.lock pyproject.toml .python-version
+	scripts/install-python
 	touch $@
 
 generate: setup
 	$(BIN)/python -m mhmodels.features.generate
 	$(BIN)/python -m scripts.references
 
-# Needs uv. CUDA's packages are left out: torch brings them itself where there is a GPU.
+# Needs uv. It leaves out CUDA's packages, which torch brings where it needs them; gensim, which scripts/install-gensim
+# builds; and dbt's experimental parser, which we do not use, and which downloads a binary while it installs.
 lock:
-	uv pip compile pyproject.toml --extra dev --extra celery --universal --python-version 3.11 --no-header --no-annotate --quiet \
-		--output-file requirements.lock
+	echo dbt-core-experimental-parser | uv pip compile pyproject.toml --extra dev --extra celery --extra word2vec \
+		--upgrade --universal --python-version $$(cat .python-version) --no-header --no-annotate --quiet \
+		--excludes - --no-emit-package gensim --output-file requirements.lock
 	sed -i.old -E '/^(nvidia-|cuda-|triton)/d' requirements.lock && rm requirements.lock.old

@@ -53,7 +53,7 @@ def load(warehouse: Warehouse, extract: Path) -> int:
     return sum(table.read for table in ingest(warehouse, extract).tables)
 
 
-def measured(step: Callable[[], T]) -> tuple[T, float, float]:
+def measured[T](step: Callable[[], T]) -> tuple[T, float, float]:
     """Its result, its seconds and the process's peak memory in GB."""
     start = time.perf_counter()
     result = step()
@@ -61,7 +61,7 @@ def measured(step: Callable[[], T]) -> tuple[T, float, float]:
     return result, time.perf_counter() - start, peak / 1e9
 
 
-def apart(step: Callable[[], T]) -> tuple[T, float, float]:
+def apart[T](step: Callable[[], T]) -> tuple[T, float, float]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(measured, step).result()
 

@@ -1,7 +1,7 @@
 name: mhmodels
 profile: mhmodels
 config-version: 2
-require-dbt-version: ">=1.11.0"
+require-dbt-version: ">=1.12.0"
 
 flags:
   send_anonymous_usage_stats: false

@@ -1,5 +1,9 @@
 # One image for every Airflow service and worker. Build it from the project's root.
-FROM python:3.11-slim-trixie
+FROM python:3.14-trixie AS gensim
+COPY scripts/install-gensim ./
+RUN ./install-gensim python /wheels
+
+FROM python:3.14-slim-trixie
 
 # pg_dump and pg_restore, for `backup` and `restore`. Debian keeps one version, so there is none to pin.
 # hadolint ignore=DL3008
@@ -17,6 +21,7 @@ WORKDIR /opt/mhmodels
 COPY requirements.lock ./
 RUN pip install --no-cache-dir --index-url "$TORCH_INDEX" "$(grep -m1 '^torch==' requirements.lock)" \
     && pip install --no-cache-dir --no-deps --requirement requirements.lock
+RUN --mount=from=gensim,source=/wheels,target=/wheels pip install --no-cache-dir --no-deps /wheels/gensim-*.whl
 COPY pyproject.toml README.md ./
 COPY dags dags
 COPY dbt_project dbt_project

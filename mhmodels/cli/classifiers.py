@@ -24,7 +24,7 @@ Trials = Annotated[int, typer.Option(min=0, help="Settings to try for each netwo
 WordVectors = Annotated[Path | None, typer.Option(metavar="FILE", help="word2vec vectors. Default: train them.")]
 
 
-def _source(file: Path | None, *, quotable_test: bool = False) -> "Source":
+def _source(file: Path | None, *, quotable_test: bool = False) -> Source:
     from mhmodels.settings import read_settings
     from mhmodels.steps.notes.sources import from_file, from_warehouse
 

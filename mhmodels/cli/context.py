@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from mhmodels.warehouse.connection import Warehouse
 
 
-def warehouse() -> "Warehouse":
+def warehouse() -> Warehouse:
     from mhmodels.settings import read_settings
     from mhmodels.warehouse.connection import open_warehouse
 

@@ -18,7 +18,7 @@ class Calibrated:
     sigmoid: Sigmoid
 
     @classmethod
-    def on(cls, model: Model, rows: Rows) -> "Calibrated":
+    def on(cls, model: Model, rows: Rows) -> Calibrated:
         return cls(model, Sigmoid.fit(model.margin(rows), rows.labels))
 
     def probabilities(self, rows: Rows) -> np.ndarray:
@@ -33,5 +33,5 @@ class Calibrated:
         (folder / "calibration.json").write_text(json.dumps(asdict(self.sigmoid)))
 
     @classmethod
-    def load(cls, name: str, folder: Path) -> "Calibrated":
+    def load(cls, name: str, folder: Path) -> Calibrated:
         return cls(family(name).load(folder), Sigmoid(**json.loads((folder / "calibration.json").read_text())))

@@ -15,7 +15,7 @@ class Sigmoid:
     intercept: float
 
     @classmethod
-    def fit(cls, margins: np.ndarray, labels: np.ndarray) -> "Sigmoid":
+    def fit(cls, margins: np.ndarray, labels: np.ndarray) -> Sigmoid:
         """Maximum likelihood, with a pull towards slope 1 that only matters when there are a handful of crises."""
         centre = float(margins.mean())
         centred = margins - centre

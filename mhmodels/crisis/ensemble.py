@@ -36,7 +36,7 @@ class Ensemble(Model):
         return HybridNetwork.defaults(lesson)
 
     @classmethod
-    def suggest(cls, trial: "Trial") -> Params:
+    def suggest(cls, trial: Trial) -> Params:
         return HybridNetwork.suggest(trial)
 
     @classmethod

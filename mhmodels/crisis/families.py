@@ -27,7 +27,7 @@ TRIALS = 20
 MINUTES = 240.0
 
 
-def family(name: str) -> type["Model"]:
+def family(name: str) -> type[Model]:
     found: type[Model] = resolve_name(f"mhmodels.crisis.{FAMILIES[name]}")
     return found
 

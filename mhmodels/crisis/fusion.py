@@ -58,7 +58,7 @@ class Fusion(Model):
         return Trees.defaults(lesson)
 
     @classmethod
-    def suggest(cls, trial: "Trial") -> Params:
+    def suggest(cls, trial: Trial) -> Params:
         return Trees.suggest(trial)
 
     @classmethod

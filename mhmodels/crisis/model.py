@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from optuna import Trial
 
 Params = Mapping[str, Any]
-Kept = TypeVar("Kept")
 NOTE_WORDING = "note_wording"  # all that a model reads in the notes' text, as one reason
 
 
@@ -29,20 +28,20 @@ class Lesson:
     seed: int = 0
     deadline: float = math.inf  # on the monotonic clock
     report: Callable[[int, float], None] = lambda step, loss: None  # raises, to prune a trial
-    trained: Mapping[str, "Model"] = field(default_factory=dict)  # the models fitted so far, for others to reuse
+    trained: Mapping[str, Model] = field(default_factory=dict)  # the models fitted so far, for others to reuse
     _kept: dict[str, Any] = field(default_factory=dict)
 
     def is_out_of_time(self) -> bool:
         return time.monotonic() > self.deadline
 
-    def once(self, name: str, make: Callable[[], Kept]) -> Kept:
+    def once[Kept](self, name: str, make: Callable[[], Kept]) -> Kept:
         """For work that is the same in every trial."""
         if name not in self._kept:
             self._kept[name] = make()
         kept: Kept = self._kept[name]
         return kept
 
-    def on(self, fit: Rows, tune: Rows) -> "Lesson":
+    def on(self, fit: Rows, tune: Rows) -> Lesson:
         return replace(self, fit=fit, tune=tune, _kept={})
 
     @property
@@ -64,7 +63,7 @@ class Model(ABC):
         return {}
 
     @classmethod
-    def suggest(cls, trial: "Trial") -> Params:
+    def suggest(cls, trial: Trial) -> Params:
         """Settings to try. A model with no defaults has nothing to tune."""
         return {}
 

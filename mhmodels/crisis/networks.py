@@ -76,7 +76,7 @@ class Network(Model):
         }
 
     @classmethod
-    def suggest(cls, trial: "Trial") -> Params:
+    def suggest(cls, trial: Trial) -> Params:
         return {
             "width": trial.suggest_int("width", 64, 1000, log=True),
             "layers": trial.suggest_int("layers", 1, 6),

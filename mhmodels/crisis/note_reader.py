@@ -54,7 +54,7 @@ class NoteReader:
         return dense
 
     @classmethod
-    def fit(cls, notes: Notes, chosen: np.ndarray, targets: np.ndarray, *, with_vectors: bool) -> "NoteReader":
+    def fit(cls, notes: Notes, chosen: np.ndarray, targets: np.ndarray, *, with_vectors: bool) -> NoteReader:
         """`targets` has a row for each chosen note, with NaN where a target does not apply."""
         blocks = [_bags(notes, block) for block in np.array_split(chosen, len(chosen) // _BLOCK + 1)]
         bags = vstack(blocks, format="csr")

@@ -33,7 +33,7 @@ class Notes:
     in_crisis: np.ndarray  # whether its own week held a crisis day. It uses hindsight: a target, never an input
     vector_of: np.ndarray  # a row of `vectors`, or -1 for a note that is not encoded
     vectors: np.ndarray  # float16
-    texts: "pl.Series | None" = None
+    texts: pl.Series | None = None
     own_days: np.ndarray | None = None  # counted from 0001-01-01
 
     def __len__(self) -> int:

@@ -34,7 +34,7 @@ class Rows:
     def blocks(self, size: int = 20_000) -> Iterator[slice]:
         return (slice(start, start + size) for start in range(0, max(len(self), 1), size))
 
-    def take(self, chosen: Chosen) -> "Rows":
+    def take(self, chosen: Chosen) -> Rows:
         return replace(
             self,
             values=self.values[chosen],
@@ -44,5 +44,5 @@ class Rows:
             added=None if self.added is None else self.added[chosen],
         )
 
-    def adding(self, names: Sequence[str], added: np.ndarray) -> "Rows":
+    def adding(self, names: Sequence[str], added: np.ndarray) -> Rows:
         return replace(self, names=(*self.names, *names), added=added)

@@ -20,7 +20,7 @@ class Scaler:
     spread: np.ndarray
 
     @classmethod
-    def fit(cls, names: Sequence[str], rows: Rows) -> "Scaler":
+    def fit(cls, names: Sequence[str], rows: Rows) -> Scaler:
         values = rows.columns(names, slice(None, None, len(rows) // _SAMPLE + 1))
         longest = np.fmax.reduce(values, axis=0, initial=0)
         fill = np.where([name.startswith("weeks_since") for name in names], 2 * longest + 1, 0).astype(np.float32)

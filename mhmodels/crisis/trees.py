@@ -102,7 +102,7 @@ class Trees(Model):
         }
 
     @classmethod
-    def suggest(cls, trial: "Trial") -> Params:
+    def suggest(cls, trial: Trial) -> Params:
         return {
             "learning_rate": trial.suggest_float("learning_rate", 0.02, 0.2, log=True),
             "max_depth": trial.suggest_int("max_depth", 2, 12),

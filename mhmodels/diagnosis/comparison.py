@@ -22,7 +22,7 @@ class Tested:
     probabilities: np.ndarray
 
     @classmethod
-    def of(cls, trained: Trained, test: Corpus) -> "Tested":
+    def of(cls, trained: Trained, test: Corpus) -> Tested:
         thresholds = {**trained.thresholds, PAPER: trained.classifier.paper_threshold}
         return cls(trained.name, trained.seconds, thresholds, trained.classifier.probabilities(test.texts))
 

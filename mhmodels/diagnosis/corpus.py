@@ -23,14 +23,14 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def take(self, chosen: np.ndarray) -> "Corpus":
+    def take(self, chosen: np.ndarray) -> Corpus:
         return Corpus(self.names, self.ids[chosen], self.patients[chosen], self.texts[chosen], self.labels[chosen])
 
-    def joined(self, other: "Corpus") -> "Corpus":
+    def joined(self, other: Corpus) -> Corpus:
         pairs = zip(list(vars(self).values())[1:], list(vars(other).values())[1:], strict=True)
         return Corpus(self.names, *map(np.concatenate, pairs))
 
-    def stratified_sample(self, share: float = SAMPLE) -> "Corpus":
+    def stratified_sample(self, share: float = SAMPLE) -> Corpus:
         """Evenly spaced through the notes in the order of their sets of labels, so each label keeps its share."""
         order = np.lexsort((hashes(self.ids), *self.labels.T))
         return self.take(np.sort(order[np.arange(0.5 / share, len(self), 1 / share).astype(np.int64)]))
@@ -47,7 +47,7 @@ class Splits:
             if not part.labels.any():
                 raise Refusal(f"There are too few labelled notes: the {name} part has {len(part):,}, and no label.")
 
-    def sampled(self) -> "Splits":
+    def sampled(self) -> Splits:
         return Splits(*(part.stratified_sample() for part in vars(self).values()))
 
 

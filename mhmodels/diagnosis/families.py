@@ -26,6 +26,6 @@ SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MINUTES = 45.0
 
 
-def family(name: str) -> type["Classifier"]:
+def family(name: str) -> type[Classifier]:
     found: type[Classifier] = resolve_name(f"mhmodels.diagnosis.{FAMILIES[name]}")
     return found

@@ -20,7 +20,7 @@ class Sentences:
     vectors: np.ndarray  # with no columns if there is no encoder
     of_notes: csr_matrix  # 1 where a note has a sentence
 
-    def take(self, notes: np.ndarray) -> "Sentences":
+    def take(self, notes: np.ndarray) -> Sentences:
         of_notes = self.of_notes[notes]
         kept = np.sort(of_notes.indices)
         return Sentences(self.terms[kept], self.vectors[kept], of_notes[:, kept])

@@ -25,7 +25,7 @@ class Terms:
     rarity: np.ndarray  # inverse document frequencies
 
     @classmethod
-    def fit(cls, counts: csr_matrix, fewest_notes: int = 1, most: int = 300_000) -> "Terms":
+    def fit(cls, counts: csr_matrix, fewest_notes: int = 1, most: int = 300_000) -> Terms:
         notes = np.bincount(counts.indices, minlength=BUCKETS)
         buckets = np.flatnonzero(notes >= fewest_notes)
         buckets = np.sort(buckets[np.argsort(-notes[buckets], kind="stable")[:most]])

@@ -28,7 +28,7 @@ class Trained:
         (folder / "labels.json").write_text(json.dumps(described))
 
     @classmethod
-    def load(cls, name: str, folder: Path) -> "Trained":
+    def load(cls, name: str, folder: Path) -> Trained:
         return cls(name, family(name).load(folder), **json.loads((folder / "labels.json").read_text()))
 
 

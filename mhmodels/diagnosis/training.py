@@ -34,7 +34,7 @@ class Regime:
     pace: Pace = field(default_factory=Pace)
 
     @classmethod
-    def scaled(cls, notes: int, learning_rate: float, batch_size: int, epochs: int, fewest_steps: int) -> "Regime":
+    def scaled(cls, notes: int, learning_rate: float, batch_size: int, epochs: int, fewest_steps: int) -> Regime:
         """The paper's settings would give a small corpus too few steps to learn anything."""
         batch_size = min(batch_size, max(16, notes // 100))
         enough = math.ceil(fewest_steps / math.ceil(notes / batch_size))

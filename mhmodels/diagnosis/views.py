@@ -46,7 +46,7 @@ class Reading:
     of_notes: csr_matrix
 
     @classmethod
-    def of(cls, texts: Texts, encode: Encode | None) -> "Reading":
+    def of(cls, texts: Texts, encode: Encode | None) -> Reading:
         parts = [sentences(text) or [""] for text in texts]
         flat, starts = list(chain.from_iterable(parts)), np.cumsum([0, *map(len, parts)])
         return cls(

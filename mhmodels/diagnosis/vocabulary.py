@@ -1,10 +1,10 @@
 """The networks' vocabulary, and the word vectors that they start from."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 
@@ -52,6 +52,11 @@ class Vocabulary:
 
 def word_vectors(words: Sequence[str], notes: Stems, size: int, file: Path | None, seed: int) -> np.ndarray:
     """A row for each number in the vocabulary: from a word2vec file, at its own size, or else trained on the notes."""
+    if not find_spec("gensim"):
+        raise Refusal(
+            "Its word vectors need gensim, which is not installed. With this environment active, run "
+            "`scripts/install-gensim` in a clone of mhmodels. It needs a C++ compiler."
+        )
     known = _read(file) if file else _trained(notes, size, seed) if words else {}
     size = len(next(iter(known.values()))) if known else size
     vectors = np.random.default_rng(seed).normal(0, _SPREAD, (UNKNOWN + 1 + len(words), size)).astype(np.float32)
@@ -69,9 +74,9 @@ def _trained(notes: Stems, size: int, seed: int) -> dict[str, np.ndarray]:
     from gensim.models import Word2Vec
 
     total = sum(map(len, notes))
-    workers = 1 if total < _WORDS_TO_READ else os.cpu_count() or 1  # only one gives the same vectors each time
     epochs = min(max(_WORDS_TO_READ // total, 1), MOST_READINGS)
-    learnt = Word2Vec(notes, vector_size=size, min_count=2, epochs=epochs, workers=workers, seed=seed).wv
+    # Only one worker gives the same vectors each time.
+    learnt = Word2Vec(notes, vector_size=size, min_count=2, epochs=epochs, workers=1, seed=seed).wv
     return dict(zip(learnt.index_to_key, learnt.vectors, strict=True))
 
 
@@ -81,6 +86,6 @@ def _read(file: Path) -> dict[str, np.ndarray]:
 
     try:
         read = KeyedVectors.load_word2vec_format(file.resolve(), binary=".bin" in file.suffixes, limit=_MOST_IN_A_FILE)
-    except (ValueError, EOFError):
+    except ValueError, EOFError:
         raise Refusal(f"{file.name} is not in word2vec's format: text or, if named .bin, binary.") from None
     return {stem(word): read[word] for word in reversed(read.index_to_key) if word}

@@ -25,7 +25,7 @@ class Calendar:
     today: date
 
     @classmethod
-    def of(cls, settings: Settings) -> "Calendar":
+    def of(cls, settings: Settings) -> Calendar:
         return cls(settings.timezone.key, settings.today())
 
     def latest_year(self, column: Column) -> int:

@@ -42,7 +42,7 @@ class Forgotten:
     rows: int = 0
 
     @classmethod
-    def stored(cls, connection: Connection) -> "Forgotten":
+    def stored(cls, connection: Connection) -> Forgotten:
         return cls(set(value(connection, "select array(select id_hash from ops.forgotten)")))
 
     def without(self, cells: pl.DataFrame, known: pl.Series) -> pl.DataFrame:

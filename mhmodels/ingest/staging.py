@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import date
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -18,7 +17,6 @@ from mhmodels.ingest.rows import Batch
 from mhmodels.ingest.stamps import Stamps
 from mhmodels.warehouse.connection import Connection, execute
 
-T = TypeVar("T")
 Copy = tuple[str, io.BytesIO]  # a statement and its data
 
 
@@ -117,7 +115,7 @@ class _Seen:
         return pl.Series(first)
 
 
-def _one_ahead(items: Iterator[T]) -> Generator[T, None, None]:
+def _one_ahead[T](items: Iterator[T]) -> Generator[T]:
     """Prepares the next item while the server takes in this one."""
     with ThreadPoolExecutor(1) as thread:
         pending = thread.submit(next, items, None)

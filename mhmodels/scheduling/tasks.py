@@ -48,7 +48,7 @@ DEFAULTS: dict[str, Any] = {
 
 
 @contextmanager
-def step() -> Iterator["Warehouse"]:
+def step() -> Iterator[Warehouse]:
     """A refusal would only be refused again, so it is not retried. No error reaches the log with a row in it."""
     from mhmodels.failures import explain
     from mhmodels.warehouse.connection import open_warehouse

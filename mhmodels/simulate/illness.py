@@ -57,7 +57,7 @@ class LatestEpisode:
     admitted: Flags
     followed_up: Flags  # seen in the days after leaving the ward
 
-    def __getitem__(self, which: Ints) -> "LatestEpisode":
+    def __getitem__(self, which: Ints) -> LatestEpisode:
         return LatestEpisode(self.last_week[which], self.number[which], self.admitted[which], self.followed_up[which])
 
 

@@ -52,7 +52,7 @@ class Timeline:
         holidays = [day for year in range(self.origin.year, as_of.year + 2) for day in bank_holidays(year)]
         self._first_day = np.datetime64(self.origin)
         self._working = np.busdaycalendar(holidays=holidays)
-        days = self._first_day + np.arange(self.weeks * 7)
+        days = self._first_day + np.arange(self.weeks * 7).astype("timedelta64[D]")
         closed = ~np.is_busday(days, busdaycal=self._working)
         day_of_year = (days - days.astype("datetime64[Y]")).astype(np.int64)
 
@@ -70,7 +70,9 @@ class Timeline:
         return office_time(rng, week.astype(np.int64) * 7 + self._routine_days.draw(rng, week))
 
     def working_day_from(self, day: Ints) -> Ints:
-        rolled = np.busday_offset(self._first_day + day, 0, roll="forward", busdaycal=self._working)
+        rolled = np.busday_offset(
+            self._first_day + day.astype("timedelta64[D]"), 0, roll="forward", busdaycal=self._working
+        )
         return np.asarray(rolled - self._first_day).astype(np.int64)
 
     def local_time(self, seconds: pl.Expr) -> pl.Expr:

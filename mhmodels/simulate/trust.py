@@ -22,7 +22,7 @@ class Trust:
     _course: Course = field(repr=False)
     since: date | None = None  # set on a delta
 
-    def as_it_stood(self, day: date) -> "Trust":
+    def as_it_stood(self, day: date) -> Trust:
         """The extract that would have been taken at the start of `day`."""
         start = self._start_of(day)
         tables = {
@@ -33,7 +33,7 @@ class Trust:
         earlier = replace(self, tables=tables, as_of=day)
         return earlier if self.since is None else earlier.delta(self.since)
 
-    def delta(self, since: date) -> "Trust":
+    def delta(self, since: date) -> Trust:
         """What brings `as_it_stood(since)` up to this extract."""
         start = self._start_of(since)
         changed_at = pl.max_horizontal("registered_at", "died_at")
@@ -95,6 +95,6 @@ class Trust:
 def _is_simulated(manifest: Path) -> bool:
     try:
         fields = json.loads(manifest.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return isinstance(fields, dict) and fields.get("simulated") is True

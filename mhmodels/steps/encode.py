@@ -81,7 +81,7 @@ def _known(connection: Connection, name: str) -> StoredEncoder | None:
     return next((encoder for encoder in stored if encoder.name == name), None)
 
 
-def _work_through(backlog: Backlog, encoder: "Encoder", stored: StoredEncoder, deadline: float) -> int:
+def _work_through(backlog: Backlog, encoder: Encoder, stored: StoredEncoder, deadline: float) -> int:
     total, encoded, size = backlog.count(), 0, float(_FEWEST_BYTES)
     how = f"{encoder.hardware.device}, {str(encoder.precision).removeprefix('torch.')}"
     with backlog.newest_first() as waiting, progress.bar(f"Encoding {total:,} texts ({how})", total) as advance:

@@ -31,7 +31,7 @@ class Sample:
         by_week = self.rows.select("week").with_row_index().group_by("week").agg("index").sort("week")
         return [places.to_numpy() for places in by_week["index"]]
 
-    def of(self, column: str) -> "Judged":
+    def of(self, column: str) -> Judged:
         return Judged(self, self.rows[column].to_numpy())
 
     def ratio(self, name: str, above: np.ndarray, below: np.ndarray) -> Figures:
@@ -76,7 +76,7 @@ class Judged:
             **self.sample.ratio("observed_over_expected", self.sample.labels, self.scores),
         }
 
-    def against(self, other: "Judged") -> Figures:
+    def against(self, other: Judged) -> Figures:
         return {
             **with_interval("auprc_gain", self.ranking.auprc() - other.ranking.auprc(), self.auprcs - other.auprcs),
             "t_test_p": paired_t_test(self.weekly["auprc"], other.weekly["auprc"]),

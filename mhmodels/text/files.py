@@ -28,7 +28,7 @@ def on_disk(name: str) -> Path | None:
         return folder
     try:
         return _snapshot(name, download=False)
-    except (LocalEntryNotFoundError, HFValidationError):
+    except LocalEntryNotFoundError, HFValidationError:
         return None
 
 
@@ -60,7 +60,7 @@ def _snapshot(name: str, *, download: bool) -> Path:
 def _download(name: str) -> Path:
     try:
         return _snapshot(name, download=True)
-    except (HFValidationError, RepositoryNotFoundError):
+    except HFValidationError, RepositoryNotFoundError:
         raise Refusal(
             f"The encoder {name} is neither a folder nor a Hugging Face model that you can read. "
             "Check MHMODELS_ENCODER."

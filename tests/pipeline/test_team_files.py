@@ -237,7 +237,7 @@ def test_a_forgotten_patient_is_nowhere_and_no_load_brings_them_back(next_week, 
                 )
         return [name for name, content in contents.items() if any(trace.encode() in content for trace in traces)]
 
-    assert len(found()) == 6  # the database, two weeks' pages and workbooks, and the replaced workbook
+    assert {name.rstrip("0123456789") for name in found()} == {"database", "list.html", "list.xlsx"}
     assert "2 records" in forget(warehouse, merged, "the Caldicott guardian")
     assert not found()
     assert not page.exists()

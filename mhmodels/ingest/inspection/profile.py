@@ -45,7 +45,7 @@ class Profile:
     unknown: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     refusal: str | None = None
 
-    def read(self, calendar: Calendar, advance: Advance, *, delta: bool) -> "Profile":
+    def read(self, calendar: Calendar, advance: Advance, *, delta: bool) -> Profile:
         table, origin = self.source.table, self.source.origin
         try:
             with self.source.open(calendar, advance) as sheet:

@@ -93,7 +93,7 @@ def _recoded(cells: pl.Series, rule: ColumnRule, column: Column) -> pl.Series:
 
     cells = cells.fill_null("")
     distinct = cells.unique()
-    return cells.replace(distinct, pl.Series(map(recode, distinct, _as_code(distinct)), dtype=pl.String))
+    return cells.replace(distinct, pl.Series(map(recode, distinct, _as_code(distinct), strict=False), dtype=pl.String))
 
 
 def _at_time(days: pl.Series, clocks: pl.Series, zone: str, latest_year: int) -> pl.Series:

@@ -62,7 +62,7 @@ class ColumnRule(_Strict):
         return given if isinstance(given, dict) else {"value": ""} if given == IGNORE else {"from": given}
 
     @model_validator(mode="after")
-    def _one_source(self) -> "ColumnRule":
+    def _one_source(self) -> ColumnRule:
         if sum([bool(self.source), bool(self.join), self.value is not None, bool(self.sql)]) != 1:
             raise ValueError("give one of from, join, value and sql")
         return self
@@ -100,7 +100,7 @@ class Mapping(_Strict):
     tables: dict[str, Annotated[list[Part], BeforeValidator(_listed), Field(max_length=50)]] = {}
 
     @model_validator(mode="after")
-    def _fits_the_contract(self) -> "Mapping":
+    def _fits_the_contract(self) -> Mapping:
         known = {table.name: table.columns for table in TABLES}
         for table, parts in self.tables.items():
             if table not in known:
@@ -115,7 +115,7 @@ class Mapping(_Strict):
                             raise ValueError(f"{table}.{name} has no category {given}. It has {column.values}")
         return self
 
-    def over(self, other: "Mapping") -> "Mapping":
+    def over(self, other: Mapping) -> Mapping:
         return self.model_copy(update={"tables": other.tables | self.tables})
 
 

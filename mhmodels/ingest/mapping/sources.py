@@ -53,7 +53,7 @@ class MappedSource:
             yield Sheet(header, _batches(readers, found))
 
 
-def _batches(readers: Sequence["_PartReader"], found: Sequence[str]) -> Iterator[pl.DataFrame]:
+def _batches(readers: Sequence[_PartReader], found: Sequence[str]) -> Iterator[pl.DataFrame]:
     before = 0
     for reader in readers:
         absent = {name: pl.lit(None, pl.String) for name in found if name not in reader.rules}

@@ -29,7 +29,7 @@ def open_parquet(path: Path, wanted: Collection[str], advance: Advance) -> Itera
 def _refusing_damage(path: Path) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError, UnicodeError, pl.exceptions.PolarsError):
+    except pa.ArrowException, OSError, UnicodeError, pl.exceptions.PolarsError:
         raise Refusal(f"{path.name} is truncated, damaged or not a Parquet file. Export or copy it again.") from None
 
 

@@ -64,7 +64,7 @@ class Header:
         names = (name for name, match in zip(self.names, self._matches, strict=True) if name.strip() and not match)
         return ["".join(filter(str.isprintable, name.strip()[:_LONGEST_NAME])) for name in (*names, *self.unused)]
 
-    def checked(self, path: Path) -> "Header":
+    def checked(self, path: Path) -> Header:
         if not self.found:
             raise Refusal(
                 f"{path.name} has no header: none of its first {limits.HEADER_LINES} lines names a column such as "

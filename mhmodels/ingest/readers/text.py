@@ -94,5 +94,5 @@ def open_text(path: Path, advance: Advance, encoding: str | None) -> Iterator[Te
             gzip.open(file) if path.suffix.lower() == ".gz" else nullcontext(file) as unpacked,
         ):
             yield Text(path, file, unpacked, advance, encoding)  # type: ignore[arg-type]
-    except (EOFError, gzip.BadGzipFile, zlib.error):
+    except EOFError, gzip.BadGzipFile, zlib.error:
         raise Refusal(f"{path.name} is truncated, damaged or not a gzip file. Export or copy it again.") from None

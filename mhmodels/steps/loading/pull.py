@@ -81,7 +81,7 @@ def _engine(url: str) -> Engine:
         if parsed.get_backend_name() == "sqlite" and not Path(parsed.database or "").is_file():
             raise Refusal(f"The SQLite file {parsed.database} is missing.")
         return create_engine(parsed, poolclass=NullPool)
-    except (exc.ArgumentError, ValueError):  # the message could quote the password
+    except exc.ArgumentError, ValueError:  # the message could quote the password
         raise Refusal("The URL is not a SQLAlchemy one, such as postgresql://USER@HOST/DATABASE.") from None
     except ImportError as error:
         raise Refusal(f"That database needs a driver which is not installed: {error.name}.") from None
