@@ -57,7 +57,7 @@ class Circumstances:
         return self._read(
             """
             select patient_id, patient_key, coalesce(display_id, patient_id) as record_number,
-                cohort.died_at is not null as has_died
+                patient_id in (select ops.dead_patient_ids()) as has_died
             from derived.cohort join raw.patients using (patient_id)
             """
         )

@@ -4,6 +4,7 @@ import polars as pl
 
 from mhmodels.care.circumstances import Circumstances
 from mhmodels.publish.lists import UNASSIGNED, earlier_lists
+from mhmodels.publish.runs import HAS_DIED
 from mhmodels.weeks import WEEK
 
 RISING = 1.2  # times last week's probability
@@ -62,7 +63,7 @@ def _left(known: Circumstances, gone: pl.DataFrame, not_scored: pl.DataFrame, sc
     )
     why = (
         pl.when("has_died")
-        .then(pl.lit("Has died"))
+        .then(pl.lit(HAS_DIED))
         .when(pl.col("crisis").is_not_null() & pl.col("reason").is_not_null())
         .then(pl.format("{}. Not scored, and not recovered", "crisis"))
         .when(pl.col("reason").is_not_null())

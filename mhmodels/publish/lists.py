@@ -40,7 +40,7 @@ def team_lists(
 def _died_since(connection: Connection, week: date) -> pl.DataFrame:
     """A patient who has died since Monday keeps their score, but the list that teams work from must not name them."""
     is_newest = not value(connection, "select exists (select from risk.crisis_list where week > %s)", [week])
-    return read_frame(connection, "select patient_id from derived.cohort where died_at is not null and %s", [is_newest])
+    return read_frame(connection, "select * from ops.dead_patient_ids() as patient_id where %s", [is_newest])
 
 
 def earlier_lists(connection: Connection, week: date) -> pl.DataFrame:

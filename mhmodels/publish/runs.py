@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 from datetime import date
+from typing import Any
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from mhmodels.publish import mode
 from mhmodels.warehouse.connection import Connection, execute, rows, transaction, value
 from mhmodels.warehouse.frames import write_frame
 
+HAS_DIED = "Has died"  # why a patient left a list
 TABLES = ("scores", "crisis_list", "reasons", "not_scored", "caseloads")
 _CARE_TABLES = ("patients", "trends", "quotes")  # record numbers and quotes, which are not archived
 
@@ -109,13 +111,24 @@ def withdraw_quotes(connection: Connection) -> None:
     )
 
 
+def newest(connection: Connection, until: date = date.max) -> Any:
+    """The row of `risk.runs` for the latest published week, or None."""
+    query = "select * from risk.runs where status = 'published' and week <= %s order by week desc limit 1"
+    return next(iter(rows(connection, query, [until])), None)
+
+
 def deaths_on_newest_list(connection: Connection) -> str | None:
-    """What to say if the teams' files name patients whose death has been loaded since."""
+    """What to say if any part of the teams' pages shows as living a patient whose death has been loaded since."""
     count = value(
         connection,
         """
-        select count(distinct patient_id) from risk.crisis_list
-        where week = (select max(week) from risk.crisis_list) and ops.has_died(patient_id)
+        select count(distinct patient_id) from (
+            select week, patient_id from risk.crisis_list
+            union all
+            select week, patient_id from care.patients where remark is distinct from %s
+        ) as named
+        where week = (select max(week) from risk.crisis_list) and patient_id in (select ops.dead_patient_ids())
         """,
+        [HAS_DIED],
     )
     return f"The newest list names {counted(count, 'patient')} now known to have died." if count else None

@@ -17,8 +17,10 @@ open_stays as (
         admissions.patient_id,
         admissions.admitted_at
     from {{ source('raw', 'admissions') }} as admissions
-    inner join patients on admissions.patient_id = patients.patient_id
-    where admissions.discharged_at is null and admissions.planned is not true and patients.died_at is null
+    where
+        admissions.discharged_at is null
+        and admissions.planned is not true
+        and admissions.patient_id not in (select ops.dead_patient_ids())
 ),
 
 -- Teams do visit the ward, so it takes a run of contacts, well after the admission, to suggest a missing discharge.
@@ -79,7 +81,8 @@ select
     events.patient_id,
     events.occurred_at as dated_at
 from {{ source('raw', 'crisis_events') }} as events
-inner join patients on events.patient_id = patients.patient_id
+inner join {{ ref('stg_patient_keys') }} as keys on events.patient_id = keys.patient_id
+inner join {{ ref('stg_patients') }} as patients on keys.patient_key = patients.patient_key
 where patients.died_at is not null and events.occurred_at::date > patients.died_at::date
 union all
 select

@@ -19,3 +19,5 @@ sources:
       - name: cutoffs
         description: The day up to whose start each table is complete.
       - name: builds
+      - name: survivors
+        description: Each record, with the record that stands for its patient once merges are followed.

@@ -9,6 +9,12 @@ successors as (
         team
     from teams
     where successor is null
+    union
+    select
+        successor as code,
+        successor as team
+    from teams
+    where successor not in (select named.team from teams as named)
     union all
     select
         teams.team as code,

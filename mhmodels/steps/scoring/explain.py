@@ -88,7 +88,8 @@ def _find(connection: Connection, who: str) -> Any:
     found = rows(
         connection,
         """
-        select distinct cohort.patient_id, patient_key, cohort.died_at is not null as has_died
+        select distinct cohort.patient_id, patient_key,
+            cohort.patient_id in (select ops.dead_patient_ids()) as has_died
         from raw.patients join derived.stg_patient_keys using (patient_id) join derived.cohort using (patient_key)
         where %s in (patients.patient_id, display_id)
         """,
@@ -105,6 +106,8 @@ def _model_of(connection: Connection, week: date) -> Version:
     """The model that made the week's lists or, if there are none, the champion."""
     used = value(connection, "select model_version from risk.runs where week = %s and status = 'published'", [week])
     version = next((each for each in versions.all_versions(connection) if each.model_version == used), None)
+    if used and not version:
+        raise Refusal(f"{used}, which made that week's lists, has been deleted. risk.reasons still has its reasons.")
     if version := version or versions.champion(connection):
         return version
     raise Refusal("No model has been trained yet. Run `mhmodels train`.")

@@ -9,7 +9,7 @@ from functools import cache
 from mhmodels import progress
 from mhmodels.crisis.families import known_names
 from mhmodels.errors import Refusal
-from mhmodels.operation.retention import expire_team_files
+from mhmodels.operation.retention import expire_models, expire_team_files
 from mhmodels.plurals import counted
 from mhmodels.publish import mode, runs
 from mhmodels.publish.runs import Run
@@ -50,6 +50,7 @@ def score(
         runs.withdraw_quotes(connection)
         files = write_team_files(warehouse, connection, build, week)
         expire_team_files(connection, warehouse.settings)
+        expire_models(connection, warehouse.settings)
         record_performance(connection, build)
         for warning in drift(connection, week):
             progress.warn(warning)
@@ -74,9 +75,12 @@ def _publish(
             + (f" {deaths}" if deaths else "")
         )
     read = cache(lambda: read_scored_week(warehouse, connection, week, chosen))
-    # Notes encoded since are a reason to republish, but not for a retry to fail.
-    if earlier and is_same and not (republish and read().notes_not_encoded != earlier.notes_not_encoded):
-        return Publication(week, earlier.run_id, f"Week {week} is already published from this data and model.")
+    if earlier and is_same:
+        # A withdrawal, or notes encoded since, is a reason to republish, but not for a retry to fail.
+        is_withdrawn = mode.is_withdrawn(connection, earlier.run_id)
+        if not (republish and (is_withdrawn or read().notes_not_encoded != earlier.notes_not_encoded)):
+            said = f"Week {week} is already published from this data and model."
+            return Publication(week, earlier.run_id, f"{said} {mode.WITHDRAWN}" if is_withdrawn else said)
     if build.as_of_guessed and mode.is_live(connection):
         raise Refusal("The home is live, and the data's cut-off was guessed. Load it again with --as-of.")
     verdict = verdict_for(warehouse, connection, build, week)

@@ -64,6 +64,11 @@ def week_tables(
     }
     known, ranks = Circumstances(connection, week.monday, build.cutoff), scores[champion.model_version]
     crisis_list = lists.team_lists(connection, week.monday, ranks, known.caseloads, warehouse.settings.list_size)
+    if crisis_list.is_empty():
+        raise Refusal(
+            f"Nobody can be listed in week {week.monday}: every scored patient has a died_at since that Monday. "
+            "Check that column of the extract."
+        )
     keys, (_, model) = known.patients.join(crisis_list, on="patient_id", how="semi"), chosen[champion.model_version]
     stories = read_stories(warehouse, connection, model, keys["patient_key"], week.monday)
     died = not_scored.filter(reason="died")
