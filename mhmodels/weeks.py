@@ -1,6 +1,7 @@
 """A week is named by its Monday."""
 
 from datetime import date, timedelta
+from functools import cache
 
 from mhmodels.errors import Refusal
 
@@ -39,3 +40,16 @@ def resolve_week(week: date | None, cutoff: date) -> date:
             f"Load a newer extract, or ask for {monday_of(cutoff)} or earlier."
         )
     return week
+
+
+@cache
+def bank_holidays(year: int) -> frozenset[date]:
+    """England's. A set, since the library's own object fills itself as it is asked, which threads cannot share."""
+    import holidays
+
+    return frozenset(holidays.country_holidays("GB", subdiv="ENG", years=year))
+
+
+def is_holiday(day: date) -> bool:
+    """A bank holiday, or any day from Christmas Eve to 2 January, when clinics all but close."""
+    return day in bank_holidays(day.year) or not (1, 2) < (day.month, day.day) < (12, 24)

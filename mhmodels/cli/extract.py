@@ -1,20 +1,13 @@
 """Commands that bring data in or erase it, and the options that `run` shares with them."""
 
 from datetime import date
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from mhmodels.cli import context
-
-
-class Allowance(StrEnum):
-    OLDER = "older"
-    SHRINK = "shrink"
-    REJECTS = "rejects"
-
+from mhmodels.ingest.guards.names import Guard
 
 Extract = Annotated[Path, typer.Argument(help="The folder that holds one file for each table.")]
 AsOf = Annotated[
@@ -27,7 +20,7 @@ Delta = Annotated[
     bool | None,
     typer.Option("--delta/--no-delta", help="The files hold only new and changed rows. Default: as the manifest says."),
 ]
-Allow = Annotated[list[Allowance] | None, typer.Option("--allow", help="Load despite this refusal. Can be repeated.")]
+Allow = Annotated[list[Guard] | None, typer.Option("--allow", help="Load despite this refusal. Can be repeated.")]
 Format = Annotated[str | None, typer.Option("--format", metavar="mhsds|omop", help="A standard format. Default: ours.")]
 Mapping = Annotated[Path | None, typer.Option(metavar="FILE", help="Names the trust's own files, columns and codes.")]
 
@@ -96,4 +89,4 @@ def forget(
 
     from mhmodels.steps.operating.forget import forget
 
-    print(forget(context.warehouse(), patient, by or getpass.getuser()))
+    print(forget(context.warehouse(), patient, by or getpass.getuser()).render())

@@ -126,7 +126,8 @@ class Trees(Model):
     def contributions(self, rows: Rows) -> np.ndarray:
         """TreeSHAP, by XGBoost itself."""
         matrix = xgb.DMatrix(_dense(rows, self.features), feature_names=self.features)
-        return self.booster.predict(matrix, pred_contribs=True)[:, :-1].astype(np.float64)
+        shares = self.booster.predict(matrix, pred_contribs=True).reshape(len(rows), len(self.features) + 1)
+        return shares[:, :-1].astype(np.float64)
 
     def save(self, folder: Path) -> None:
         self.booster.save_model(folder / "trees.ubj")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime, time, timedelta
 from functools import partial
 
 import polars as pl
@@ -23,10 +23,16 @@ _YEARS_BOOKED_AHEAD = 10
 class Calendar:
     zone: str
     today: date
+    cutoff: date | None = None  # as stated
 
     @classmethod
-    def of(cls, settings: Settings) -> Calendar:
-        return cls(settings.timezone.key, settings.today())
+    def of(cls, settings: Settings, cutoff: date | None = None) -> Calendar:
+        return cls(settings.timezone.key, settings.today(), cutoff)
+
+    @property
+    def future(self) -> datetime:
+        """The first day on which nothing can have happened yet. It allows a day for clocks and time zones."""
+        return datetime.combine(max(self.today, self.cutoff or self.today) + timedelta(days=2), time())
 
     def latest_year(self, column: Column) -> int:
         return self.today.year + (0 if column is Kind.BIRTH_DATE else _YEARS_BOOKED_AHEAD)
@@ -42,7 +48,7 @@ class Reading:
 
 
 def is_time(column: Column) -> bool:
-    return column in (Kind.TIME, Kind.BIRTH_DATE)
+    return column in (Kind.TIME, Kind.RECORDED_AT, Kind.BIRTH_DATE)
 
 
 def tidied(cells: pl.Series, column: Column) -> pl.Series:
@@ -73,8 +79,10 @@ def read_cells(cells: pl.Series, column: Column, calendar: Calendar) -> Reading:
         case Kind.YES_NO | Kind.SAFEGUARD:
             found = _each_distinct(cells, lambda cell: _YES_NO.get(_whole(cell).lower()), pl.Boolean())
             return reading(found, "not yes or no", sets_aside=column is Kind.SAFEGUARD)
-        case Kind.TIME | Kind.BIRTH_DATE:
-            found = times.read_times(cells, calendar.zone, calendar.latest_year(column))
+        case Kind.TIME | Kind.RECORDED_AT | Kind.BIRTH_DATE:
+            found = times.read_times(
+                cells, calendar.zone, calendar.latest_year(column), keep_order=column is Kind.RECORDED_AT
+            )
             stand_ins = times.is_placeholder(found)
             read = reading(found.dt.date() if column is Kind.BIRTH_DATE else found, "not a date")
             return replace(_without(read, stand_ins), placeholders=int(stand_ins.sum()))

@@ -13,6 +13,7 @@ class Kind(Enum):
     NOTE = auto()
     DIAGNOSIS = auto()
     TIME = auto()
+    RECORDED_AT = auto()  # a time that also puts versions in order
     BIRTH_DATE = auto()
     SCORE = auto()
     YES_NO = auto()
@@ -49,7 +50,7 @@ class Table:
     @property
     def columns(self) -> dict[str, Column]:
         """Every column that a file may have."""
-        stamp = {"recorded_at": Kind.TIME} if self.date else {}
+        stamp = {"recorded_at": Kind.RECORDED_AT} if self.date else {}
         return {self.key: Kind.KEY, **self.values, **stamp, "deleted": Kind.SAFEGUARD}
 
     @property

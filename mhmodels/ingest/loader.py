@@ -8,10 +8,11 @@ import polars as pl
 
 from mhmodels.ingest import rejects
 from mhmodels.ingest.cells import Calendar
+from mhmodels.ingest.changed_rows import tracking
 from mhmodels.ingest.contract import PATIENTS, Table
 from mhmodels.ingest.folder import Source
-from mhmodels.ingest.forgotten import Forgotten, remember
-from mhmodels.ingest.guards import Guards
+from mhmodels.ingest.forgotten import Forgotten
+from mhmodels.ingest.guards.objections import Guards
 from mhmodels.ingest.keyless import merge_keyless
 from mhmodels.ingest.readers.origin import Origin
 from mhmodels.ingest.readers.sheet import Advance, Header, refusal
@@ -54,13 +55,15 @@ class Loader:
                 self.connection, staged, (reader.read(self.forgotten.without(cells, known)) for cells in sheet.batches)
             )
         self.guards.discount_deletions(staged)
-        changes = self._merge(staged, origin)
+        with tracking(self.connection, table):
+            changes = self._merge(staged, origin)
+            self.guards.check_changes(staged, origin.name, self.calendar.future)
         execute(self.connection, "drop table incoming")
         self.guards.check_size(table, origin.name)
         if not source.is_stamp_confirmed:
             self.guards.check_stamps(staged, origin.name)
         if table is PATIENTS and (merged := self.forgotten.merged):
-            remember(self.connection, merged, "a load that merged it into a forgotten record")
+            self.forgotten.ledger.store(self.connection, "a load that merged it into a forgotten record")
             changes.withdrawn += execute(
                 self.connection, "delete from raw.patients where patient_id = any(%s)", [merged]
             )

@@ -1,44 +1,53 @@
 """Merges the registers, patients and teams: one row for each key, with no versions."""
 
+from datetime import date
 from graphlib import CycleError, TopologicalSorter
 
+from mhmodels.ingest.changed_rows import NEW, OLD, track
 from mhmodels.ingest.contract import EVENTS, PATIENTS
 from mhmodels.ingest.readers.origin import Origin
 from mhmodels.ingest.readers.sheet import refusal
 from mhmodels.ingest.report import Changes
 from mhmodels.ingest.staging import Staged
 from mhmodels.warehouse.connection import Connection, execute, rows, value
+from mhmodels.weeks import monday_of
 
 
 def merge_register(connection: Connection, staged: Staged, origin: Origin) -> Changes:
     table, key = staged.table, staged.table.key
     _refuse_differing_rows(connection, staged, origin)
-    gone = f"{key} in (select {key} from incoming where deleted)"
+    removal = f"delete from raw.{table.name} r where"
+    changes = Changes(withdrawn=execute(connection, f"{removal} {key} in (select {key} from incoming where deleted)"))
     if not staged.delta:
-        gone += f"""
-            or not exists (select from incoming where {key} = r.{key})
-            and not exists (select from rejects where table_name = %(table)s and set_aside and key = r.{key})
-        """
-    changes = Changes(
-        withdrawn=execute(connection, f"delete from raw.{table.name} r where {gone}", {"table": table.name})
-    )
+        changes.withdrawn += track(
+            connection,
+            OLD,
+            f"""
+            {removal} not exists (select from incoming where {key} = r.{key})
+                and not exists (select from rejects where table_name = %(table)s and set_aside and key = r.{key})
+            """,
+            {"table": table.name},
+        )
     execute(connection, "delete from incoming where deleted")
     _drop_broken_links(connection, staged)
     names = [name for name in table.values if name in staged.found or not staged.delta]
     if names:
         given, stored = (", ".join(f"{alias}.{name}" for name in names) for alias in "ir")
-        changes.corrected = execute(
+        differing = f"i.{key} = r.{key} and row({given}) is distinct from row({stored})"
+        execute(
+            connection, f"insert into {OLD} select distinct r.* from raw.{table.name} r, incoming i where {differing}"
+        )
+        changes.corrected = track(
             connection,
-            f"""
-            update raw.{table.name} r set ({", ".join(names)}) = row({given}) from incoming i
-            where i.{key} = r.{key} and row({given}) is distinct from row({stored})
-            """,
+            NEW,
+            f"update raw.{table.name} r set ({', '.join(names)}) = row({given}) from incoming i where {differing}",
         )
     columns = ", ".join([key, *names])
-    changes.added = execute(
+    changes.added = track(
         connection,
+        NEW,
         f"""
-        insert into raw.{table.name} ({columns}) select distinct {columns} from incoming i
+        insert into raw.{table.name} as r ({columns}) select distinct {columns} from incoming i
         where not exists (select from raw.{table.name} where {key} = i.{key})
         """,
     )
@@ -53,6 +62,22 @@ def withdraw_orphans(connection: Connection) -> dict[str, int]:
     """Removes the rows of patients who are no longer stored, and counts them by table."""
     orphaned = "not exists (select from raw.patients where patient_id = r.patient_id)"
     return {table.name: execute(connection, f"delete from raw.{table.name} r where {orphaned}") for table in EVENTS}
+
+
+def record_successions(connection: Connection, as_of: date) -> None:
+    """Notes the week in which each team's successor became known. Its readers see no earlier week of the successor."""
+    execute(
+        connection,
+        """
+        delete from ops.successions
+        where (team, successor) not in (select team, successor from raw.teams where successor is not null);
+        insert into ops.successions
+        select team, successor, case when exists (select from risk.runs) then %s else '0001-01-01'::date end
+        from raw.teams where successor is not null
+        on conflict do nothing
+        """,
+        [monday_of(as_of)],
+    )
 
 
 def _refuse_differing_rows(connection: Connection, staged: Staged, origin: Origin) -> None:

@@ -108,7 +108,7 @@ class LoadReport:
             ],
             "Rows of forgotten patients, not stored": [f"{self.forgotten:,}"] if self.forgotten else [],
             **{remark: [f"{count:,}"] for table in self.tables for remark, count in table.remarks.items() if count},
-            "Placeholder dates (1900-01-01, 9999-12-31) read as empty": [
+            "Placeholder dates (1900-01-01, or 2099 and later) read as empty": [
                 f"{table.table} {table.placeholders:,}" for table in self.tables if table.placeholders
             ],
             "Rows left as stored, since the file's version was recorded earlier": [

@@ -13,6 +13,7 @@ from mhmodels.ingest.readers import limits
 from mhmodels.ingest.readers.origin import Origin
 from mhmodels.ingest.readers.sheet import cut_short, refusal
 
+_FUTURE = "in the future, so the row counts as entered on its own date"
 _FAULT = pl.Schema({"line": pl.Int64, "column_name": pl.String, "cause": pl.String, "set_aside": pl.Boolean})
 
 
@@ -51,8 +52,17 @@ class RowReader:
         rows = rows.with_columns(pl.col("deleted").fill_null(False))
         if self.oldest_note and {"text", "written_at"} <= set(rows.columns):
             rows = rows.with_columns(text=pl.when(pl.col("written_at") >= self.oldest_note).then("text"))
+        if "recorded_at" in rows.columns and (is_future := rows["recorded_at"] >= self.calendar.future).any():
+            faults.append(_faults(lines, is_future.fill_null(False) & fits, "recorded_at", _FUTURE, set_aside=False))
+            rows = rows.with_columns(recorded_at=pl.when(is_future).then(self._own_date(rows)).otherwise("recorded_at"))
         faults += self._incomplete(rows, empty, fits)
         return self._sorted(rows, pl.concat(faults), placeholders)
+
+    def _own_date(self, rows: pl.DataFrame) -> pl.Expr:
+        """Stands in for a recorded_at in the future, which would hide its row and outrank every later version."""
+        dates = [pl.col(name) for name in (self.table.date, *self.table.ending[:1]) if name and name in rows.columns]
+        past = (pl.when(each < self.calendar.future).then(each) for each in dates)
+        return pl.max_horizontal(*past, pl.lit(None, times.LOCAL))
 
     def _incomplete(self, rows: pl.DataFrame, empty: dict[str, pl.Series], fits: pl.Series) -> Iterator[pl.DataFrame]:
         table, lines = self.table, rows["line"]

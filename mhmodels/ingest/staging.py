@@ -17,6 +17,7 @@ from mhmodels.ingest.rows import Batch
 from mhmodels.ingest.stamps import Stamps
 from mhmodels.warehouse.connection import Connection, execute
 
+_TIME = "%Y-%m-%d %H:%M:%S%.f"
 Copy = tuple[str, io.BytesIO]  # a statement and its data
 
 
@@ -78,7 +79,7 @@ def _as_stored(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
     stamp = pl.lit(None, pl.String)
     if "recorded_at" in rows.columns:
         rows = rows.with_columns(last_recorded_at="recorded_at")
-        stamp = pl.col("recorded_at").dt.to_string("%Y-%m-%d %H:%M:%S")
+        stamp = pl.col("recorded_at").dt.to_string(_TIME)
     if table.ending and table.ending[0] in rows.columns:
         ended = pl.when(pl.col(table.ending[0]).is_not_null())
         rows = rows.with_columns(
@@ -91,7 +92,7 @@ def _copy(target: str, frame: pl.DataFrame, options: str = "") -> Copy | None:
     if frame.is_empty():
         return None
     data = io.BytesIO()
-    frame.write_csv(data, include_header=False, datetime_format="%Y-%m-%d %H:%M:%S")
+    frame.write_csv(data, include_header=False, datetime_format=_TIME)
     data.seek(0)
     return f"copy {target} ({', '.join(frame.columns)}) from stdin (format csv{options})", data
 

@@ -34,25 +34,29 @@ _MONTH_FIRST = rf"(?<month>[0-9]{{1,2}}){_GAP}{_DAY}{_GAP}{_YEAR}"
 _COMMONEST = {19: "%Y-%m-%d %H:%M:%S", 10: "%Y-%m-%d"}  # by their length
 
 
-def read_times(cells: pl.Series, zone: str, latest_year: int) -> pl.Series:
-    """Null where a cell cannot be read. A two-digit year is the last that is not after `latest_year`."""
+def read_times(cells: pl.Series, zone: str, latest_year: int, *, keep_order: bool = False) -> pl.Series:
+    """Null where a cell cannot be read. A two-digit year is the last that is not after `latest_year`.
+
+    `keep_order` is for times that put versions in order: see `_local`.
+    """
     if cells.dtype == pl.String:
         times = _commonest(cells)
         for layout in _LAYOUTS:
             unread = (times.is_null() & cells.is_not_null()).arg_true()
             if unread.len():
-                times = times.scatter(unread, _read(cells.gather(unread), layout, zone, latest_year))
+                times = times.scatter(unread, _read(cells.gather(unread), layout, zone, latest_year, keep_order))
+    elif getattr(cells.dtype, "time_zone", None):
+        utc = cells.dt.convert_time_zone("UTC").dt.truncate("1s").dt.cast_time_unit("us")
+        times = pl.select(_local(pl.lit(utc), zone, keep_order)).to_series()
     else:
-        if getattr(cells.dtype, "time_zone", None):
-            cells = cells.dt.convert_time_zone(zone).dt.replace_time_zone(None)
         times = cells.dt.truncate("1s").cast(LOCAL) if cells.dtype == pl.Datetime else cells.cast(LOCAL)
     return times.set((times < _EARLIEST).fill_null(False), None).clip(upper_bound=datetime(9999, 12, 31))
 
 
 def is_placeholder(times: pl.Series) -> pl.Series:
-    """1900-01-01 and 9999-12-31, and the days next to them, where an offset or Excel's calendar moves them."""
+    """1900-01-01 and the days before it, where an offset or Excel's calendar moves it, and any date from 2099 on."""
     early = times.is_between(datetime(1899, 12, 30), datetime(1900, 1, 2), closed="left")
-    return (early | (times >= datetime(9999, 12, 30))).fill_null(False)
+    return (early | (times >= datetime(2098, 12, 31))).fill_null(False)
 
 
 def is_month_first(unread: pl.Series, zone: str, latest_year: int) -> pl.Series:
@@ -72,7 +76,21 @@ def _commonest(cells: pl.Series) -> pl.Series:
     return times.set(((times < _EARLIEST) | cells.str.ends_with("60")).fill_null(False), None)
 
 
-def _read(cells: pl.Series, layout: str, zone: str, latest_year: int) -> pl.Series:
+def _local(utc: pl.Expr, zone: str, keep_order: bool) -> pl.Expr:
+    """When the clocks go back an hour comes twice, and its second 01:10 would sort before its first 01:30.
+
+    To keep their order, the second hour's times become 01:59:59 and a microsecond for each second into that hour.
+    """
+    zoned = utc.dt.convert_time_zone(zone)
+    local = zoned.dt.replace_time_zone(None)
+    if not keep_order:
+        return local
+    hour = local.dt.truncate("1h")
+    squeezed = hour + pl.duration(seconds=3599, microseconds=(local - hour).dt.total_seconds() + 1)
+    return pl.when(local.dt.replace_time_zone(zone, ambiguous="earliest") < zoned).then(squeezed).otherwise(local)
+
+
+def _read(cells: pl.Series, layout: str, zone: str, latest_year: int, keep_order: bool = False) -> pl.Series:
     def number(name: str) -> pl.Expr:
         return pl.col(name).cast(pl.Int64).fill_null(0)
 
@@ -95,10 +113,7 @@ def _read(cells: pl.Series, layout: str, zone: str, latest_year: int) -> pl.Seri
         .when(pl.col("zone").is_not_null())
         .then(60 * (pl.col("zone") == "bst"))
     )
-    converted = (
-        (pl.col("written") - pl.duration(minutes=pl.col("offset")))
-        .dt.replace_time_zone("UTC")
-        .dt.convert_time_zone(zone)
-        .dt.replace_time_zone(None)
+    converted = _local(
+        (pl.col("written") - pl.duration(minutes=pl.col("offset"))).dt.replace_time_zone("UTC"), zone, keep_order
     )
     return parts.select(written=written, offset=offset).select(pl.coalesce(converted, "written")).to_series()

@@ -8,6 +8,7 @@ loads ends where one load of all their rows would. A missing recorded_at sorts a
 from collections.abc import Sequence
 
 from mhmodels.errors import Refusal
+from mhmodels.ingest.changed_rows import NEW, OLD, track
 from mhmodels.ingest.corrections import count_changes
 from mhmodels.ingest.readers.origin import Origin
 from mhmodels.ingest.readers.sheet import place_in
@@ -59,8 +60,9 @@ def _find_touched(connection: Connection, staged: Staged) -> int:
         "delete from ops.deleted_rows d where table_name = %s and not exists (select from touched where id = d.id)",
         [table.name],
     )
-    return execute(
+    return track(
         connection,
+        OLD,
         f"""
         delete from raw.{table.name} r using touched t
         where t.id = r.id and t.missing and not exists (
@@ -126,16 +128,10 @@ def _refuse_shared_ids(connection: Connection, origin: Origin) -> None:
     clashes = rows(
         connection,
         """
-        with recursive survivors as (
-            select patient_id, patient_id as survivor from raw.patients
-            where merged_into is null and patient_id in (select merged_into from raw.patients)
-            union all
-            select p.patient_id, s.survivor from raw.patients p join survivors s on p.merged_into = s.patient_id
-        ),
-        named as (
-            select id, line, coalesce(survivor, patient_id) as patient,
-                first_value(coalesce(survivor, patient_id)) over (partition by id order by line) as first_patient
-            from versions left join survivors using (patient_id)
+        with named as (
+            select id, line, coalesce(survivor_id, patient_id) as patient,
+                first_value(coalesce(survivor_id, patient_id)) over (partition by id order by line) as first_patient
+            from versions left join ops.merges using (patient_id)
             where patient_id is not null
         )
         select line from named where patient <> first_patient order by line limit 1
@@ -174,12 +170,20 @@ def _store(connection: Connection, staged: Staged) -> None:
         columns["end_recorded_at"] = (
             f"case when {table.ending[0]} is not null then nullif(first_end_stamp, '-infinity') end"
         )
+    removal = f"delete from raw.{table.name} r where id in (select id from resolved where {{}})"
+    execute(connection, removal.format("deleted"))
+    track(connection, OLD, removal.format("not deleted"))
+    track(
+        connection,
+        NEW,
+        f"""
+        insert into raw.{table.name} as r ({", ".join(columns)})
+        select {", ".join(columns.values())} from resolved where not deleted
+        """,
+    )
     execute(
         connection,
-        f"""
-        delete from raw.{table.name} where id in (select id from resolved);
-        insert into raw.{table.name} ({", ".join(columns)})
-        select {", ".join(columns.values())} from resolved where not deleted;
+        """
         delete from ops.deleted_rows where table_name = %(table)s and id in (select id from resolved);
         insert into ops.deleted_rows (table_name, id, first_stamp, stamp, first_end_stamp)
         select %(table)s, id, first_stamp, stamp, first_end_stamp from resolved where deleted

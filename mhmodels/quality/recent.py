@@ -1,11 +1,10 @@
 """A source's recent rows, as they were known on the Monday being checked."""
 
 from datetime import date, timedelta
-from functools import cache
 
-import holidays
 import polars as pl
 
+from mhmodels import weeks
 from mhmodels.ingest.contract import Category, Kind, Level, Table
 from mhmodels.warehouse.connection import Connection
 from mhmodels.warehouse.frames import read_frame
@@ -52,13 +51,5 @@ def read_recent(connection: Connection, table: Table, week: date) -> pl.DataFram
     )
 
 
-@cache
-def _bank_holidays(year: int) -> frozenset[date]:
-    """A set, since the library's own object fills itself as it is asked, which threads cannot share."""
-    return frozenset(holidays.country_holidays("GB", subdiv="ENG", years=year))
-
-
 def is_holiday(week: date, age: int) -> bool:
-    """A bank holiday, or any day from Christmas Eve to 2 January, when clinics all but close."""
-    day = week - timedelta(days=age + 1)
-    return day in _bank_holidays(day.year) or not (1, 2) < (day.month, day.day) < (12, 24)
+    return weeks.is_holiday(week - timedelta(days=age + 1))

@@ -61,7 +61,8 @@ def test_an_older_cutoff_is_refused_unless_allowed(store):
     [
         ((10, 0), (5, 0), None),
         ((10, 0), (4, 0), "has 4 rows, and 10 are stored"),
-        ((100, 0), (90, 0), None),
+        ((100, 0), (95, 0), None),
+        ((100, 0), (90, 0), "lacks 10 stored rows of 1 patient"),
         ((100, 0), (89, 0), "has 89 rows, and 100 are stored"),
         ((200, 10), (220, 4), "has 4 rows dated in the 28 days before 2025-03-03, and 10 are stored"),
     ],
@@ -70,7 +71,7 @@ def test_a_file_that_shrinks(store, stored, given, cause):
     store.load(contacts=contacts(*stored))
     if cause:
         assert cause in store.refusal(contacts=contacts(*given))
-    store.load(contacts=contacts(*given), allow=["shrink"] if cause else [])
+    store.load(contacts=contacts(*given), allow=["shrink", "ids"] if cause else [])
     assert store.select("count(*) from raw.contacts") == [sum(given)]
 
 

@@ -47,7 +47,9 @@ def test_a_version_with_no_stamp_is_known_from_the_start_and_loses_to_a_stamped_
 
 def test_a_file_that_drops_recorded_at_still_updates_its_rows(store):
     store.load(admissions=HEADER + "1,A,2025-01-01,,2025-01-02,acute,\n")
-    report = store.load(admissions="id,patient_id,admitted_at,discharged_at\n1,A,2025-01-01,2025-01-08\n")
+    report = store.load(
+        admissions="id,patient_id,admitted_at,discharged_at\n1,A,2025-01-01,2025-01-08\n", allow=["cleared"]
+    )
     assert store.select("ward, discharged_at, recorded_at from raw.admissions") == [(None, "2025-01-08", None)]
     assert "admissions" in report.without_recorded_at
 
@@ -130,7 +132,7 @@ def test_any_series_of_loads_equals_one_load_of_all_their_rows(shared_store, loa
     store, so_far = shared_store.empty(), []
     for rows, delta in zip(loads, as_delta, strict=False):
         whole = not delta and {row[0] for row in rows} >= {row[0] for row in so_far}  # else it would withdraw rows
-        store.load(admissions=as_file(rows), delta=not whole)
+        store.load(admissions=as_file(rows), delta=not whole, allow=["cleared"])
         so_far += rows
     in_series = store.select(STATE)
     store.empty().load(admissions=as_file(so_far))

@@ -79,7 +79,7 @@ def guess_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
 
 def guess_time(table: Table, column: str, name: str, names: Sequence[str]) -> str | None:
     wanted = folded(name).replace("date", "time")
-    is_dated = table.columns[column] is Kind.TIME
+    is_dated = table.columns[column] in (Kind.TIME, Kind.RECORDED_AT)
     return next((other for other in names if is_dated and other != name and folded(other) == wanted), None)
 
 

@@ -14,6 +14,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.csv
 
+from mhmodels.formulas import unescape_frame
 from mhmodels.ingest.readers import limits
 from mhmodels.ingest.readers.grid import Row, as_grids, cell, data_rows
 from mhmodels.ingest.readers.sheet import Advance, Header, Sheet, refusal, too_wide
@@ -38,7 +39,7 @@ def open_delimited(
         )
         header, delimiter = max(candidates, key=lambda candidate: len(candidate[0].found))
         grids = _grids(text, "".join(top[header.line :]), header, delimiter)
-        yield Sheet(header.checked(path), data_rows(path, header, grids))
+        yield Sheet(header.checked(path), map(unescape_frame, data_rows(path, header, grids)))
 
 
 def _leniently(line: str, delimiter: str) -> list[str]:

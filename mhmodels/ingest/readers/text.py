@@ -20,7 +20,7 @@ _SAMPLE_BYTES = 1 << 20
 
 # A decoder's own error does not say where in the file it is. No sound text decodes to this lone surrogate.
 _UNREADABLE = "\udc80"
-codecs.register_error("mhmodels.mark", lambda error: (_UNREADABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("mhmodels.mark", lambda error: (_UNREADABLE, error.end))
 
 
 class Text:

@@ -13,13 +13,15 @@ from mhmodels.ingest.cells import Calendar
 from mhmodels.ingest.contract import CRISES, PATIENTS, TABLES
 from mhmodels.ingest.folder import Extract, open_extract
 from mhmodels.ingest.forgotten import Forgotten
-from mhmodels.ingest.guards import Guards
+from mhmodels.ingest.guards.objections import Guards
 from mhmodels.ingest.loader import Loader
+from mhmodels.ingest.registers import record_successions
 from mhmodels.ingest.rejects import start_rejects
 from mhmodels.ingest.report import LoadReport
 from mhmodels.operation.retention import expire_notes, oldest_note
 from mhmodels.publish import mode
 from mhmodels.warehouse.connection import Connection, Warehouse, execute, transaction, value
+from mhmodels.warehouse.forget_ledger import Ledger
 from mhmodels.warehouse.locks import Lock, holding
 
 _WORTH_ANALYZING = 0.02  # of a table
@@ -43,7 +45,7 @@ def ingest(
     source = open_extract(extract, standard, mapping)
     as_of = as_of or source.manifest.as_of
     delta = source.manifest.delta if delta is None else delta
-    calendar = Calendar.of(warehouse.settings)
+    calendar = Calendar.of(warehouse.settings, as_of)
     if as_of and as_of > calendar.today:
         progress.warn(f"The cut-off, {as_of}, is after today.")
     with warehouse.connect() as connection, holding(connection, Lock.DATA), transaction(connection):
@@ -53,7 +55,9 @@ def ingest(
             raise Refusal(f"No extract can be complete up to {as_of} yet. Mend --as-of, or the manifest.")
         expire_notes(connection, oldest := oldest_note(warehouse.settings))
         guards = Guards(connection, allow, ledger.stored_cutoffs(connection))
-        loader = Loader(connection, calendar, guards, delta, Forgotten.stored(connection), oldest)
+        loader = Loader(
+            connection, calendar, guards, delta, Forgotten(Ledger.open(connection, warehouse.settings)), oldest
+        )
         report = _load(connection, source, as_of, loader, rehearsal=rehearsal)
         if rehearsal:
             connection.rollback()
@@ -81,11 +85,13 @@ def _load(
     guards.check_cutoff(as_of, guessed=guessed)
     for name, days in loader.days.items():
         guards.check_rejects(loader.reports[name], days, as_of)
+    moved = {each.table.name for each in source.sources} | (guards.cutoffs.keys() if loader.delta else set())
+    guards.check_complete(moved, as_of)
     guards.enforce()
+    record_successions(connection, as_of)
 
     tables = [loader.reports[table.name] for table in TABLES if table.name in loader.reports]
     altered = {f"raw.{table.table}": table.changes.total() for table in tables if table.changes.total()}
-    moved = {each.table.name for each in source.sources} | (guards.cutoffs.keys() if loader.delta else set())
     report = LoadReport(
         latest.load_id if latest else 0,
         as_of,

@@ -1,22 +1,23 @@
-"""The signs of a faulty extract that refuse a load unless the operator allows them."""
+"""Runs the guards as a load goes on, and refuses it with all of their objections at once."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from mhmodels.errors import Refusal
-from mhmodels.ingest.contract import Table
+from mhmodels.ingest.changed_rows import NEW, OLD
+from mhmodels.ingest.contract import CRISES, EVENTS, PATIENTS, Table
+from mhmodels.ingest.guards import dates, identities, losses
+from mhmodels.ingest.guards.names import FEW_ROWS, Guard
 from mhmodels.ingest.rejects import count_rejected
 from mhmodels.ingest.report import TableReport
 from mhmodels.ingest.staging import Staged
 from mhmodels.ingest.stamps import stored_stamps
 from mhmodels.plurals import counted
-from mhmodels.warehouse.connection import Connection, rows
+from mhmodels.warehouse.connection import Connection, execute, rows
 
-NAMES = ("older", "shrink", "rejects")
 _RECENT = timedelta(days=28)
-_FEW_ROWS = 5
 
 
 @dataclass
@@ -25,17 +26,18 @@ class Guards:
     allowed: Collection[str]
     cutoffs: dict[str, date]  # as stored before this load
     _stored: dict[str, tuple[int, int]] = field(default_factory=dict)
-    _objections: list[tuple[str, str]] = field(default_factory=list)
+    _missing: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    _objections: list[tuple[Guard, str]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        for name in set(self.allowed) - set(NAMES):
-            raise Refusal(f"--allow takes {', '.join(NAMES)}, and not {name}.")
+        for name in set(self.allowed) - set(Guard):
+            raise Refusal(f"--allow takes {', '.join(Guard)}, and not {name}.")
 
     def check_cutoff(self, as_of: date, *, guessed: bool) -> None:
         stored = max(self.cutoffs.values(), default=as_of)
         if as_of < stored:
             cause = f"The {'guessed ' * guessed}cut-off, {as_of}, is older than the stored one, {stored}."
-            self._objections.append(("older", cause + " State the right one with --as-of." * guessed))
+            self._objections.append((Guard.OLDER, cause + " State the right one with --as-of." * guessed))
 
     def note_size(self, table: Table) -> None:
         """Before anything changes, for a table that is about to be replaced."""
@@ -56,6 +58,34 @@ class Guards:
             )
             self._stored[table.name] = (self._stored[table.name][0] - overall, self._stored[table.name][1] - recent)
 
+    def check_changes(self, staged: Staged, file: str, future: date) -> None:
+        """After the merge, while its changed rows are tracked."""
+        connection, table = self.connection, staged.table
+        execute(connection, f"analyze {OLD} ({table.key}), {NEW} ({table.key})")
+        if table.date:
+            changed = f"raw.{table.name}" if staged.filling else NEW
+            self._object(Guard.DATES, dates.dates_ahead(connection, table, changed, file, future))
+        elif table is PATIENTS:
+            self._object(Guard.DATES, dates.future_deaths(connection, NEW, file, future))
+        if staged.filling or table.name not in self.cutoffs:
+            return
+        self._object(Guard.CLEARED, losses.cleared_columns(connection, staged, file))
+        if not staged.delta:
+            self._missing[table.name] = list(losses.missing_rows(connection, table, file))
+        if table.date:
+            self._object(Guard.IDS, identities.repeated_rows(connection, table, file))
+        elif table is PATIENTS:
+            self._object(Guard.IDS, identities.respelt_patients(connection, file))
+            self._object(Guard.IDS, identities.repeated_patients(connection, file))
+
+    def check_complete(self, moved: Collection[str], as_of: date) -> None:
+        """Whether the tables whose cut-off moves to `as_of` reach it: the crises by themselves, and then all."""
+        for group in CRISES, EVENTS:
+            tables = [table for table in group if table.name in moved and self.cutoffs.get(table.name) != as_of]
+            if tables and (cause := dates.silence_before_cutoff(self.connection, tables, as_of)):
+                self._objections.append((Guard.DATES, cause))
+                return
+
     def check_size(self, table: Table, file: str) -> None:
         """After the merge, so that a row's versions count once. Rows set aside count, as they are in the file."""
         if table.name not in self._stored:
@@ -73,13 +103,14 @@ class Guards:
         )
         scopes = ("", f" dated in the 28 days before {self.cutoffs[table.name]}")
         for has, stored, scope in zip(given, self._stored[table.name], scopes, strict=True):
-            if stored - has > _FEW_ROWS and (stored - has) * 10 > stored:
+            if stored - has > FEW_ROWS and (stored - has) * 10 > stored:
                 cause = (
                     f"{file} has {counted(has, 'row')}{scope}, and {stored:,} are stored, so the table would shrink. "
                     "If it holds only new and changed rows, load it with --delta."
                 )
-                self._objections.append(("shrink", cause))
+                self._objections.append((Guard.SHRINK, cause))
                 return
+        self._object(Guard.SHRINK, self._missing[table.name])
 
     def check_stamps(self, staged: Staged, file: str) -> None:
         """After the merge: a delta of late corrections to a sound table hides little of it."""
@@ -94,7 +125,9 @@ class Guards:
     def check_rejects(self, report: TableReport, days: Counter[date], as_of: date) -> None:
         if report.rejected:
             for cause in self._too_many_rejects(report, days, as_of):
-                self._objections.append(("rejects", "\n".join([f"{report.file}: {cause}:", *report.reject_lines()])))
+                self._objections.append(
+                    (Guard.REJECTS, "\n".join([f"{report.file}: {cause}:", *report.reject_lines()]))
+                )
                 return
 
     def enforce(self) -> None:
@@ -103,9 +136,12 @@ class Guards:
             causes = "\n".join(cause for _, cause in standing)
             raise Refusal(f"{causes}\nNothing was loaded. Mend the extract or, if it is right, add {flags}.")
 
+    def _object(self, guard: Guard, causes: Iterable[str]) -> None:
+        self._objections += ((guard, cause) for cause in causes)
+
     def _too_many_rejects(self, report: TableReport, days: Counter[date], as_of: date) -> Iterator[str]:
         def many(rejected: int, among: int) -> bool:
-            return rejected > _FEW_ROWS and rejected * 100 > among
+            return rejected > FEW_ROWS and rejected * 100 > among
 
         if report.rejected * 2 >= report.read or many(report.rejected, report.read):
             yield f"there are rejects in {report.rejected:,} of {counted(report.read, 'row')}"
