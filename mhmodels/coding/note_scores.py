@@ -31,7 +31,8 @@ class NoteScores:
                 select cohort.patient_id, text_hash, max(written_at) as written_at,
                     bool_or(restricted is true) as restricted
                 from raw.notes join derived.stg_patient_keys using (patient_id) join derived.cohort using (patient_key)
-                where {HAS_TEXT} and written_at >= %(since)s and died_at is null and (%(all)s or not opted_out)
+                where {HAS_TEXT} and written_at >= %(since)s and (%(all)s or not opted_out)
+                    and cohort.patient_id not in (select ops.dead_patient_ids())
                 group by 1, 2
             )
             select patient_id, text_hash, written_at::date as written_on, restricted from (

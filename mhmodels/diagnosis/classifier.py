@@ -29,6 +29,7 @@ class Course:
     word_vectors: Path | None = None
     remark: Callable[[str], None] = lambda _: None
     say: Callable[[str], None] = lambda _: None  # progress
+    budget: float = math.inf  # its share of --minutes, in seconds, however long other models took
     shared: dict[Any, Any] = field(default_factory=dict)  # work that is the same for several models
 
     def seconds_left(self) -> float:

@@ -5,11 +5,10 @@ lets a known patient's notes be read by models that never saw their codes.
 """
 
 import json
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -29,8 +28,8 @@ from mhmodels.text.encoder import Encoder
 
 FOLDS, MOST_NOTES = 5, 50_000
 _SENTENCES = "sentences"
-# Each SVM's view and settings, with the most useful first: those that there is no time for are left out.
-_SVMS = {
+# Each SVM's view and settings.
+_SVMS: dict[str, tuple[str, dict[str, Any]]] = {
     "few_stems": ("stems", {"C": 1, "penalty": "l1", "dual": False, "tol": 1e-2}),
     "letters": ("letters", {"C": 0.5}),
     "vector": ("vector", {"C": 0.5}),
@@ -38,6 +37,8 @@ _SVMS = {
     "stems": ("stems", {"C": 0.5}),
 }
 _ENCODING_SHARE = 0.6  # of the time
+_CHARACTERS_A_TOKEN = 4.5
+_OPERATIONS_A_SECOND = {"cpu": 6e10, "cuda": 2e13}  # nominal, for two cores and for a small GPU
 _NOTES_AT_ONCE, _SENTENCES_AT_ONCE = 2000, 5000
 
 
@@ -55,14 +56,11 @@ class Fusion(Classifier):
         notes = course.train.joined(course.validation)
         if len(notes) > MOST_NOTES:
             notes = notes.stratified_sample(MOST_NOTES / len(notes))
-        encoder, folds = _quick_encoder(course, notes), _folds(notes.patients)
+        encoder, folds = _choose_encoder(course, notes), _folds(notes.patients)
         reading = Reading.of(notes.texts, _encoding(encoder, course))
         model = cls(reading.terms(), reading.vectors.mean(axis=0), {}, np.empty(0), encoder)
         views = Views(reading, model.terms, model.centre)
         for name in _SENTENCES, *(name for name in _SVMS if name != "vector" or encoder):
-            if model.members and course.seconds_left() < 0:
-                course.remark(f"was cut short by --minutes, after {len(model.members)} of its parts.")
-                break
             course.say(f"  fitting its part `{name}`")
             model.members[name] = _fit_member(name, views, notes.labels, folds)
         inputs = _join_inputs(model._scores(views, folds))
@@ -151,21 +149,19 @@ def _join_inputs(scores: np.ndarray) -> csr_matrix:
     return hstack([csr_matrix(dense), kron(np.ones((notes, 1)), identity(labels))], "csr")
 
 
-def _quick_encoder(course: Course, notes: Corpus) -> Encoder | None:
-    sample = list(notes.texts[:: len(notes) // 32 + 1])
+def _choose_encoder(course: Course, notes: Corpus) -> Encoder | None:
+    """The first that should fit in the time. That is worked out, and not timed, so a busy machine chooses the same."""
+    tokens = sum(map(len, notes.texts)) / _CHARACTERS_A_TOKEN
     for name in course.frozen_encoders:
         try:
             encoder = Encoder(name)
         except Refusal as refusal:
             course.remark(f"does without one encoder. {refusal}")
             continue
-        encoder.encode(sample[:2])
-        started = time.monotonic()
-        encoder.encode(sample)
-        seconds = (time.monotonic() - started) * len(notes) / len(sample)
-        if seconds < _ENCODING_SHARE * course.seconds_left():
+        seconds = tokens * encoder.operations_a_token / _OPERATIONS_A_SECOND[encoder.hardware.device]
+        if seconds < _ENCODING_SHARE * course.budget:
             return encoder
-        course.remark(f"does without the encoder {name}, which would take about {seconds / 60:,.0f} of its minutes.")
+        course.remark(f"does without the encoder {name}: it would take about {seconds / 60:,.0f} minutes.")
     return None
 
 

@@ -73,7 +73,7 @@ class Logistic(_Linear):
 
     @staticmethod
     def learner(strength: float, seed: int) -> Any:
-        return LogisticRegression(C=strength, solver="liblinear", random_state=seed)
+        return LogisticRegression(alpha=1 / strength, solver="newton-cg")
 
 
 class Svm(_Linear):

@@ -40,6 +40,7 @@ def train_each(names: Sequence[str], course: Course) -> Iterator[Trained]:
         own = replace(
             course,
             deadline=started + course.seconds_left() * shares[0] / sum(shares),
+            budget=course.budget * shares[0] / sum(_SHARES.get(each, 1) for each in names),
             remark=lambda text, name=name: course.remark(f"{name} {text}"),  # type: ignore[misc]
         )
         try:

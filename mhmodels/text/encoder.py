@@ -52,6 +52,11 @@ class Encoder:
             raise Refusal(f"The encoder {self.name} gives values that are not finite, or too large to store.")
         return means.astype(np.float16)
 
+    @property
+    def operations_a_token(self) -> int:
+        """A multiplication and an addition for each weight outside the embeddings."""
+        return 2 * int(self._model.num_parameters(exclude_embeddings=True))
+
     def _load(self, precision: torch.dtype) -> None:
         self._model = load_model(self.name, self._folder, self.hardware.device, precision)
         self.precision = precision

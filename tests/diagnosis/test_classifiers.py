@@ -1,3 +1,4 @@
+import sys
 import time
 from dataclasses import replace
 
@@ -69,6 +70,28 @@ def test_with_no_time_left_each_model_still_comes_or_says_why_not(course):
     late = replace(course, deadline=time.monotonic(), remark=remarks.append, encoder="no/such model")
     assert [each.name for each in train_each(["fusion", "cnn", "bert"], late)] == ["fusion", "cnn"]
     assert {remark.split()[0] for remark in remarks} == {"fusion", "cnn", "bert"}
+
+
+def test_a_busy_machine_gives_the_same_fusion(trained, course, splits):
+    late = family("fusion").fit(replace(course, deadline=time.monotonic()))
+    assert np.array_equal(
+        late.probabilities(splits.test.texts), trained["fusion"].classifier.probabilities(splits.test.texts)
+    )
+
+
+def test_fusion_says_so_when_its_minutes_cannot_hold_the_encoder(course):
+    remarks = []
+    assert family("fusion").fit(replace(course, budget=1e-3, remark=remarks.append)).encoder is None
+    assert f"does without the encoder {SMALL_ENCODER}" in remarks[-1]
+
+
+def test_without_gensim_a_network_says_how_to_get_it_and_the_others_are_trained(course, monkeypatch):
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    remarks = []
+    assert [each.name for each in train_each(["svm", "cnn"], replace(course, remark=remarks.append, shared={}))] == [
+        "svm"
+    ]
+    assert "scripts/install-gensim" in remarks[0]
 
 
 def test_the_search_tries_other_settings_and_keeps_the_best(course):

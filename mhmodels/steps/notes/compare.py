@@ -1,7 +1,6 @@
 """Comparing the note classifiers."""
 
 import csv
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from mhmodels.diagnosis.corpus import Corpus
 from mhmodels.diagnosis.families import FAMILIES
 from mhmodels.drafts import replacing
 from mhmodels.errors import Refusal
+from mhmodels.formulas import escape
 from mhmodels.names import known
 from mhmodels.reports.classifier_pages import write_comparison
 from mhmodels.steps.notes.sources import Options, Source, train_classifiers, used_splits
@@ -57,9 +57,4 @@ def _write_predictions(file: Path, tested: Sequence[Tested], test: Corpus) -> No
         writer.writerow(["id", "model", "labels_f1", "labels_f2"])
         for own in tested:
             for note, *flags in zip(test.ids, own.predicted("f1"), own.predicted("f2"), strict=True):
-                writer.writerow(map(_as_text, [note, own.name, *(";".join(names[each]) for each in flags)]))
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run it as a formula."""
-    return f"'{cell}" if re.match(r"[=@]|[+-](?!\d+$)", cell) else cell
+                writer.writerow(map(escape, [note, own.name, *(";".join(names[each]) for each in flags)]))

@@ -74,5 +74,6 @@ def train_classifiers(source: Source, names: Sequence[str], options: Options, re
         options.word_vectors,
         remarks.append,
         progress.say,
+        budget=60 * options.minutes,
     )
     return train_each(names, course)
