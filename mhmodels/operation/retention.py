@@ -2,11 +2,15 @@
 
 import re
 import shutil
-from datetime import date
+from datetime import UTC, date, datetime
 
+from mhmodels.operation import inbox
+from mhmodels.publish import runs
+from mhmodels.registry import note_models, versions
 from mhmodels.settings import Settings
 from mhmodels.warehouse import vectors
-from mhmodels.warehouse.connection import Connection, execute, value
+from mhmodels.warehouse.connection import Connection, execute, rows, value
+from mhmodels.warehouse.locks import Lock, holding
 from mhmodels.weeks import WEEK
 
 
@@ -38,3 +42,43 @@ def expire_team_files(connection: Connection, settings: Settings) -> None:
     for page in settings.folder("patients").glob("*.html"):
         if date.fromtimestamp(page.stat().st_mtime) < oldest:
             page.unlink()
+
+
+def expire_inbox(connection: Connection, settings: Settings) -> None:
+    """Only folders that are as they were loaded. One that is waiting, refused or changed stays."""
+    if settings.keep_inbox_weeks is None:
+        return
+    root, oldest = settings.inbox_folder(), datetime.now(UTC) - settings.keep_inbox_weeks * WEEK
+    for arrival in inbox.loaded(connection, root):
+        if arrival.loaded_at and arrival.loaded_at < oldest and arrival.folder != root:
+            if arrival.folder.is_symlink():  # what it leads to is not ours
+                arrival.folder.unlink()
+            else:
+                shutil.rmtree(arrival.folder)
+
+
+def expire_models(connection: Connection, settings: Settings) -> None:
+    """Their files go, and their rows stay for the scores that name them.
+
+    It keeps those in use, the champion that a rollback would restore, and the one behind the newest list.
+    """
+    if not settings.keep_models_weeks:
+        return
+    with holding(connection, Lock.REGISTRY):
+        needed = (
+            *versions.in_use(connection).values(),
+            versions.previous_champion(connection),
+            note_models.in_use(connection),
+            runs.newest(connection),
+        )
+        kept = [each.model_version for each in needed if each]
+        for table, folder in ("models", settings.folder("models")), ("note_models", settings.folder("models", "notes")):
+            execute(
+                connection,
+                f"update ops.{table} set deleted_at = now() "
+                "where deleted_at is null and trained_at < now() - %s and model_version != all(%s)",
+                [settings.keep_models_weeks * WEEK, kept],
+            )
+            for (version,) in rows(connection, f"select model_version from ops.{table} where deleted_at is not null"):
+                if (folder / version).exists():
+                    shutil.rmtree(folder / version)

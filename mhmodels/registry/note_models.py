@@ -18,6 +18,7 @@ class NoteModel:
     chosen_at: datetime | None
     checksum: str
     card: Mapping[str, Any]
+    deleted_at: datetime | None
 
 
 def register(connection: Connection, model_version: str, model: str, checksum: str, card: Mapping[str, Any]) -> None:
@@ -29,7 +30,10 @@ def register(connection: Connection, model_version: str, model: str, checksum: s
 
 
 def all_versions(connection: Connection) -> list[NoteModel]:
-    return [NoteModel(*row) for row in rows(connection, "select * from ops.note_models order by trained_at")]
+    return [
+        NoteModel(*row)
+        for row in rows(connection, "select * from ops.note_models where deleted_at is null order by trained_at")
+    ]
 
 
 def in_use(connection: Connection) -> NoteModel | None:

@@ -19,6 +19,7 @@ class Version:
     seen_until: date
     checksum: str
     card: Mapping[str, Any]
+    deleted_at: datetime | None = None
 
 
 def register(connection: Connection, version: Version) -> None:
@@ -37,7 +38,7 @@ def _select(connection: Connection, query: str) -> list[Version]:
 
 
 def all_versions(connection: Connection) -> list[Version]:
-    return _select(connection, "select * from ops.models order by trained_at")
+    return _select(connection, "select * from ops.models where deleted_at is null order by trained_at")
 
 
 def champion(connection: Connection) -> Version | None:
@@ -50,7 +51,10 @@ def champion(connection: Connection) -> Version | None:
 
 def in_use(connection: Connection) -> dict[str, Version]:
     """By model: the champion, and the newest version of each other model."""
-    newest = _select(connection, "select distinct on (model) * from ops.models order by model, trained_at desc")
+    newest = _select(
+        connection,
+        "select distinct on (model) * from ops.models where deleted_at is null order by model, trained_at desc",
+    )
     return {version.model: version for version in (*newest, champion(connection)) if version}
 
 
@@ -70,3 +74,24 @@ def previous_champion(connection: Connection) -> Version | None:
     for promotion in rows(connection, "select model_version, is_rollback from ops.promotions order by promotion_id"):
         standing = standing[:-1] if promotion.is_rollback else [*standing, promotion.model_version]
     return next((each for each in all_versions(connection) if each.model_version in standing[-2:-1]), None)
+
+
+def recommend(connection: Connection, model_version: str, reason: str) -> None:
+    execute(
+        connection,
+        "insert into ops.recommendations (model_version, reason) values (%s, %s) on conflict do nothing",
+        [model_version, reason],
+    )
+
+
+def recommended(connection: Connection) -> Version | None:
+    """The latest model to pass the gate, if nobody has changed the champion since."""
+    found = _select(
+        connection,
+        """
+        select models.* from ops.models join ops.recommendations using (model_version)
+        where deleted_at is null and recommended_at > (select max(promoted_at) from ops.promotions)
+        order by recommended_at desc limit 1
+        """,
+    )
+    return found[0] if found else None

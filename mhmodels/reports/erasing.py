@@ -1,8 +1,11 @@
 """Takes a patient out of the pages and workbooks already written. The rest of each, and any answers, stay."""
 
+import os
 import re
+import shutil
 import zipfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -25,6 +28,18 @@ def erase_from_files(folders: Iterable[Path], marks: Collection[str]) -> int:
     return sum(erasers[file.suffix](file, marks) for file in files)
 
 
+@contextmanager
+def _rewriting(file: Path) -> Iterator[Path]:
+    """Whoever could read the file still can: it keeps its mode, access control list, group and, for root, its owner."""
+    with replacing(file) as draft:
+        yield draft
+        was = file.stat()
+        shutil.copystat(file, draft)
+        for owner in (-1, was.st_gid), (was.st_uid, -1):
+            with suppress(PermissionError):
+                os.chown(draft, *owner)
+
+
 def _from_page(file: Path, marks: Collection[str]) -> bool:
     text = file.read_text(encoding="utf-8")
     if not any(f'data-of="{markupsafe.escape(mark)}"' in text for mark in marks):
@@ -35,7 +50,7 @@ def _from_page(file: Path, marks: Collection[str]) -> bool:
         said = page.makeelement("td", colspan="6") if part.tag == "tr" else page.makeelement("p")
         said.text = _ERASED
         part.append(said)
-    with replacing(file) as draft:
+    with _rewriting(file) as draft:
         draft.write_bytes(
             html.tostring(page, doctype="<!doctype html>", encoding="utf-8", include_meta_content_type=True)
         )
@@ -62,7 +77,7 @@ def _from_workbook(file: Path, marks: Collection[str]) -> bool:
                 for cell in row:
                     cell.value = None
     if erased:
-        with replacing(file) as draft:
+        with _rewriting(file) as draft:
             book.save(draft)
     return erased
 
@@ -71,6 +86,6 @@ def _from_predictions(file: Path, marks: Collection[str]) -> bool:
     lines = file.read_text(encoding="utf-8").splitlines(keepends=True) if file.name == "predictions.csv" else []
     kept = [line for line in lines if not (re.match(r"[0-9a-f-]{36},", line) and line[:36] in marks)]
     if kept != lines:
-        with replacing(file) as draft:
+        with _rewriting(file) as draft:
             draft.write_text("".join(kept), encoding="utf-8")
     return kept != lines

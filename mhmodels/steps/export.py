@@ -13,6 +13,7 @@ from mhmodels.drafts import replacing, require_place
 from mhmodels.errors import Refusal
 from mhmodels.features.catalogue import LABEL, features
 from mhmodels.features.rows import Selection, stream
+from mhmodels.formulas import escape_frame
 from mhmodels.steps.build import fix_week, reading
 from mhmodels.warehouse.connection import Warehouse
 
@@ -20,7 +21,7 @@ from mhmodels.warehouse.connection import Warehouse
 def _write_csv(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> int:
     written = 0
     for number, frame in enumerate(frames):
-        frame.write_csv(file, include_header=number == 0)
+        escape_frame(frame).write_csv(file, include_header=number == 0)
         written += frame.height
     return written
 

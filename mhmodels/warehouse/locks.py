@@ -21,6 +21,7 @@ class Lock(IntEnum):
     CODING = 6
     INBOX = 7
     TUNING = 8
+    ALERTS = 9
 
 
 @contextmanager

@@ -53,28 +53,26 @@ def _candidates() -> list[Path]:
     ]
 
 
-def _major_version(folder: Path) -> int:
-    if not (folder / "initdb").exists():
+def _major_version(program: Path) -> int:
+    if not program.exists():
         return 0
-    answer = subprocess.run([folder / "pg_ctl", "--version"], capture_output=True, text=True).stdout
-    number = re.search(r"\d+", answer)
+    number = re.search(r"\d+", subprocess.run([program, "--version"], capture_output=True, text=True).stdout)
     return int(number[0]) if number else 0
 
 
-def find_client(program: str, named: Path | None) -> Path:
-    """A machine that uses the trust's server may have only the client programs."""
-    on_path = shutil.which(program)
-    return (
-        Path(on_path)
-        if on_path and not named and not any(map(_major_version, _candidates()))
-        else find_postgres(named) / program
-    )
+def find_clients(named: Path | None) -> dict[int, Path]:
+    """The folders that hold pg_dump, by major version. A machine may have these programs and no server."""
+    on_path = [Path(found).parent for found in [shutil.which("pg_dump")] if found]
+    folders = [named] if named else [*on_path, *_candidates()]
+    if clients := {version: folder for folder in folders if (version := _major_version(folder / "pg_dump"))}:
+        return clients
+    raise Refusal("pg_dump was not found. Install Postgres's client programs, or set MHMODELS_POSTGRES_BIN.")
 
 
 def find_postgres(named: Path | None = None, version: int | None = None) -> Path:
     """The folder of a server of exactly this major version or, with none given, of any that is new enough."""
     for folder in [named] if named else _candidates():
-        found = _major_version(folder)
+        found = _major_version(folder / "initdb")
         if found == version or (version is None and found >= OLDEST_VERSION):
             return folder
     wanted = (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mhmodels.errors import Refusal
 from mhmodels.operation import roles
-from mhmodels.publish import mode
+from mhmodels.publish import mode, runs
 from mhmodels.registry import versions
 from mhmodels.reports.team_folders import TeamFolders
 from mhmodels.steps.build import reading
@@ -15,7 +15,7 @@ from mhmodels.weeks import monday_of
 
 
 def go_live(warehouse: Warehouse, by: str) -> str:
-    """This week's list, if it is out, goes to the teams now. Earlier ones, made in shadow, never do."""
+    """This week's list, if it is out, goes to the teams now. Earlier ones, and one that was withdrawn, never do."""
     if not by.strip():
         raise Refusal("--by needs the name of who decided.")
     with reading(warehouse) as (connection, build), holding(connection, Lock.PUBLISHING):
@@ -34,7 +34,12 @@ def go_live(warehouse: Warehouse, by: str) -> str:
                 mode.switch(connection, live=True, by=by.strip(), reason=None)
             for run in current:
                 mode.release(connection, run.run_id)
-        said = [write_team_files(warehouse, connection, build, run.week) for run in current]
+        said = [
+            f"Week {run.week} is not delivered: {mode.WITHDRAWN}"
+            if mode.is_withdrawn(connection, run.run_id)
+            else write_team_files(warehouse, connection, build, run.week)
+            for run in current
+        ]
     return "\n".join(["The home is live.", *(said or ["Teams get the next list that is published."])])
 
 
@@ -42,12 +47,14 @@ def pause(warehouse: Warehouse, by: str, reason: str) -> str:
     if not reason.strip():
         raise Refusal("--reason needs some words, which ops.modes keeps.")
     with warehouse.connect() as connection:
-        if was_live := mode.is_live(connection):
-            mode.switch(connection, live=False, by=by, reason=reason.strip())
+        with transaction(connection):  # at once, without waiting for a run that is publishing
+            if was_live := mode.is_live(connection):
+                mode.switch(connection, live=False, by=by, reason=reason.strip())
+                if run := runs.newest(connection):
+                    mode.withdraw(connection, run.run_id)
         with holding(connection, Lock.PUBLISHING):
-            for run in rows(
-                connection, "select * from risk.runs where status = 'published' order by week desc limit 1"
-            ):
+            if run := runs.newest(connection):
+                mode.withdraw(connection, run.run_id)
                 TeamFolders(warehouse.settings.delivery_folder(), run.week, run.run_id).withdraw()
     if not was_live:
         return "The home is in shadow already."
