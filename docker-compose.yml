@@ -12,6 +12,8 @@ x-mhmodels: &mhmodels
     MHMODELS_ALERT_TO: ${MHMODELS_ALERT_TO:-}
     MHMODELS_ENCODER: ${MHMODELS_ENCODER:-}
     MHMODELS_SHARDS: ${MHMODELS_SHARDS:-}
+    MHMODELS_KEEP_INBOX_WEEKS: ${MHMODELS_KEEP_INBOX_WEEKS:-}
+    MHMODELS_KEEP_MODELS_WEEKS: ${MHMODELS_KEEP_MODELS_WEEKS:-}
     MHMODELS_QUOTE_NOTES: ${MHMODELS_QUOTE_NOTES:-}
     AIRFLOW_CONN_SMTP_DEFAULT: ${AIRFLOW_CONN_SMTP_DEFAULT:-}
     AIRFLOW__CORE__EXECUTOR: CeleryExecutor
@@ -109,7 +111,7 @@ services:
       - seeds:/home/mhmodels/home/seeds
       - teams:/home/mhmodels/home/teams
       - coding:/home/mhmodels/home/coding
-      - ${INBOX:-./inbox}:/inbox:ro
+      - ${INBOX:-./inbox}:/inbox
       - ${DELIVERY:-./delivery}:/delivery
     healthcheck:
       <<: *health

@@ -1,9 +1,11 @@
 """Every five minutes: load each extract whose manifest has arrived in the inbox. A load wakes `weekly_list`."""
 
-from airflow.sdk import CronTriggerTimetable, dag, task
-from airflow.sdk.exceptions import AirflowSkipException
+from contextlib import suppress
 
-from mhmodels.scheduling.tasks import DEFAULTS, LOADED, step
+from airflow.sdk import CronTriggerTimetable, dag, task
+
+from mhmodels.errors import Refusal
+from mhmodels.scheduling.tasks import DEFAULTS, LOADED, send_alerts, show, skip, step
 from mhmodels.settings import read_settings
 
 
@@ -17,16 +19,29 @@ from mhmodels.settings import read_settings
 def inbox() -> None:
     @task(outlets=[LOADED])
     def load() -> None:
-        """Its log has each load's report, or why the extract was refused."""
+        """Loads as far as the first extract that is refused. Its log has each load's report."""
         from mhmodels.steps.loading.inbox import load_inbox
 
-        with step() as warehouse:
-            reports = list(load_inbox(warehouse))
+        with step(heartbeat=True) as warehouse:
+            reports = [report.render() for report in load_inbox(warehouse)]
         if not reports:
-            raise AirflowSkipException("Nothing to load.")
-        print(*reports, sep="\n\n")
+            skip("No new extract was loaded.")
+        show("\n\n".join(reports))
 
-    load()
+    @task(trigger_rule="none_failed", on_failure_callback=None)
+    def check_refusals() -> None:
+        """Fails while a refused extract holds up the inbox, with the cause. It alerts once for each."""
+        from mhmodels.steps.loading.inbox import require_no_refusal
+
+        with step() as warehouse:
+            try:
+                require_no_refusal(warehouse)
+            except Refusal:
+                with suppress(Refusal):  # the DAG `alerts` tries again
+                    send_alerts(warehouse)
+                raise
+
+    load() >> check_refusals()
 
 
 inbox()

@@ -3,7 +3,7 @@
 from airflow.sdk import CronTriggerTimetable, dag, task
 
 from mhmodels.errors import Refusal
-from mhmodels.scheduling.tasks import DEFAULTS, step, week_of_run
+from mhmodels.scheduling.tasks import DEFAULTS, show, step, week_of_run
 from mhmodels.settings import read_settings
 from mhmodels.weeks import monday_of
 
@@ -21,7 +21,7 @@ def list_deadline() -> None:
         from mhmodels.steps.operating.status import is_published, status
 
         with step() as warehouse:
-            print(status(warehouse.settings, in_a_task=True).render())
+            show(status(warehouse.settings).render())
             if not is_published(warehouse, week := week_of_run() or monday_of(warehouse.settings.today())):
                 raise Refusal(f"There is no list for week {week}.")
 

@@ -7,8 +7,8 @@ from datetime import timedelta
 
 from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
 
-from mhmodels.crisis.families import MINUTES, TRIALS
-from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, report, step
+from mhmodels.crisis.families import FAMILIES, MINUTES, TRIALS
+from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, listed, models_param, report, show, step
 from mhmodels.settings import read_settings
 
 _ENCODING_MINUTES = 12 * 60
@@ -22,7 +22,7 @@ _SHARDS = read_settings().shards
     default_args=DEFAULTS | {"execution_timeout": timedelta(hours=24)},
     doc_md=__doc__,
     params={
-        "models": Param("", "Names with commas between. Default: all of them.", type="string"),
+        "models": models_param(None, FAMILIES, "Empty for all of them."),
         "trials": Param(TRIALS, "For each model. 0 takes the default settings.", type="integer", minimum=0),
         "minutes": Param(
             MINUTES, "The time for fitting, shared by the models.", type="number", minimum=1, maximum=1200
@@ -36,7 +36,7 @@ def monthly_retraining() -> None:
         from mhmodels.steps.check import check
 
         with step() as warehouse:
-            print(check(warehouse).render())
+            show(check(warehouse).render())
 
     @task(queue=GPU_QUEUE)
     def encode(shard: int) -> None:
@@ -44,7 +44,7 @@ def monthly_retraining() -> None:
         from mhmodels.steps.encode import encode
 
         with step() as warehouse:
-            print(encode(warehouse, shard=shard, shards=_SHARDS, minutes=_ENCODING_MINUTES).render())
+            show(encode(warehouse, shard=shard, shards=_SHARDS, minutes=_ENCODING_MINUTES).render())
 
     @task
     def plan() -> list[list[str]]:
@@ -53,7 +53,7 @@ def monthly_retraining() -> None:
 
         params = get_current_context()["params"]
         with step():
-            return tuning_groups(params["models"].split(",")) if params["trials"] and _SHARDS > 1 else []
+            return tuning_groups(listed("models")) if params["trials"] and _SHARDS > 1 else []
 
     @task(queue=GPU_QUEUE, max_active_tis_per_dag=_SHARDS)
     def tune(models: list[str]) -> None:
@@ -71,11 +71,7 @@ def monthly_retraining() -> None:
 
         params = get_current_context()["params"]
         with step() as warehouse:
-            print(
-                train(
-                    warehouse, params["models"].split(","), trials=params["trials"], minutes=params["minutes"]
-                ).render()
-            )
+            show(train(warehouse, listed("models"), trials=params["trials"], minutes=params["minutes"]).render())
 
     groups = plan()
     check() >> encode.expand(shard=list(range(_SHARDS))) >> groups

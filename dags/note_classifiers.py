@@ -7,7 +7,8 @@ from datetime import timedelta
 
 from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
 
-from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, report, step
+from mhmodels.diagnosis.families import FAMILIES
+from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, listed, models_param, report, show, step
 from mhmodels.settings import read_settings
 
 _TRAINING_MINUTES, _SCORING_MINUTES = 4 * 60, 8 * 60
@@ -20,7 +21,7 @@ _TRAINING_MINUTES, _SCORING_MINUTES = 4 * 60, 8 * 60
     default_args=DEFAULTS | {"execution_timeout": timedelta(hours=12), "queue": GPU_QUEUE},
     doc_md=__doc__,
     params={
-        "models": Param("fusion", "Names with commas between.", type="string"),
+        "models": models_param("fusion", FAMILIES, "Those to train."),
         "retrain": Param(False, "Train even if it is not due.", type="boolean"),
     },
 )
@@ -34,7 +35,9 @@ def note_classifiers() -> None:
         params = get_current_context()["params"]
         with step() as warehouse:
             if params["retrain"] or is_training_due(warehouse):
-                print(train_notes(warehouse, params["models"].split(","), Options(minutes=_TRAINING_MINUTES)))
+                show(train_notes(warehouse, listed("models"), Options(minutes=_TRAINING_MINUTES)))
+            else:
+                show("Nothing was trained: there is a classifier from the last 90 days.")
 
     @task(outlets=[report("coding")])
     def score() -> None:
@@ -42,7 +45,7 @@ def note_classifiers() -> None:
         from mhmodels.steps.notes.score import score_notes
 
         with step() as warehouse:
-            print(score_notes(warehouse, _SCORING_MINUTES))
+            show(score_notes(warehouse, _SCORING_MINUTES))
 
     train() >> score()
 

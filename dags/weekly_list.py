@@ -7,11 +7,23 @@ backfill, leaves a published week alone, and fails if teams have a list that nam
 
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from airflow.sdk import AssetOrTimeSchedule, CronTriggerTimetable, Param, dag, get_current_context, task
-from airflow.sdk.exceptions import AirflowSkipException
 
-from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, LOADED, only_fills_gaps, report, step, week_of_run
+from mhmodels.scheduling.tasks import (
+    DEFAULTS,
+    GPU_QUEUE,
+    LOADED,
+    has_gpu_worker,
+    listed,
+    only_fills_gaps,
+    report,
+    show,
+    skip,
+    step,
+    week_of_run,
+)
 from mhmodels.settings import read_settings
 
 
@@ -27,6 +39,8 @@ from mhmodels.settings import read_settings
         "extract": Param(None, "The extract's folder. Default: MHMODELS_EXTRACT.", type=["null", "string"]),
         "week": Param(None, "A Monday.", type=["null", "string"], format="date"),
         "republish": Param(None, "Why a published week should be replaced.", type=["null", "string"]),
+        "waive": Param(None, "Failed checks to accept for this week, with commas between.", type=["null", "string"]),
+        "reason": Param(None, "Why the data is right despite them. risk.runs keeps it.", type=["null", "string"]),
     },
 )
 def weekly_list() -> None:
@@ -38,8 +52,11 @@ def weekly_list() -> None:
 
         with step() as warehouse:
             extract = get_current_context()["params"]["extract"] or warehouse.settings.extract
-            if not only_fills_gaps():
-                print(*([ingest(warehouse, Path(extract)).render()] if extract else load_inbox(warehouse)), sep="\n\n")
+            if only_fills_gaps():
+                show("Nothing is loaded in a backfill, or in a run that a load woke.")
+            else:
+                reports = [ingest(warehouse, Path(extract))] if extract else list(load_inbox(warehouse))
+                show("\n\n".join(report.render() for report in reports) or "No new extract was loaded from the inbox.")
 
     @task
     def fix_week() -> str:
@@ -52,7 +69,7 @@ def weekly_list() -> None:
             if is_done := only_fills_gaps() and is_published(warehouse, week):
                 require_no_deaths_on_live_list(warehouse)
         if is_done:
-            raise AirflowSkipException(f"Week {week} is published already.")
+            skip(f"Week {week} is published already, so the later tasks are skipped too.")
         return week.isoformat()
 
     @task
@@ -65,11 +82,12 @@ def weekly_list() -> None:
 
     @task
     def check(week: str) -> None:
-        """Stops the run if the data looks wrong. The log says what changed and what to do."""
+        """Stops the run if the data looks wrong. If it is right, trigger a run with `waive` and `reason`."""
         from mhmodels.steps.check import check
 
         with step() as warehouse:
-            print(check(warehouse, date.fromisoformat(week)).render())
+            reason = get_current_context()["params"]["reason"] or ""
+            show(check(warehouse, date.fromisoformat(week), waive=listed("waive"), reason=reason).render())
 
     @task
     def train_first_models() -> None:
@@ -78,18 +96,33 @@ def weekly_list() -> None:
 
         with step() as warehouse:
             training = train_first_models(warehouse)
-            print(training.render() if training else "A model is champion already.")
+            show(training.render() if training else "A model is champion already.")
+
+    @task.branch
+    def plan_encoding() -> list[str]:
+        """Sends the week's notes to the GPU's queue only if some need encoding and a worker is there to do it."""
+        from mhmodels.steps.weekly import encode_new_notes, has_notes_to_encode
+
+        with step() as warehouse:
+            if not has_notes_to_encode(warehouse):
+                show("encode_new_notes is skipped: no model in use is waiting for notes' vectors.")
+            elif has_gpu_worker():
+                return ["encode_new_notes", "score"]
+            else:
+                encoded = encode_new_notes(warehouse)
+                show(f"No worker serves queue {GPU_QUEUE}, so encoding ran here. {encoded.render() if encoded else ''}")
+        return ["score"]
 
     @task(queue=GPU_QUEUE)
     def encode_new_notes() -> None:
-        """Encodes the week's notes, if a model in use reads their vectors."""
+        """Encodes the week's notes, for the models in use that read their vectors."""
         from mhmodels.steps.weekly import encode_new_notes
 
         with step() as warehouse:
             encoded = encode_new_notes(warehouse)
-            print(encoded.render() if encoded else "No notes were encoded.")
+            show(encoded.render() if encoded else "No notes were encoded.")
 
-    @task(outlets=[report("teams")])
+    @task(trigger_rule="none_failed_min_one_success", outlets=[report("teams")])
     def score(week: str) -> int:
         """Publishes the week in one transaction, and returns its run_id."""
         from mhmodels.steps.scoring.score import score
@@ -98,12 +131,12 @@ def weekly_list() -> None:
             published = score(
                 warehouse, date.fromisoformat(week), republish=get_current_context()["params"]["republish"]
             )
-            print(published.render())
+            show(published.render())
             return published.run_id
 
-    week = fix_week()
-    ingest() >> week
-    build(week) >> check(week) >> train_first_models() >> encode_new_notes() >> score(week)  # type: ignore[arg-type]
+    week: Any = ingest() >> fix_week()
+    plan = build(week) >> check(week) >> train_first_models() >> plan_encoding()
+    [plan, plan >> encode_new_notes()] >> score(week)
 
 
 weekly_list()

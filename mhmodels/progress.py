@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from logging import Logger
 from threading import Event, Thread
 
 from rich.console import Console
@@ -9,14 +10,31 @@ from rich.progress import BarColumn, Progress, Task, TaskProgressColumn, TextCol
 
 LOG_SECONDS = 60.0
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+_loggers: list[Logger] = []
+
+
+@contextmanager
+def logged_to(logger: Logger) -> Iterator[None]:
+    """For Airflow, which logs all of standard error as errors."""
+    _loggers.append(logger)
+    try:
+        yield
+    finally:
+        _loggers.pop()
 
 
 def say(message: str) -> None:
-    _console.print(message)
+    if _loggers:
+        _loggers[-1].info("%s", message)
+    else:
+        _console.print(message)
 
 
 def warn(message: str) -> None:
-    _console.print(f"Warning: {message}", style="yellow")
+    if _loggers:
+        _loggers[-1].warning("%s", message)
+    else:
+        _console.print(f"Warning: {message}", style="yellow")
 
 
 @contextmanager

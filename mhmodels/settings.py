@@ -43,6 +43,15 @@ class Settings(BaseSettings):
     keep_team_files_weeks: int | None = Field(
         None, ge=1, le=5200, description="Older teams' files are deleted. By default none is."
     )
+    keep_inbox_weeks: int | None = Field(
+        None,
+        ge=0,
+        le=5200,
+        description="The inbox's folders are deleted this long after they load. By default none is.",
+    )
+    keep_models_weeks: int | None = Field(
+        None, ge=1, le=5200, description="Older models that are not in use are deleted. By default none is."
+    )
     encoder: str = Field(
         "google-bert/bert-base-uncased", description="The note encoder: a Hugging Face model's name, or a folder."
     )

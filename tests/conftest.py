@@ -23,6 +23,8 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 SHARED = Path(os.environ.get("MHMODELS_TEST_DATA", Path(__file__).parents[2] / "shared"))
+NEWER_POSTGRES = os.environ.get("MHMODELS_TEST_NEWER_POSTGRES")
+
 for name in [name for name in os.environ if name.startswith("MHMODELS_")]:
     del os.environ[name]  # the tests must never reach a developer's own home or database
 
@@ -33,6 +35,14 @@ def shared():
     if not (SHARED / "cases").is_dir():
         pytest.skip("set MHMODELS_TEST_DATA to the folder of public data")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def newer_postgres():
+    """The programs of a later Postgres than the tests' server."""
+    return Path(
+        NEWER_POSTGRES or pytest.skip("set MHMODELS_TEST_NEWER_POSTGRES to the bin folder of Postgres 17 or later")
+    )
 
 
 @pytest.fixture(scope="session")

@@ -18,13 +18,13 @@ def up(
 ) -> None:
     """Start the private database, Airflow's scheduler and its web UI."""
     from mhmodels.scheduling import services
+    from mhmodels.steps.operating.starting import start_airflow
 
-    settings = context.warehouse().settings
+    settings = (warehouse := context.warehouse()).settings
     print("The trust's database answers." if settings.database_url else f"The database in {settings.home} is up.")
-    if prepare_only:
-        services.prepare(settings)
-    elif not database_only:
-        services.start(settings)
+    if prepare_only or not database_only:
+        start_airflow(warehouse, prepare_only=prepare_only)
+    if not (prepare_only or database_only):
         print(f"Airflow is at {services.address(settings)}. Extracts go in {settings.inbox_folder()}.")
     if not database_only:
         print(f"Log in as admin, with the password in {settings.folder('airflow') / 'password'}.")
@@ -32,11 +32,11 @@ def up(
 
 def down() -> None:
     """Stop Airflow and the private database."""
-    from mhmodels.scheduling import services
     from mhmodels.settings import read_settings
+    from mhmodels.steps.operating.starting import stop_airflow
     from mhmodels.warehouse.cluster import Cluster
 
-    if services.stop(settings := read_settings()):
+    if stop_airflow(settings := read_settings()):
         print("Airflow has stopped.")
     print("The private database has stopped." if Cluster(settings).stop() else "The private database was not up.")
 

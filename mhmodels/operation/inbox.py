@@ -1,41 +1,86 @@
 """The folder in which extracts arrive, each in a folder of its own and with its manifest last."""
 
 import hashlib
+import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
+from datetime import date, datetime
 from pathlib import Path
+from typing import Any
 
 from mhmodels.errors import Refusal
-from mhmodels.ingest.folder import MANIFEST, read_manifest
+from mhmodels.ingest.folder import MANIFEST, list_files, read_manifest
 from mhmodels.warehouse.connection import Connection, execute, rows
+
+_SETTLING_SECONDS = 120
 
 
 @dataclass(frozen=True)
 class Arrival:
     folder: Path
     manifest: Path
-    was_refused: bool  # as it now stands
+    signature: str  # of its files' names, sizes and times
+    refusal: str | None = None  # of the folder as it now stands
+    is_changing: bool = False  # it was loaded or refused before, and its files may be half replaced
+    loaded_at: datetime | None = None
 
-    def record(self, connection: Connection, *, is_loaded: bool) -> None:
-        signature = _of_manifest(self.manifest) if is_loaded else _of_files(self.folder)
+    def record(self, connection: Connection, content_hash: str, refusal: str | None) -> None:
         execute(
             connection,
-            "insert into ops.inbox (folder, signature, is_loaded) values (%s, %s, %s) on conflict do nothing",
-            [self.folder.name, signature, is_loaded],
+            """
+            insert into ops.inbox (folder, signature, content_hash, is_loaded, refusal) values (%s, %s, %s, %s, %s)
+            on conflict (folder) do update set (signature, content_hash, is_loaded, refusal, seen_at)
+                = (excluded.signature, excluded.content_hash, excluded.is_loaded, excluded.refusal, now())
+            """,
+            [self.folder.name, self.signature, content_hash, refusal is None, refusal],
         )
 
 
 def waiting(connection: Connection, inbox: Path) -> list[Arrival]:
-    """By cut-off. One that is loaded comes again only with a new manifest, and a refused one with any change."""
-    seen = {(row.folder, row.signature) for row in rows(connection, "select folder, signature from ops.inbox")}
-    found = [
-        Arrival(manifest.parent, manifest, (manifest.parent.name, _of_files(manifest.parent)) in seen)
-        for manifest in _manifests(inbox)
-        if (manifest.parent.name, _of_manifest(manifest)) not in seen
-    ]
+    """By cut-off. One that was loaded or refused comes again when any of its files changes."""
+    found = [arrival for arrival in _arrivals(connection, inbox) if not arrival.loaded_at]
     return sorted(found, key=lambda arrival: (_cutoff(arrival.manifest), arrival.folder.name))
+
+
+def loaded(connection: Connection, inbox: Path) -> list[Arrival]:
+    return [arrival for arrival in _arrivals(connection, inbox) if arrival.loaded_at]
+
+
+def content_hash(folder: Path) -> str:
+    return hashlib.sha256(repr([(file.name, _digest(file)) for file in list_files(folder)]).encode()).hexdigest()
+
+
+def _arrivals(connection: Connection, inbox: Path) -> Iterator[Arrival]:
+    seen = {row.folder: row for row in rows(connection, "select * from ops.inbox")}
+    for manifest in _manifests(inbox):
+        files = {file: file.stat() for file in list_files(manifest.parent)}
+        listing = [(file.name, about.st_size, about.st_mtime_ns, about.st_ctime_ns) for file, about in files.items()]
+        arrival = Arrival(manifest.parent, manifest, hashlib.sha256(repr(listing).encode()).hexdigest())
+        before, changed_at = seen.get(manifest.parent.name), max(about.st_ctime for about in files.values())
+        if before is None:
+            yield arrival
+        elif before.signature == arrival.signature:
+            yield replace(arrival, refusal=before.refusal, loaded_at=before.seen_at if before.is_loaded else None)
+        elif changed_at > max(files[manifest].st_ctime, time.time() - _SETTLING_SECONDS):
+            yield replace(arrival, is_changing=True)
+        elif before.is_loaded and _is_as_loaded(arrival, before):  # it was only touched, or moved with the inbox
+            execute(
+                connection,
+                "update ops.inbox set signature = %s, content_hash = %s where folder = %s",
+                [arrival.signature, before.content_hash or content_hash(arrival.folder), before.folder],
+            )
+            yield replace(arrival, loaded_at=before.seen_at)
+        else:
+            yield arrival
+
+
+def _is_as_loaded(arrival: Arrival, before: Any) -> bool:
+    if before.content_hash:
+        return bool(before.content_hash == content_hash(arrival.folder))
+    # Format 0009 kept only the manifest's hash.
+    written_at = max(file.stat().st_mtime for file in list_files(arrival.folder))
+    return bool(before.signature == _digest(arrival.manifest) and written_at <= before.seen_at.timestamp())
 
 
 def _manifests(inbox: Path) -> Iterator[Path]:
@@ -52,15 +97,6 @@ def _cutoff(manifest: Path) -> date:
     return date.min
 
 
-def _of_manifest(manifest: Path) -> str:
-    with manifest.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _of_files(folder: Path) -> str:
-    files = [
-        (str(path), path.stat().st_size, path.stat().st_mtime_ns)
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-    ]
-    return hashlib.sha256(repr(files).encode()).hexdigest()
+def _digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()

@@ -22,7 +22,7 @@ def airflow_environment(settings: Settings) -> dict[str, str]:
         "AIRFLOW__CORE__DAGS_FOLDER": str(DAGS),
         "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
         "AIRFLOW__CORE__DEFAULT_TIMEZONE": settings.timezone.key,
-        "AIRFLOW__CORE__PARALLELISM": str(3 + settings.shards),  # the list and its deadline never wait for training
+        "AIRFLOW__CORE__PARALLELISM": str(4 + settings.shards),  # the list and the alerts never wait for training
         "AIRFLOW__API__HOST": "127.0.0.1",
         "AIRFLOW__API__PORT": str(settings.port),
         "AIRFLOW__API__BASE_URL": f"http://127.0.0.1:{settings.port}",

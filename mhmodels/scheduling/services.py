@@ -4,19 +4,17 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
-from datetime import datetime
 from http.client import HTTPConnection
 from pathlib import Path
 
 import psutil
 from filelock import FileLock
-from sqlalchemy import NullPool, create_engine
 
 from mhmodels import progress
 from mhmodels.errors import Refusal
-from mhmodels.scheduling.environment import DATABASE, airflow_environment, secret
+from mhmodels.scheduling.environment import airflow_environment, secret
 from mhmodels.settings import Settings
 
 SERVICES = ("api-server", "dag-processor", "scheduler")
@@ -70,7 +68,9 @@ def start(settings: Settings) -> None:
                     )
                 started = {name: (each.pid, each.create_time()) for name, each in processes.items() if each}
                 _record(settings).write_text(json.dumps(started))
-        _wait(settings)
+                if name == "api-server":
+                    _wait(settings, ["metadatabase"])  # a task that starts before the API answers would fail
+        _wait(settings, ["scheduler", "dag_processor"])
 
 
 def stop(settings: Settings) -> bool:
@@ -87,17 +87,6 @@ def stop(settings: Settings) -> bool:
                 time.sleep(0.2)
         _record(settings).unlink(missing_ok=True)
     return bool(parents)
-
-
-def failed_dags(settings: Settings) -> list[tuple[str, datetime]]:
-    query = """
-        select dag_id, end_date from (
-            select distinct on (dag_id) dag_id, state, end_date from dag_run where end_date is not null
-            order by dag_id, end_date desc
-        ) as latest where state = 'failed'
-    """
-    with create_engine(airflow_environment(settings)[DATABASE], poolclass=NullPool).connect() as connection:
-        return [(run.dag_id, run.end_date) for run in connection.exec_driver_sql(query)]
 
 
 def _record(settings: Settings) -> Path:
@@ -141,14 +130,14 @@ def _answers(settings: Settings) -> bytes | None:
     return None
 
 
-def _wait(settings: Settings) -> None:
+def _wait(settings: Settings, parts: Sequence[str]) -> None:
     deadline = time.monotonic() + _STARTING_SECONDS
     with progress.bar("Waiting for Airflow"):
         while time.monotonic() < deadline:
             for name in (name for name, is_up in running(settings).items() if not is_up):
                 raise Refusal(f"Airflow's {name} stopped. See {_log(settings, name)}.")
             health = json.loads(_answers(settings) or "{}")
-            if all(health.get(part, {}).get("status") == "healthy" for part in ("scheduler", "dag_processor")):
+            if all(health.get(part, {}).get("status") == "healthy" for part in parts):
                 return
             time.sleep(1)
     raise Refusal(

@@ -13,6 +13,8 @@ from mhmodels.steps.encode import EncodeReport, encode, known_encoder
 from mhmodels.steps.loading.ingest import ingest
 from mhmodels.steps.scoring.score import score
 from mhmodels.steps.training.train import Training, train
+from mhmodels.warehouse import vectors
+from mhmodels.warehouse.backlog import Backlog
 from mhmodels.warehouse.connection import Warehouse
 
 _ENCODING_MINUTES = 60
@@ -25,13 +27,19 @@ def train_first_models(warehouse: Warehouse) -> Training | None:
     return None if champion else train(warehouse, FIRST_MODELS, trials=0)
 
 
-def encode_new_notes(warehouse: Warehouse) -> EncodeReport | None:
-    """Encodes for a limited time if a model in use reads vectors. A list never waits for a backlog."""
+def has_notes_to_encode(warehouse: Warehouse) -> bool:
+    """Whether a model in use reads vectors of the configured encoder, and some notes have none."""
     with warehouse.connect() as connection:
         wanted = {(version.card["encoder"] or {}).get("identity") for version in versions.in_use(connection).values()}
-    encoder = known_encoder(warehouse) if wanted - {None} else None
+        encoder = known_encoder(warehouse) if wanted - {None} else None
+        vectors.delete_orphans(connection)  # as `encode` would: words can be recovered from a withdrawn note's vector
+        return bool(encoder and encoder.identity in wanted and Backlog(connection, encoder, 0, 1).count())
+
+
+def encode_new_notes(warehouse: Warehouse) -> EncodeReport | None:
+    """Encodes for a limited time. A list never waits for a backlog."""
     try:
-        return encode(warehouse, minutes=_ENCODING_MINUTES) if encoder and encoder.identity in wanted else None
+        return encode(warehouse, minutes=_ENCODING_MINUTES) if has_notes_to_encode(warehouse) else None
     except Refusal as refusal:  # the run then says how many patients were scored without their latest notes
         progress.warn(str(refusal))
         return None

@@ -49,7 +49,7 @@ def check_what_is_seen(warehouse, team, as_analyst, as_member):
         assert as_member(f"select count(*) from {name}") is None
     for query in (
         "select max(note) from risk.runs",
-        "select ops.has_died('P000001')",
+        "select ops.dead_patient_ids()",
         "delete from risk.crisis_list returning 1",
     ):
         assert as_member(query) is None

@@ -1,4 +1,3 @@
-import json
 import re
 from contextlib import closing
 from datetime import datetime, time, timedelta
@@ -6,9 +5,10 @@ from pathlib import Path
 
 import psycopg2
 import pytest
+from psycopg2.extensions import make_dsn
 
 from mhmodels.errors import Refusal
-from mhmodels.steps.loading.inbox import load_inbox
+from mhmodels.settings import Settings
 from mhmodels.steps.loading.ingest import ingest
 from mhmodels.steps.operating.backup import backup, restore
 from mhmodels.steps.operating.forget import forget
@@ -17,10 +17,14 @@ from mhmodels.steps.operating.status import require_no_deaths_on_live_list, stat
 from mhmodels.steps.scoring.score import score
 from mhmodels.steps.training.champion import promote
 from mhmodels.steps.training.train import train
+from mhmodels.warehouse.cluster import ADMIN
+from mhmodels.warehouse.connection import Warehouse, execute, open_warehouse
 from mhmodels.weeks import WEEK
 from tests.conftest import change, table
 from tests.operation.readers import PASSWORD, check_what_is_seen, make_readers
 from tests.reading import read_page, rows_under
+
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def reader(warehouse, role):
@@ -63,10 +67,6 @@ def test_teams_get_nothing_in_shadow_and_only_their_own_once_live(last_week_publ
     check_what_is_seen(warehouse, team, as_analyst, as_member)
     assert len(delivered(warehouse)) == len(list((warehouse.settings.home / "teams").iterdir()))
     assert as_analyst(f"select team from risk.team_access where role_name = '{member}'") == team
-    for query in re.findall(
-        r"```sql\n(select.*?)```", (Path(__file__).parents[2] / "docs" / "analyst.md").read_text(), re.S
-    ):
-        assert as_analyst(f"select count(*) from ({query}) as worked") is not None
     with pytest.raises(Refusal, match="both an analyst and held"):
         grant(warehouse, "team", analyst, [team])
 
@@ -76,8 +76,11 @@ def test_teams_get_nothing_in_shadow_and_only_their_own_once_live(last_week_publ
         (True, "the safety officer", None),
         (False, "someone", "a fault"),
     ]
-    go_live(warehouse, "the safety officer")
-    assert delivered(warehouse)
+    assert "is not delivered" in go_live(warehouse, "the safety officer")
+    assert "withdrew that list" in score(warehouse).render()
+    assert (as_member(seen), delivered(warehouse)) == ("0", [])
+    score(warehouse, republish="the fault was elsewhere")
+    assert delivered(warehouse) and as_member(seen) != "0"
     pause(warehouse, "someone", "another")
     assert len(list(warehouse.settings.delivery_folder().glob(f"{team}/withdrawn-*/list.xlsx"))) == 2
     revoke(warehouse, analyst)
@@ -94,9 +97,11 @@ def test_once_live_nothing_is_guessed_and_only_a_person_promotes(live, copy_of, 
         ingest(warehouse, tmp_path, as_of=warehouse.settings.today() + WEEK)
     change(warehouse, "update ops.models set checksum = 'lost' where model = 'struct_xgb'")
     assert "Recommended: logreg5" in train(warehouse, ["logreg5"], trials=0).render()
+    assert "WARNING: a model is recommended" in status(warehouse.settings).render()
     with pytest.raises(Refusal, match="--by NAME"):
         promote(warehouse, "logreg5", "recommended")
     promote(warehouse, "logreg5", "recommended", "the safety officer")
+    assert "recommended" not in status(warehouse.settings).render()
     assert table(warehouse, "select promoted_by from ops.promotions order by promotion_id") == [
         (None,),
         ("the safety officer",),
@@ -106,8 +111,8 @@ def test_once_live_nothing_is_guessed_and_only_a_person_promotes(live, copy_of, 
 def test_a_death_leaves_the_current_list_at_once_and_republishing_tells_the_team(live, copy_of):
     warehouse = copy_of(live, list_size=26)
     (dead,) = table(warehouse, "select * from risk.crisis_list where team = 'unassigned' and position = 1")
-    change(warehouse, "update raw.patients set died_at = '2026-02-24' where patient_id = %s", dead.patient_id)
-    change(warehouse, "update derived.cohort set died_at = '2026-02-24' where patient_id = %s", dead.patient_id)
+    merged = "insert into raw.patients (patient_id, merged_into, died_at) values ('twin', %s, '2026-02-24')"
+    change(warehouse, merged, dead.patient_id)
     assert not table(warehouse, "select team from risk.current_list where patient_id = %s", dead.patient_id)
     assert "names 1 patient now known to have died" in status(warehouse.settings).render()
     with pytest.raises(Refusal, match="--republish"):
@@ -118,6 +123,71 @@ def test_a_death_leaves_the_current_list_at_once_and_republishing_tells_the_team
     changes = rows_under(read_page(page), "Changed since")
     assert ["Added" in row for row in changes] == [True, True, False]
     assert "Has died" in changes[2]
+
+
+def test_the_death_of_a_patient_who_is_shown_as_in_crisis_is_told_too(live, copy_of):
+    warehouse = copy_of(live)
+    shown = "select patient_id from care.patients where section = 'in_crisis'"
+    shown += " except select patient_id from risk.crisis_list"
+    change(warehouse, f"update raw.patients set died_at = '2026-02-24' where patient_id = ({shown} limit 1)")
+    with pytest.raises(Refusal, match="names 1 patient now known to have died"):
+        require_no_deaths_on_live_list(warehouse)
+
+
+def test_with_every_patient_dead_nothing_is_published(live, copy_of):
+    warehouse = copy_of(live, list_size=26)
+    change(warehouse, "update raw.patients set died_at = '2026-02-24'")
+    with pytest.raises(Refusal, match="Nobody can be listed"):
+        score(warehouse, republish="all have died")
+    assert table(warehouse, "select status from risk.runs") == [("published",)]
+
+
+def test_after_a_succession_neither_team_reads_the_others_earlier_weeks(live, copy_of, cluster, trust, tmp_path):
+    warehouse = copy_of(live)
+    _, member, old = make_readers(warehouse, cluster, "succeeded")
+    _, other, _ = make_readers(warehouse, cluster, "successor")
+    ((new,),) = table(warehouse, "select min(team) from risk.crisis_list where team != %s", old)
+    grant(warehouse, "team", "successor group", [new])
+    trust.delta(trust.as_of - WEEK).write(tmp_path)
+    (tmp_path / "teams.csv").write_text(f"team,successor\n{old},{new}\n")
+    ingest(warehouse, tmp_path)
+    change(warehouse, "insert into ops.waivers values (%s, 'team_missing:' || %s, 'merged')", trust.as_of, old)
+    score(warehouse)
+    score(warehouse, trust.as_of - 2 * WEEK)  # which now has both teams' patients under the new code
+
+    for name in "risk.crisis_list", "risk.caseloads", "care.patients":
+        seen = f"select string_agg(distinct week || ' ' || team, ', ') from {name}"
+        assert reader(warehouse, member)(seen) == f"2026-02-23 {old}, 2026-03-02 {new}"
+        assert reader(warehouse, other)(seen) == f"2026-02-23 {new}, 2026-03-02 {new}"
+    for name, among in ("risk.scores", "caseloads"), ("risk.reasons", "crisis_list"):
+        earlier = f"select count(*) from {name} where week < '2026-03-02'"
+        own = f" and (week, patient_id) in (select week, patient_id from risk.{among} where team = '{old}')"
+        assert reader(warehouse, member)(earlier) == str(table(warehouse, earlier + own)[0][0])
+    access = "select first_week from risk.team_access where role_name = %s and team = %s"
+    assert table(warehouse, access, member, new) == [(trust.as_of,)]
+
+
+def test_the_manuals_sql_runs_as_the_role_that_it_is_meant_for(live, copy_of, cluster):
+    def blocks(page):
+        return re.findall(r"```sql\n(.*?)```", (DOCS / page).read_text(), re.S)
+
+    warehouse = copy_of(live)
+    as_analyst = reader(warehouse, make_readers(warehouse, cluster, "manual")[0])
+    offered = re.findall(r"^\| (`\w+\.\w+`.*?) \|", (DOCS / "analyst.md").read_text(), re.M)
+    for query in (*blocks("analyst.md"), *(f"table {name}" for name in re.findall(r"`(.*?)`", "".join(offered)))):
+        assert as_analyst(f"select count(*) from ({query}) as worked") is not None, query
+    assert {page.name for page in DOCS.glob("*.md") if blocks(page.name)} <= {
+        "analyst.md",
+        "data-engineer.md",
+        "first-list.md",
+    }
+
+    with Warehouse(warehouse.settings, cluster.dsn(ADMIN, ADMIN)).connect() as connection:
+        execute(connection, "create role administrator createrole createdb; set role administrator")  # as in a cloud
+        for statement in blocks("data-engineer.md")[0].replace("mhmodels", "manual").splitlines():
+            execute(connection, statement)
+    url = make_dsn(cluster.dsn("manual", "manual"), password="...")
+    assert table(open_warehouse(Settings(home=warehouse.settings.home, database_url=url)), "table ops.loads") == []
 
 
 def test_status_says_whether_the_list_is_out_and_exits_for_a_monitor(live, trust, command):
@@ -132,33 +202,6 @@ def test_status_says_whether_the_list_is_out_and_exits_for_a_monitor(live, trust
     assert done.returncode == 2
     for said in "CRITICAL: week", "champion  struct_xgb", "WARNING: to 2026-02-23", "live":
         assert said in done.stdout
-
-
-def test_the_inbox_waits_for_a_manifest_loads_in_order_and_stops_at_a_refusal(warehouse):
-    def arrive(name, as_of, date="2025-01-06", manifest=True):
-        (folder := warehouse.settings.inbox_folder() / name).mkdir(exist_ok=True)
-        (folder / "patients.csv").write_text("patient_id\nA\n")
-        (folder / "crisis_events.csv").write_text(f"id,patient_id,occurred_at\n{name},A,{date}\n")
-        if manifest:
-            (folder / "manifest.json").write_text(json.dumps({"as_of": as_of, "delta": True}))
-
-    arrive("z", "2025-02-03", manifest=False)
-    assert not list(load_inbox(warehouse))
-    arrive("z", "2025-02-03")
-    arrive("y", "2025-02-10", "01/31/2025")
-    arrive("x", "2025-02-17")
-    with pytest.raises(Refusal, match="month-first"):
-        list(load_inbox(warehouse))
-    assert not list(load_inbox(warehouse))
-    assert "y was refused" in status(warehouse.settings).render()
-    arrive("y", "2025-02-10")
-    assert len(list(load_inbox(warehouse))) == 2
-    assert not list(load_inbox(warehouse))
-    assert [str(row.as_of)[-2:] for row in table(warehouse, "select as_of from ops.loads order by load_id")] == [
-        "03",
-        "10",
-        "17",
-    ]
 
 
 def test_old_notes_lose_their_words_for_good_and_old_team_files_go(live, copy_of, trust, tmp_path):
@@ -183,6 +226,18 @@ def test_old_notes_lose_their_words_for_good_and_old_team_files_go(live, copy_of
     )
     assert count == notes + 2
     assert trust.as_of - 31 * WEEK < oldest.date() < trust.as_of - 28 * WEEK
+
+
+def test_old_models_go_unless_they_are_in_use_or_a_rollback_needs_them(last_week_published, copy_of):
+    warehouse = copy_of(last_week_published, keep_models_weeks=4)
+    first = {row.model: row.model_version for row in table(warehouse, "table ops.models")}
+    change(warehouse, "update ops.models set trained_at = now() - interval '5 weeks'")
+    train(warehouse, ["logreg5"], trials=0, seed=1)
+    score(warehouse, republish="a new model")
+    kept = {folder.name for folder in warehouse.settings.folder("models").glob("*-*")}
+    assert (set(first.values()) - kept, len(kept)) == ({first["logreg5"]}, 3)
+    with pytest.raises(Refusal, match="no trained model"):
+        promote(warehouse, first["logreg5"], "it is gone")
 
 
 def test_a_restored_home_gives_equal_scores_and_keeps_a_later_forgetting(

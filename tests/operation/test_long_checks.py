@@ -14,7 +14,7 @@ from mhmodels.steps.operating.going_live import go_live
 from mhmodels.warehouse.cluster import Cluster
 from mhmodels.warehouse.connection import open_warehouse
 from mhmodels.weeks import WEEK
-from tests.mail import free_port
+from tests.mail import certificate, free_port
 from tests.operation.readers import PASSWORD, check_what_is_seen, make_readers
 
 pytestmark = pytest.mark.long
@@ -24,10 +24,8 @@ pytestmark = pytest.mark.long
 def test_each_role_over_tcp_with_tls_through_psqlodbc(new_home):
     home, port = new_home(), free_port()
     data = home.folder / "postgres" / "data"
-    made = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
-    subprocess.run([*made, "-keyout", "server.key", "-out", "server.crt"], cwd=data, check=True, capture_output=True)
-    for name in "server.key", "server.crt":
-        shutil.chown(data / name, data.owner())
+    for file in certificate(data):
+        shutil.chown(file, data.owner())
     with (data / "pg_hba.conf").open("a") as rules:
         rules.write("hostssl all all 127.0.0.1/32 scram-sha-256\n")
     warehouse, cluster = open_warehouse(home.settings), Cluster(home.settings)

@@ -11,9 +11,10 @@ from http.client import HTTPConnection
 import psutil
 import pytest
 
+from mhmodels.steps.weekly import has_notes_to_encode
 from mhmodels.warehouse.cluster import Cluster
 from mhmodels.warehouse.connection import Warehouse, open_warehouse
-from tests.conftest import table
+from tests.conftest import change, table
 from tests.mail import free_port, mail_server
 from tests.operation.conftest import CANARY
 
@@ -40,7 +41,7 @@ class Airflow:
             == 401
         )
         self.token = self.ask("POST", "/auth/token", username="admin", password=password)[1]["access_token"]
-        until(lambda: len(self.table("select dag_id from dag")) == 5)
+        until(lambda: len(self.table("select dag_id from dag")) == 6)
         return password
 
     def ask(self, method, path, **body):
@@ -88,10 +89,14 @@ def test_an_extract_in_the_inbox_leads_to_a_list_and_a_failure_to_an_alert(new_h
         assert listening == {"127.0.0.1"}
 
         shutil.copytree(home.delta, home.folder / "inbox" / "monday")
+        (refused := home.folder / "inbox" / "next monday").mkdir()
+        (refused / "manifest.json").write_text('{"as_of": "2026-03-09"}')
         for dag in "weekly_list", "inbox":
             airflow.ask("PATCH", f"/api/v2/dags/{dag}", is_paused=False)
         assert airflow.ended("run_type = 'asset_triggered'") == "success"
         assert table(warehouse, SCORES)
+        assert airflow.ended("dag_id = 'inbox'") == airflow.trigger("inbox") == "failed"
+        assert len([mail for mail in mails if "inbox was refused" in mail]) == 1
 
         period = {"from_date": "2026-02-16T00:00:00Z", "to_date": "2026-02-17T00:00:00Z"}
         assert airflow.ask("POST", "/api/v2/backfills", dag_id="weekly_list", **period)[0] == 200
@@ -108,6 +113,8 @@ def test_an_extract_in_the_inbox_leads_to_a_list_and_a_failure_to_an_alert(new_h
     assert not processes_of(home)
     logs = [file.read_text() for file in home.folder.rglob("*.log")]
     assert len(logs) > 15
+    lines = [line for log in logs for line in log.splitlines() if '"Building the features' in line]
+    assert lines and all('"level":"info"' in line for line in lines)
     assert [log for log in logs if "There is no list for week" in log]
     assert not [log for log in logs if CANARY in log or password in log]
     assert home.hosts() <= {"127.0.0.1", "localhost", socket.gethostname()}
@@ -142,7 +149,9 @@ def test_two_celery_workers_give_the_same_scores_as_one_machine(new_home, tmp_pa
         redis = ["redis-server", "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
         stack.enter_context(serving(subprocess.Popen(redis, stdout=subprocess.DEVNULL)))
         airflow.up()
-        for queue in "default", "gpu":  # each has a home of its own, and shares only the database and the models
+
+        def start_worker(queue):
+            """Each has a home of its own, and shares only the database and the models."""
             (own := tmp_path / queue).mkdir()
             (own / "models").symlink_to(home.folder / "models")
             environment = airflow.environment | {
@@ -151,11 +160,25 @@ def test_two_celery_workers_give_the_same_scores_as_one_machine(new_home, tmp_pa
                 "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": "sqlite:////dev/null",
             }
             options = ("--queues", queue, "--concurrency", 2, "--celery-hostname", queue, "--skip-serve-logs")
-            stack.enter_context(
-                serving(home.start("airflow", "celery", "worker", *options, log=own / "worker.out", **environment))
-            )
-        assert airflow.trigger("monthly_retraining", **RETRAINING) == "success"
-        assert airflow.trigger("weekly_list") == "success"
+            return serving(home.start("airflow", "celery", "worker", *options, log=own / "worker.out", **environment))
+
+        def run_with_a_new_note(words):
+            change(warehouse, "update raw.notes set text = %s where id = (select min(id) from raw.notes)", words)
+            assert airflow.trigger("weekly_list") == "success"
+            assert not has_notes_to_encode(warehouse)
+            query = "select state from task_instance where task_id = 'encode_new_notes' order by run_id desc limit 1"
+            return airflow.table(query)[0].state
+
+        stack.enter_context(start_worker("default"))
+        with start_worker("gpu"):
+            assert airflow.trigger("monthly_retraining", **RETRAINING) == "success"
+            assert airflow.trigger("weekly_list") == "success"
+            # As if a model in use read vectors.
+            reads = "jsonb_build_object('encoder', (select to_jsonb(encoders) from vectors.encoders))"
+            warehouse = open_warehouse(home.settings)
+            change(warehouse, f"update ops.models set card = card || {reads} where model = 'logreg5'")
+            assert run_with_a_new_note("Seen today.") == "success"
+        assert run_with_a_new_note("Seen again.") == "skipped"  # and no ten minutes' wait for the missing worker
     ran = {
         queue: {file.name.removeprefix("task_id=") for file in (tmp_path / queue).rglob("task_id=*")}
         for queue in ("default", "gpu")

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from mhmodels.steps.demo import SMALL_ENCODER
+from mhmodels.steps.operating.status import status
 from mhmodels.warehouse.cluster import Cluster
 from mhmodels.warehouse.connection import Warehouse
 from mhmodels.weeks import WEEK
@@ -45,7 +46,7 @@ print(json.dumps([sorted(bag.dags), bag.import_errors, heavy]))
     }
     done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
     assert json.loads(done.stdout.splitlines()[-1]) == [
-        ["inbox", "list_deadline", "monthly_retraining", "note_classifiers", "weekly_list"],
+        ["alerts", "inbox", "list_deadline", "monthly_retraining", "note_classifiers", "weekly_list"],
         {},
         [],
     ], done.stderr
@@ -54,7 +55,7 @@ print(json.dumps([sorted(bag.dags), bag.import_errors, heavy]))
 def test_the_weekly_dag_refuses_a_week_beyond_the_data_and_publishes_one_within_it(home, trust, tmp_path):
     trust.delta(trust.as_of - WEEK).write(tmp_path)
     beyond = json.dumps({"extract": str(tmp_path), "week": str(trust.as_of + WEEK)})
-    with mail_server() as (mails, alerting):
+    with mail_server(busy=1) as (mails, alerting):
         stale = airflow(home, "dags", "test", "weekly_list", "--conf", beyond, **alerting)
     assert ["safety@localhost'] mhmodels: weekly_list.fix_week failed" in mail for mail in mails] == [True]
     assert stale.returncode != 0
@@ -66,9 +67,55 @@ def test_the_weekly_dag_refuses_a_week_beyond_the_data_and_publishes_one_within_
         (trust.as_of - WEEK, "published"),
         (trust.as_of, "published"),
     ]
-    assert {row.value for row in airflow_table(home, "select value from xcom_v2")} == {str(trust.as_of), 2}
-    said = stale.stdout + stale.stderr + done.stdout + done.stderr
+    passed = {str(row.value) for row in airflow_table(home, "select value from xcom_v2 where key != 'result'")}
+    assert passed == {str(trust.as_of), "2", "{'followed': ['score']}"}
+    failed, published = (row.content for row in airflow_table(home, "table dag_run_note order by created_at"))
+    assert "after the cut-off" in failed
+    assert "encode_new_notes is skipped" in published and "Published week 2026-03-02" in published
+    said = (
+        stale.stdout + stale.stderr + done.stdout + done.stderr + str(airflow_table(home, "select value from xcom_v2"))
+    )
     assert not [patient for patient in trust.tables["patients"]["patient_id"] if patient in said]
+
+
+def test_a_failed_check_is_waived_from_the_runs_form_and_a_past_week_does_not_hide_it(home, trust):
+    """It follows the test that publishes the week."""
+    change(home, """update ops.checks set findings = '{"week_missing:notes": "few"}' where week = %s""", trust.as_of)
+    assert airflow(home, "dags", "test", "weekly_list").returncode != 0
+    past = airflow(home, "dags", "test", "weekly_list", "--conf", json.dumps({"week": str(trust.as_of - 3 * WEEK)}))
+    assert past.returncode == 0, past.stdout[-4000:]
+    assert "the latest run of weekly_list, at task check" in status(home.settings).render()
+    waiver = json.dumps({"waive": "week_missing:notes", "reason": "A migration"})
+    assert airflow(home, "dags", "test", "weekly_list", "--conf", waiver).returncode == 0
+    assert table(home, "select reason from ops.waivers") == [("A migration",)]
+    assert "the latest run" not in status(home.settings).render()
+
+
+def test_an_alert_that_the_server_did_not_take_is_sent_later_and_once(home, tmp_path):
+    change(home, "insert into ops.alerts (alert_key, subject, body) values ('a', 'an earlier alert', '<b>Text</b>')")
+    assert "1 alert could not be mailed" in status(home.settings).render()
+    with mail_server(tls_in=tmp_path) as (mails, alerting):
+        assert airflow(home, "dags", "test", "alerts", **alerting).returncode == 0
+    assert ["an earlier alert <p>&lt;b&gt;Text" in mail for mail in mails] == [True]
+    assert not table(home, "select * from ops.alerts where sent_at is null")
+
+
+def test_the_forms_take_their_own_defaults_and_refuse_a_wrong_model_at_once(tmp_path):
+    program = """
+from mhmodels.bundled import DAGS
+from airflow.dag_processing.dagbag import DagBag
+bag = DagBag(DAGS)
+for name in "monthly_retraining", "note_classifiers":
+    for given in None, "", "Fusion", " fusion, fusion", "fusoin", "fusion,xgb":
+        try:
+            bag.dags[name].params.get_param("models").resolve(given)
+            print("taken")
+        except Exception:
+            print("refused")
+"""
+    environment = os.environ | {"AIRFLOW_HOME": str(tmp_path), "AIRFLOW__CORE__LOAD_EXAMPLES": "false"}
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+    assert done.stdout.split()[-12:] == (["taken"] * 4 + ["refused"] * 2) * 2, done.stderr
 
 
 def test_the_monthly_dag_trains_challengers_on_the_gpu_queue(home):

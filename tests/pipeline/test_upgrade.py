@@ -27,7 +27,7 @@ def contents(warehouse, tables):
     return {name: table(warehouse, query.format(columns, name)) for name, columns in tables.items()}
 
 
-@pytest.mark.parametrize("released", ["0004"])
+@pytest.mark.parametrize("released", ["0004", "0009"])
 def test_a_released_database_opens_whole_and_its_analysts_still_read_it(
     released, cluster, last_week_published, tmp_path
 ):

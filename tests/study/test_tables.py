@@ -43,7 +43,7 @@ def test_accuracy_and_calibration_equal_scikit_learns(rows):
     assert (good["auprc_mean"], good["auprc_sd"]) == pytest.approx((np.mean(weekly), np.std(weekly, ddof=1)))
     assert good["auprc_low"] < good["auprc"] < good["auprc_high"]
     assert good["brier"] == pytest.approx(brier_score_loss(rows["crisis"], rows["good"]))
-    line = LogisticRegression(C=1e9).fit(logit(rows.select("good").to_numpy()), rows["crisis"])
+    line = LogisticRegression(alpha=0).fit(logit(rows.select("good").to_numpy()), rows["crisis"])
     assert good["calibration_slope"] == pytest.approx(line.coef_[0, 0], rel=0.03)
     assert (compared["model"], compared["against"]) == ("good", "chance")
     assert min(compared["auprc_gain_low"], compared["nri"]) > 0

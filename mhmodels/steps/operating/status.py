@@ -1,11 +1,12 @@
-"""How things stand, in one screen."""
+"""How things stand, in one screen, and the alerts that follow from it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time
 
 from mhmodels.errors import Refusal
-from mhmodels.operation import inbox
+from mhmodels.operation import alerts, heartbeat, inbox
+from mhmodels.plurals import counted
 from mhmodels.publish import mode, runs
 from mhmodels.registry import versions
 from mhmodels.scheduling import services
@@ -17,10 +18,18 @@ from mhmodels.weeks import WEEK, monday_of
 
 FINE, WARNING, CRITICAL = range(3)  # as monitors count them
 DUE_AT = time(8)
+OLDEST_CHAMPION = 26 * WEEK
 _MARKS = ("", "WARNING: ", "CRITICAL: ")
+_REPUBLISH = "To correct the teams' files, run `mhmodels score --republish REASON`."
 
-_REPUBLISH = "To mend the teams' files, run `mhmodels score --republish REASON`."
-Line = tuple[str, int, str]
+
+@dataclass(frozen=True)
+class Line:
+    title: str
+    level: int
+    text: str
+    alert: str | None = None  # the subject of its mail, if no task's failure would tell of it
+    occasion: object = None  # it is mailed once for each
 
 
 @dataclass(frozen=True)
@@ -29,22 +38,39 @@ class Status:
 
     @property
     def code(self) -> int:
-        return max(level for _, level, _ in self.lines)
+        return max(line.level for line in self.lines)
 
     def render(self) -> str:
-        return "\n".join(f"{title:<10}{_MARKS[level]}{text}" for title, level, text in self.lines)
+        return "\n".join(f"{line.title:<10}{_MARKS[line.level]}{line.text}" for line in self.lines)
 
 
-def status(settings: Settings, now: datetime | None = None, *, in_a_task: bool = False) -> Status:
-    """It starts nothing, or a monitor would undo `down`. Airflow keeps its own database from its tasks."""
+def status(settings: Settings, now: datetime | None = None) -> Status:
+    """It starts nothing, or a monitor would undo `down`."""
     now = now or datetime.now(settings.timezone)
     if not settings.database_url and not Cluster(settings).is_up():
-        return Status([("database", CRITICAL, "the private database is down. Run `mhmodels up`.")])
+        return Status([Line("database", CRITICAL, "the private database is down. Run `mhmodels up`.")])
     try:
         with open_warehouse(settings).connect() as connection:
-            return Status([*_pipeline(connection, settings, now), *(() if in_a_task else _airflow(settings))])
+            return Status(
+                [
+                    *_list(connection, now),
+                    *_models(connection, now.date()),
+                    *_data(connection, settings, now.date()),
+                    *_airflow(connection, settings),
+                ]
+            )
     except Refusal as refusal:
-        return Status([("database", CRITICAL, str(refusal))])
+        return Status([Line("database", CRITICAL, str(refusal))])
+
+
+def queue_alerts(warehouse: Warehouse, found: Status) -> None:
+    with warehouse.connect() as connection:
+        for line in found.lines:
+            if line.alert:
+                alert = alerts.Alert(
+                    f"{line.alert} {line.occasion}", line.alert, f"{line.text[0].upper()}{line.text[1:]}"
+                )
+                alerts.queue(connection, warehouse.settings, alert)
 
 
 def is_published(warehouse: Warehouse, week: date) -> bool:
@@ -58,68 +84,82 @@ def require_no_deaths_on_live_list(warehouse: Warehouse) -> None:
             raise Refusal(f"{deaths} {_REPUBLISH}")
 
 
-def _pipeline(connection: Connection, settings: Settings, now: datetime) -> Iterator[Line]:
-    week, champion = monday_of(now.date()), versions.champion(connection)
-    published = rows(
-        connection,
-        "select * from risk.runs where status = 'published' and week <= %s order by week desc limit 1",
-        [week],
-    )
-    if published and published[0].week == week:
-        run = published[0]
-        yield (
-            "list",
-            FINE,
-            f"week {week} is out: run {run.run_id}, {run.patients_scored:,} scored, data to {run.data_as_of}",
-        )
+def _list(connection: Connection, now: datetime) -> Iterator[Line]:
+    week, is_live = monday_of(now.date()), mode.is_live(connection)
+    run = runs.newest(connection, until=week)
+    if run and run.week == week:
+        said = f"week {week} is out: run {run.run_id}, {run.patients_scored:,} scored, data to {run.data_as_of}"
+        yield Line("list", FINE, said)
+        if is_live and mode.is_withdrawn(connection, run.run_id):
+            yield Line(
+                "list", CRITICAL, f"the teams have no list. {mode.WITHDRAWN}", "the teams have no list", run.run_id
+            )
+        mended = "select max(load_id) from ops.loads where load_id > %s and as_of = %s"
+        if load_id := value(connection, mended, [run.load_id, run.data_as_of]):
+            said = f"load {load_id} has corrected the extract that the list was made from. {_REPUBLISH}"
+            yield Line("list", WARNING, said, "the list predates a corrected extract", load_id)
     else:
-        is_early = now.date() == week and now.time() < DUE_AT and bool(published) and published[0].week == week - WEEK
-        newest = f"The newest is of {published[0].week}." if published else "None has been published."
-        yield "list", FINE if is_early else CRITICAL, f"week {week} is not out{' yet' * is_early}. {newest}"
+        is_early = now.date() == week and now.time() < DUE_AT and bool(run) and run.week == week - WEEK
+        newest = f"The newest is of {run.week}." if run else "None has been published."
+        yield Line("list", FINE if is_early else CRITICAL, f"week {week} is not out{' yet' * is_early}. {newest}")
     if deaths := runs.deaths_on_newest_list(connection):
-        yield "list", WARNING, f"{deaths} {_REPUBLISH}"
-    yield "mode", FINE, "live" if mode.is_live(connection) else "shadow: teams get nothing"
-    yield (
-        "champion",
-        FINE if champion else WARNING,
-        f"{champion.model_version}, trained {champion.trained_at:%Y-%m-%d}" if champion else "none",
-    )
-    for row in rows(
-        connection,
-        "select as_of, array_agg(table_name order by table_name) as tables from ops.cutoffs group by 1 order by 1",
-    ):
-        age = (now.date() - row.as_of).days
-        is_old = age > 8 and row.tables != ["teams"]
-        yield "data", WARNING if is_old else FINE, f"to {row.as_of} ({age} days ago): {', '.join(row.tables)}"
-    for arrival in inbox.waiting(connection, settings.inbox_folder()):
-        yield (
-            "inbox",
-            WARNING if arrival.was_refused else FINE,
-            f"{arrival.folder.name} {'was refused' if arrival.was_refused else 'is waiting'}",
-        )
-    for check in rows(connection, "select * from ops.checks order by check_id desc limit 1"):
-        waived = {
-            row[0] for row in rows(connection, "select check_name from ops.waivers where week = %s", [check.week])
-        }
-        if failed := sorted(set(check.findings or ()) - waived):
-            yield "checks", WARNING, f"week {check.week} failed {', '.join(failed)}. `mhmodels check` says more."
-    yield from (("drift", WARNING, warning) for warning in drift(connection, week))
+        subject = "the list names a patient who has died" if is_live else None
+        yield Line("list", WARNING, f"{deaths} {_REPUBLISH}", subject, (runs.newest(connection).run_id, deaths))
+    yield Line("mode", FINE, "live" if is_live else "shadow: teams get nothing")
 
 
-def _airflow(settings: Settings) -> Iterator[Line]:
-    running = services.running(settings)
-    if not running:
-        yield "airflow", FINE, "not started by `mhmodels up`"
+def _models(connection: Connection, today: date) -> Iterator[Line]:
+    if (champion := versions.champion(connection)) is None:
+        yield Line("champion", WARNING, "none")
         return
-    if stopped := [name for name, is_up in running.items() if not is_up]:
-        yield "airflow", CRITICAL, f"{', '.join(stopped)} stopped. Run `mhmodels up`."
+    said, month = f"{champion.model_version}, trained {champion.trained_at:%Y-%m-%d}", f"{today:%Y-%m}"
+    if today - champion.trained_at.date() > OLDEST_CHAMPION:
+        said += f", is over {OLDEST_CHAMPION // WEEK} weeks old. See why retraining has not replaced it."
+        yield Line("champion", WARNING, f"the model {said}", "the champion is ageing", (champion.model_version, month))
     else:
-        yield (
-            "airflow",
-            FINE,
-            f"up at {services.address(settings)}" + ". MHMODELS_ALERT_TO is not set" * (not settings.alert_to),
-        )
-    yield from (
-        ("failed", WARNING, f"the latest run of {dag}, on {when:%Y-%m-%d}")
-        for dag, when in services.failed_dags(settings)
-    )
+        yield Line("champion", FINE, said)
+    if better := versions.recommended(connection):
+        said = f"a model is recommended. `mhmodels models promote {better.model_version} --by NAME` makes it champion."
+        yield Line("champion", WARNING, said, "a new model is recommended", better.model_version)
+    for warning in drift(connection, monday_of(today)):
+        yield Line("drift", WARNING, warning, "the model has drifted", (warning.partition(":")[0], month))
+
+
+def _data(connection: Connection, settings: Settings, today: date) -> Iterator[Line]:
+    query = "select as_of, array_agg(table_name order by table_name) as tables from ops.cutoffs group by 1 order by 1"
+    for row in rows(connection, query):
+        age = (today - row.as_of).days
+        is_old = age > 8 and row.tables != ["teams"]
+        yield Line("data", WARNING if is_old else FINE, f"to {row.as_of} ({age} days ago): {', '.join(row.tables)}")
+    is_held = False
+    for arrival in inbox.waiting(connection, settings.inbox_folder()):
+        state = "was refused" if arrival.refusal else "is held up behind it" if is_held else "is waiting"
+        is_held |= bool(arrival.refusal)
+        yield Line("inbox", WARNING if is_held else FINE, f"{arrival.folder.name} {state}")
+    # By week first: a later check of a past week says nothing of this one.
+    query = "select * from ops.checks where findings is not null order by week desc, check_id desc limit 1"
+    for check in rows(connection, query):
+        waived = value(connection, "select array(select check_name from ops.waivers where week = %s)", [check.week])
+        if failed := sorted(set(check.findings) - set(waived)):
+            yield Line("checks", WARNING, f"week {check.week} failed {', '.join(failed)}. `mhmodels check` says more.")
+
+
+def _airflow(connection: Connection, settings: Settings) -> Iterator[Line]:
+    beat, running = heartbeat.latest(connection), services.running(settings)
+    if stopped := [name for name, is_up in running.items() if not is_up]:
+        yield Line("airflow", CRITICAL, f"{', '.join(stopped)} stopped. Run `mhmodels up`.")
+    elif beat and beat.was_stopped:
+        yield Line("airflow", CRITICAL, f"stopped at {beat.seen_at:%Y-%m-%d %H:%M}. Run `mhmodels up`.")
+    elif beat and beat.silence > heartbeat.LONGEST_SILENCE:
+        said = f"no task has run since {beat.seen_at:%Y-%m-%d %H:%M}. Is the scheduler or its worker stopped?"
+        yield Line("airflow", CRITICAL, said)
+    elif beat or running:
+        where = f"up at {services.address(settings)}" if running else f"seen at {beat.seen_at:%H:%M}"
+        yield Line("airflow", FINE, where + ". MHMODELS_ALERT_TO is not set" * (not settings.alert_to))
+    else:
+        yield Line("airflow", FINE, "not in use")
+    for failure in heartbeat.failures(connection):
+        said = f"the latest run of {failure.dag_id}, at task {failure.task_id}, on {failure.failed_at:%Y-%m-%d}"
+        yield Line("failed", WARNING, said)
+    if unsent := alerts.count_waiting(connection):
+        yield Line("alerts", WARNING, f"{counted(unsent, 'alert')} could not be mailed yet. ops.alerts has them.")

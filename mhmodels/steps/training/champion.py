@@ -55,6 +55,7 @@ def choose_champion(warehouse: Warehouse, data: TrainingData, challengers: Seque
         if reason is None:
             return [*remarks, f"The champion is still {holder.version.model_version}."]
         if mode.is_live(connection):
+            versions.recommend(connection, holder.version.model_version, reason)
             advice = f"`mhmodels models promote {holder.version.model_version} --by NAME` makes it champion"
             return [*remarks, f"Recommended: {holder.version.model_version}: {reason}. The home is live, so {advice}."]
         versions.promote(connection, holder.version.model_version, reason)

@@ -1,0 +1,30 @@
+"""Every ten minutes: mail the warnings that no task's failure tells of, and any alert that is still unsent."""
+
+from airflow.sdk import CronTriggerTimetable, dag, task
+
+from mhmodels.scheduling.tasks import DEFAULTS, send_alerts, show, step
+from mhmodels.settings import read_settings
+
+
+@dag(
+    schedule=CronTriggerTimetable("*/10 * * * *", timezone=read_settings().timezone.key),
+    catchup=False,
+    max_active_runs=1,
+    is_paused_upon_creation=False,
+    default_args=DEFAULTS | {"retries": 0, "priority_weight": 100, "on_failure_callback": None},
+    doc_md=__doc__,
+)
+def alerts() -> None:
+    @task
+    def send() -> None:
+        """Its log has `mhmodels status`. It fails if the mail server does not take an alert."""
+        from mhmodels.steps.operating.status import queue_alerts, status
+
+        with step(heartbeat=True) as warehouse:
+            queue_alerts(warehouse, found := status(warehouse.settings))
+            show(f"Alerts mailed: {send_alerts(warehouse)}.\n{found.render()}")
+
+    send()
+
+
+alerts()
