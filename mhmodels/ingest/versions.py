@@ -131,7 +131,7 @@ def _refuse_shared_ids(connection: Connection, origin: Origin) -> None:
         with named as (
             select id, line, coalesce(survivor_id, patient_id) as patient,
                 first_value(coalesce(survivor_id, patient_id)) over (partition by id order by line) as first_patient
-            from versions left join ops.merges using (patient_id)
+            from versions left join ops.merged_records using (patient_id)
             where patient_id is not null
         )
         select line from named where patient <> first_patient order by line limit 1

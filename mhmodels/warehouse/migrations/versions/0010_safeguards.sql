@@ -2,7 +2,7 @@
 create index patients_merged on raw.patients (merged_into) where merged_into is not null;
 create index patients_died on raw.patients (died_at, patient_id) where died_at is not null;
 
-create view ops.merges as
+create view ops.merged_records as
 with recursive chains as (
     select
         records.patient_id,
@@ -19,20 +19,20 @@ with recursive chains as (
 )
 
 select * from chains;
-comment on view ops.merges is 'One row for each merged record, with the record at the end of its chain of merges.';
+comment on view ops.merged_records is 'One row for each merged record, with the record at the end of its chain.';
 
 create view ops.survivors as
 select
     patients.patient_id,
-    coalesce(merges.survivor_id, patients.patient_id) as survivor_id
+    coalesce(merged_records.survivor_id, patients.patient_id) as survivor_id
 from raw.patients
-left join ops.merges on patients.patient_id = merges.patient_id;
+left join ops.merged_records on patients.patient_id = merged_records.patient_id;
 comment on view ops.survivors is 'One row for each record, with the record that stands for its patient.';
 
 -- Every record of each patient who has died, whichever of their records has the death. A future date is no death.
 create function ops.dead_patient_ids() returns setof text language sql stable security definer set search_path = ''
 as $$
-    with merges as (select * from ops.merges),
+    with merges as (select * from ops.merged_records),
     dead as (
         select coalesce(survivor_id, patient_id) as survivor_id from raw.patients left join merges using (patient_id)
         where died_at < (select greatest(current_date, max(as_of)) + 1 from ops.cutoffs)
@@ -95,11 +95,12 @@ comment on table ops.withdrawn_runs is 'The lists that `pause` took back from th
 
 with withdrawn as (
     delete from ops.released_runs
-    where not ops.is_live() and run_id = (
-        select runs.run_id from risk.runs
-        where runs.status = 'published' and runs.run_at < (select max(modes.changed_at) from ops.modes)
-        order by runs.week desc limit 1
-    )
+    where
+        not ops.is_live() and run_id = (
+            select runs.run_id from risk.runs
+            where runs.status = 'published' and runs.run_at < (select max(modes.changed_at) from ops.modes)
+            order by runs.week desc limit 1
+        )
     returning run_id
 )
 
@@ -170,7 +171,7 @@ select
     team,
     first_week
 from ops.team_access();
-comment on column risk.team_access.first_week is 'The first week that they may see. It is later for a team''s successor.';
+comment on column risk.team_access.first_week is 'The first week that they may see. It is later for a successor.';
 
 -- `is true` makes Postgres hash the reader's runs once, and not join them again for each row that a policy tests.
 create or replace view ops.own_lists as
@@ -248,11 +249,11 @@ create table ops.task_failures (
     failed_at timestamptz not null default now(),
     primary key (dag_id, task_id)
 );
-comment on table ops.task_failures is 'The tasks that failed in each DAG''s latest run, leaving out runs for past weeks.';
+comment on table ops.task_failures is 'The tasks that failed in each DAG''s latest run, except runs for past weeks.';
 
 create table ops.heartbeat (
     is_only_row boolean primary key default true check (is_only_row),
     seen_at timestamptz not null,
     was_stopped boolean not null
 );
-comment on table ops.heartbeat is 'When Airflow was last started, stopped or seen to run a task. Empty if it is not used.';
+comment on table ops.heartbeat is 'When Airflow was last started, stopped or seen to run a task. Empty if unused.';
