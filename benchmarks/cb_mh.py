@@ -14,13 +14,13 @@ from pathlib import Path
 
 import numpy as np
 
-from mhmodels.diagnosis.classifier import Course
-from mhmodels.diagnosis.corpus import Corpus, Splits, split_by_patient
-from mhmodels.diagnosis.feeding import DEVICE, Feed, Pace
-from mhmodels.diagnosis.measures import best_threshold, measures, tallies
-from mhmodels.diagnosis.networks import CbMh, Prepared
-from mhmodels.diagnosis.tokens import stems
-from mhmodels.diagnosis.training import predict, train
+from mhmodels.models.classifiers.classifier import Course
+from mhmodels.models.classifiers.corpus import Corpus, Splits, split_by_patient
+from mhmodels.models.classifiers.feeding import DEVICE, Feed, Pace
+from mhmodels.models.classifiers.measures import best_threshold, measures, tallies
+from mhmodels.models.classifiers.networks import CbMh, Prepared
+from mhmodels.models.classifiers.tokens import stems
+from mhmodels.models.classifiers.training import predict, train
 
 NOTES, WORDS, VOCABULARY, LABELS = 150_085, 219, 60_000, 8
 

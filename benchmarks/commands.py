@@ -13,11 +13,11 @@ from pathlib import Path
 import openpyxl
 
 from benchmarks.trust import command, new_home, parser, write_extracts
-from mhmodels.crisis.families import FIRST_MODELS
+from mhmodels.core.weeks import WEEK
+from mhmodels.models.crisis.families import FIRST_MODELS
 from mhmodels.simulate import DEFAULT_AS_OF
-from mhmodels.warehouse.cluster import ADMIN, Cluster
-from mhmodels.warehouse.connection import Warehouse, execute, value
-from mhmodels.weeks import WEEK
+from mhmodels.store.cluster import ADMIN, Cluster
+from mhmodels.store.connection import Warehouse, execute, value
 
 Step = tuple[str, list[object]]
 

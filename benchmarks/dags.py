@@ -12,10 +12,10 @@ import time
 from dataclasses import replace
 
 from benchmarks.trust import Cost, command, new_home, parser
+from mhmodels.core.weeks import WEEK
 from mhmodels.simulate import DEFAULT_AS_OF
-from mhmodels.warehouse.cluster import Cluster
-from mhmodels.warehouse.connection import Warehouse, execute, rows
-from mhmodels.weeks import WEEK
+from mhmodels.store.cluster import Cluster
+from mhmodels.store.connection import Warehouse, execute, rows
 
 
 def wait_for(airflow: Warehouse, query: str, *parameters: object) -> list[object]:

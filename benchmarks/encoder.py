@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 
-from mhmodels.text.encoder import Encoder, cosines
+from mhmodels.models.encoder.encoder import Encoder, cosines
 
 FEWEST_WORDS = 40
 PEERS_BATCH = 32

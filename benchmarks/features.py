@@ -15,11 +15,11 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.trust import command, loaded_trust, parser
+from mhmodels.core.weeks import WEEK
+from mhmodels.features.build import fix_week
 from mhmodels.features.catalogue import Feature, features
-from mhmodels.steps.build import fix_week
-from mhmodels.warehouse.connection import Warehouse, execute
-from mhmodels.warehouse.frames import read_frame
-from mhmodels.weeks import WEEK
+from mhmodels.store.connection import Warehouse, execute
+from mhmodels.store.frames import read_frame
 
 WEEKS = 26
 DAY_OF_1970 = date(1970, 1, 1).toordinal() - 1

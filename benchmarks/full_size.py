@@ -13,9 +13,9 @@ import numpy as np
 
 from benchmarks.networks import peak_gigabytes, stand_in_vectors, time_networks
 from benchmarks.trust import loaded_trust, parser
-from mhmodels.crisis.model import Lesson
-from mhmodels.crisis.trees import Trees
-from mhmodels.steps.training.data import read_training_data
+from mhmodels.models.crisis.model import Lesson
+from mhmodels.models.crisis.trees import Trees
+from mhmodels.models.training.data import read_training_data
 
 
 def main() -> None:

@@ -19,12 +19,12 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from mhmodels.settings import Settings
+from mhmodels.core.settings import Settings
+from mhmodels.core.weeks import WEEK
 from mhmodels.simulate import DEFAULT_AS_OF, simulate
-from mhmodels.steps.loading.ingest import ingest
-from mhmodels.warehouse.cluster import ADMIN, Cluster
-from mhmodels.warehouse.connection import Warehouse, execute, open_warehouse, transaction
-from mhmodels.weeks import WEEK
+from mhmodels.sources.ingest import ingest
+from mhmodels.store.cluster import ADMIN, Cluster
+from mhmodels.store.connection import Warehouse, execute, open_warehouse, transaction
 
 T = TypeVar("T")
 

@@ -11,20 +11,20 @@ import numpy as np
 import polars as pl
 
 from benchmarks.trust import loaded_trust, parser
-from mhmodels.crisis.fusion import Fusion
-from mhmodels.crisis.model import Lesson
-from mhmodels.crisis.notes import Notes
-from mhmodels.crisis.split import Part
-from mhmodels.evaluation.ranking import Ranking
-from mhmodels.registry import versions
-from mhmodels.steps.build import reading
-from mhmodels.steps.encode import encode, known_encoder
-from mhmodels.steps.training.data import read_training_data
-from mhmodels.steps.training.model_rows import input_names, read_model_notes, read_part
-from mhmodels.steps.training.stored_models import open_model
-from mhmodels.steps.training.train import train
-from mhmodels.warehouse.frames import read_frame
-from mhmodels.weeks import HORIZON, WEEK, week_number
+from mhmodels.core.weeks import HORIZON, WEEK, week_number
+from mhmodels.features.build import reading
+from mhmodels.models.crisis.fusion import Fusion
+from mhmodels.models.crisis.model import Lesson
+from mhmodels.models.crisis.notes import Notes
+from mhmodels.models.crisis.split import Part
+from mhmodels.models.encode import encode, known_encoder
+from mhmodels.models.metrics.ranking import Ranking
+from mhmodels.models.training.data import read_training_data
+from mhmodels.models.training.inputs import input_names, read_model_notes, read_part
+from mhmodels.models.training.stored_models import open_model
+from mhmodels.models.training.train import train
+from mhmodels.store import registry
+from mhmodels.store.frames import read_frame
 
 
 def expected_auprc(scores: np.ndarray, risk: np.ndarray) -> float:
@@ -67,7 +67,7 @@ def main() -> None:
         print(f"Simulated patients: {len(test):,} test weeks, {test.labels.sum():,} positive")
         print(f"{'':<22}{'AUPRC':>8}{'expected':>10}{'AUROC':>8}{'seconds':>9}")
         with warehouse.connect() as connection:
-            for version in versions.in_use(connection).values():
+            for version in registry.in_use(connection).values():
                 scores = open_model(warehouse, build, version).probabilities(replace(test, notes=notes))
                 report(version.model, scores, str(version.card["seconds"]))
         report("true risk", risk)

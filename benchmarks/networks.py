@@ -14,12 +14,12 @@ import numpy as np
 from scipy.special import expit
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
-from mhmodels.crisis.families import family
-from mhmodels.crisis.model import Lesson, Model
-from mhmodels.crisis.notes import Notes
-from mhmodels.crisis.perceptron import DEVICE
-from mhmodels.crisis.rows import Rows
-from mhmodels.evaluation.ranking import Ranking
+from mhmodels.models.crisis.families import family
+from mhmodels.models.crisis.model import Lesson, Model
+from mhmodels.models.crisis.notes import Notes
+from mhmodels.models.crisis.perceptron import DEVICE
+from mhmodels.models.crisis.rows import Rows
+from mhmodels.models.metrics.ranking import Ranking
 
 PATIENTS, FEATURES, NOTES, DIMENSIONS = 59_750, 536, 1_500_000, 768
 

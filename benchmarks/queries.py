@@ -11,10 +11,10 @@ import time
 from pathlib import Path
 
 from benchmarks.trust import command, loaded_trust, parser
-from mhmodels import progress
-from mhmodels.steps.operating.going_live import go_live, grant
-from mhmodels.warehouse.cluster import ADMIN, Cluster
-from mhmodels.warehouse.connection import Connection, Warehouse, execute, rows, value
+from mhmodels.core import progress
+from mhmodels.operations.going_live import go_live, grant
+from mhmodels.store.cluster import ADMIN, Cluster
+from mhmodels.store.connection import Connection, Warehouse, execute, rows, value
 
 WEEKS, PATIENTS = 260, 20
 _COPIED = {

@@ -7,10 +7,10 @@ costs the report the same, and its SHAP values are the trees'.
 """
 
 from benchmarks.trust import command, loaded_trust, parser
-from mhmodels.crisis.families import FAMILIES, FIRST_MODELS
-from mhmodels.study.shap_values import EXPLAINED
-from mhmodels.study.store import score_columns
-from mhmodels.warehouse.connection import Connection, execute, value
+from mhmodels.models.crisis.families import FAMILIES, FIRST_MODELS
+from mhmodels.reports.study.shap_values import EXPLAINED
+from mhmodels.reports.study.store import score_columns
+from mhmodels.store.connection import Connection, execute, value
 
 
 def fill_in_other_models(connection: Connection) -> None:

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import psutil
 
-from mhmodels.settings import Settings
-from mhmodels.steps.demo import SMALL_ENCODER
-from mhmodels.warehouse.cluster import Cluster
-from mhmodels.warehouse.connection import Warehouse, open_warehouse
+from mhmodels.core.settings import Settings
+from mhmodels.operations.demo import SMALL_ENCODER
+from mhmodels.store.cluster import Cluster
+from mhmodels.store.connection import Warehouse, open_warehouse
 
 _WRITE = """
 import sys

@@ -13,13 +13,13 @@ from functools import partial
 from optuna import Study
 
 from benchmarks.trust import loaded_trust, parser
-from mhmodels.crisis.model import Lesson, Model
-from mhmodels.crisis.trees import Trees
-from mhmodels.crisis.tuning import finished_trials, open_study, tune
-from mhmodels.evaluation.ranking import Ranking
-from mhmodels.steps.build import reading
-from mhmodels.steps.training.data import read_training_data
-from mhmodels.steps.training.model_rows import read_part
+from mhmodels.features.build import reading
+from mhmodels.models.crisis.model import Lesson, Model
+from mhmodels.models.crisis.trees import Trees
+from mhmodels.models.crisis.tuning import finished_trials, open_study, tune
+from mhmodels.models.metrics.ranking import Ranking
+from mhmodels.models.training.data import read_training_data
+from mhmodels.models.training.inputs import read_part
 
 TRIALS = 100
 

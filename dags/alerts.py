@@ -2,8 +2,8 @@
 
 from airflow.sdk import CronTriggerTimetable, dag, task
 
-from mhmodels.scheduling.tasks import DEFAULTS, send_alerts, show, step
-from mhmodels.settings import read_settings
+from mhmodels.core.settings import read_settings
+from mhmodels.operations.airflow.tasks import DEFAULTS, send_alerts, show, step
 
 
 @dag(
@@ -18,7 +18,7 @@ def alerts() -> None:
     @task
     def send() -> None:
         """Its log has `mhmodels status`. It fails if the mail server does not take an alert."""
-        from mhmodels.steps.operating.status import queue_alerts, status
+        from mhmodels.operations.status import queue_alerts, status
 
         with step(heartbeat=True) as warehouse:
             queue_alerts(warehouse, found := status(warehouse.settings))

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from airflow.sdk import CronTriggerTimetable, dag, task
 
-from mhmodels.errors import Refusal
-from mhmodels.scheduling.tasks import DEFAULTS, LOADED, send_alerts, show, skip, step
-from mhmodels.settings import read_settings
+from mhmodels.core.errors import Refusal
+from mhmodels.core.settings import read_settings
+from mhmodels.operations.airflow.tasks import DEFAULTS, LOADED, send_alerts, show, skip, step
 
 
 @dag(
@@ -20,7 +20,7 @@ def inbox() -> None:
     @task(outlets=[LOADED])
     def load() -> None:
         """Loads as far as the first extract that is refused. Its log has each load's report."""
-        from mhmodels.steps.loading.inbox import load_inbox
+        from mhmodels.operations.inbox import load_inbox
 
         with step(heartbeat=True) as warehouse:
             reports = [report.render() for report in load_inbox(warehouse)]
@@ -31,7 +31,7 @@ def inbox() -> None:
     @task(trigger_rule="none_failed", on_failure_callback=None)
     def check_refusals() -> None:
         """Fails while a refused extract holds up the inbox, with the cause. It alerts once for each."""
-        from mhmodels.steps.loading.inbox import require_no_refusal
+        from mhmodels.operations.inbox import require_no_refusal
 
         with step() as warehouse:
             try:

@@ -2,10 +2,10 @@
 
 from airflow.sdk import CronTriggerTimetable, dag, task
 
-from mhmodels.errors import Refusal
-from mhmodels.scheduling.tasks import DEFAULTS, show, step, week_of_run
-from mhmodels.settings import read_settings
-from mhmodels.weeks import monday_of
+from mhmodels.core.errors import Refusal
+from mhmodels.core.settings import read_settings
+from mhmodels.core.weeks import monday_of
+from mhmodels.operations.airflow.tasks import DEFAULTS, show, step, week_of_run
 
 
 @dag(
@@ -18,7 +18,7 @@ def list_deadline() -> None:
     @task
     def list_is_out() -> None:
         """Its log has `mhmodels status`."""
-        from mhmodels.steps.operating.status import is_published, status
+        from mhmodels.operations.status import is_published, status
 
         with step() as warehouse:
             show(status(warehouse.settings).render())

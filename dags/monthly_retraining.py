@@ -7,9 +7,9 @@ from datetime import timedelta
 
 from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
 
-from mhmodels.crisis.families import FAMILIES, MINUTES, TRIALS
-from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, listed, models_param, report, show, step
-from mhmodels.settings import read_settings
+from mhmodels.core.settings import read_settings
+from mhmodels.models.crisis.families import FAMILIES, MINUTES, TRIALS
+from mhmodels.operations.airflow.tasks import DEFAULTS, GPU_QUEUE, listed, models_param, report, show, step
 
 _ENCODING_MINUTES = 12 * 60
 _SHARDS = read_settings().shards
@@ -33,7 +33,7 @@ def monthly_retraining() -> None:
     @task
     def check() -> None:
         """Stops the run if the latest week's data looks wrong."""
-        from mhmodels.steps.check import check
+        from mhmodels.features.checks.check import check
 
         with step() as warehouse:
             show(check(warehouse).render())
@@ -41,7 +41,7 @@ def monthly_retraining() -> None:
     @task(queue=GPU_QUEUE)
     def encode(shard: int) -> None:
         """Works through its share of the backlog of notes, newest first."""
-        from mhmodels.steps.encode import encode
+        from mhmodels.models.encode import encode
 
         with step() as warehouse:
             show(encode(warehouse, shard=shard, shards=_SHARDS, minutes=_ENCODING_MINUTES).render())
@@ -49,7 +49,7 @@ def monthly_retraining() -> None:
     @task
     def plan() -> list[list[str]]:
         """The groups of models that can be tuned apart. With one shard, `train` tunes them itself."""
-        from mhmodels.steps.training.train import tuning_groups
+        from mhmodels.models.training.train import tuning_groups
 
         params = get_current_context()["params"]
         with step():
@@ -58,7 +58,7 @@ def monthly_retraining() -> None:
     @task(queue=GPU_QUEUE, max_active_tis_per_dag=_SHARDS)
     def tune(models: list[str]) -> None:
         """One task has all of a model's trials, so that they are the same on any number of machines."""
-        from mhmodels.steps.training.train import tune_models
+        from mhmodels.models.training.train import tune_models
 
         params = get_current_context()["params"]
         with step() as warehouse:
@@ -67,7 +67,7 @@ def monthly_retraining() -> None:
     @task(queue=GPU_QUEUE, trigger_rule="none_failed", outlets=[report("models")])
     def train() -> None:
         """Goes on with the same studies, fits the best settings, and applies the gate. Its log has the results."""
-        from mhmodels.steps.training.train import train
+        from mhmodels.models.training.train import train
 
         params = get_current_context()["params"]
         with step() as warehouse:

@@ -7,9 +7,9 @@ from datetime import timedelta
 
 from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
 
-from mhmodels.diagnosis.families import FAMILIES
-from mhmodels.scheduling.tasks import DEFAULTS, GPU_QUEUE, listed, models_param, report, show, step
-from mhmodels.settings import read_settings
+from mhmodels.core.settings import read_settings
+from mhmodels.models.classifiers.families import FAMILIES
+from mhmodels.operations.airflow.tasks import DEFAULTS, GPU_QUEUE, listed, models_param, report, show, step
 
 _TRAINING_MINUTES, _SCORING_MINUTES = 4 * 60, 8 * 60
 
@@ -29,8 +29,8 @@ def note_classifiers() -> None:
     @task
     def train() -> None:
         """The new classifier is used unless it is worse than the one in use."""
-        from mhmodels.steps.notes.sources import Options
-        from mhmodels.steps.notes.train import is_training_due, train_notes
+        from mhmodels.models.classifier_training.notes import Options
+        from mhmodels.models.classifier_training.train import is_training_due, train_notes
 
         params = get_current_context()["params"]
         with step() as warehouse:
@@ -42,7 +42,7 @@ def note_classifiers() -> None:
     @task(outlets=[report("coding")])
     def score() -> None:
         """A backlog is worked off over the weeks, newest first."""
-        from mhmodels.steps.notes.score import score_notes
+        from mhmodels.reports.coding.score import score_notes
 
         with step() as warehouse:
             show(score_notes(warehouse, _SCORING_MINUTES))

@@ -11,7 +11,8 @@ from typing import Any
 
 from airflow.sdk import AssetOrTimeSchedule, CronTriggerTimetable, Param, dag, get_current_context, task
 
-from mhmodels.scheduling.tasks import (
+from mhmodels.core.settings import read_settings
+from mhmodels.operations.airflow.tasks import (
     DEFAULTS,
     GPU_QUEUE,
     LOADED,
@@ -24,7 +25,6 @@ from mhmodels.scheduling.tasks import (
     step,
     week_of_run,
 )
-from mhmodels.settings import read_settings
 
 
 @dag(
@@ -47,8 +47,8 @@ def weekly_list() -> None:
     @task
     def ingest() -> None:
         """Loads the run's extract, MHMODELS_EXTRACT, or else the inbox. The same files again change nothing."""
-        from mhmodels.steps.loading.inbox import load_inbox
-        from mhmodels.steps.loading.ingest import ingest
+        from mhmodels.operations.inbox import load_inbox
+        from mhmodels.sources.ingest import ingest
 
         with step() as warehouse:
             extract = get_current_context()["params"]["extract"] or warehouse.settings.extract
@@ -61,8 +61,8 @@ def weekly_list() -> None:
     @task
     def fix_week() -> str:
         """Settles the week once, so that a retry of any later task keeps it."""
-        from mhmodels.steps.build import fix_week
-        from mhmodels.steps.operating.status import is_published, require_no_deaths_on_live_list
+        from mhmodels.features.build import fix_week
+        from mhmodels.operations.status import is_published, require_no_deaths_on_live_list
 
         with step() as warehouse:
             week = fix_week(warehouse, week_of_run())
@@ -75,7 +75,7 @@ def weekly_list() -> None:
     @task
     def build(week: str) -> None:
         """Runs dbt."""
-        from mhmodels.steps.build import build
+        from mhmodels.features.build import build
 
         with step() as warehouse:
             build(warehouse, date.fromisoformat(week))
@@ -83,7 +83,7 @@ def weekly_list() -> None:
     @task
     def check(week: str) -> None:
         """Stops the run if the data looks wrong. If it is right, trigger a run with `waive` and `reason`."""
-        from mhmodels.steps.check import check
+        from mhmodels.features.checks.check import check
 
         with step() as warehouse:
             reason = get_current_context()["params"]["reason"] or ""
@@ -92,7 +92,7 @@ def weekly_list() -> None:
     @task
     def train_first_models() -> None:
         """Trains the baselines and the trees if no model is champion yet."""
-        from mhmodels.steps.weekly import train_first_models
+        from mhmodels.operations.weekly import train_first_models
 
         with step() as warehouse:
             training = train_first_models(warehouse)
@@ -101,7 +101,7 @@ def weekly_list() -> None:
     @task.branch
     def plan_encoding() -> list[str]:
         """Sends the week's notes to the GPU's queue only if some need encoding and a worker is there to do it."""
-        from mhmodels.steps.weekly import encode_new_notes, has_notes_to_encode
+        from mhmodels.operations.weekly import encode_new_notes, has_notes_to_encode
 
         with step() as warehouse:
             if not has_notes_to_encode(warehouse):
@@ -116,7 +116,7 @@ def weekly_list() -> None:
     @task(queue=GPU_QUEUE)
     def encode_new_notes() -> None:
         """Encodes the week's notes, for the models in use that read their vectors."""
-        from mhmodels.steps.weekly import encode_new_notes
+        from mhmodels.operations.weekly import encode_new_notes
 
         with step() as warehouse:
             encoded = encode_new_notes(warehouse)
@@ -125,7 +125,7 @@ def weekly_list() -> None:
     @task(trigger_rule="none_failed_min_one_success", outlets=[report("teams")])
     def score(week: str) -> int:
         """Publishes the week in one transaction, and returns its run_id."""
-        from mhmodels.steps.scoring.score import score
+        from mhmodels.operations.weekly import score
 
         with step() as warehouse:
             published = score(

@@ -10,9 +10,9 @@ import typer
 from typer.cli import get_docs_for_click
 
 from mhmodels.cli.main import app
-from mhmodels.settings import Settings
-from mhmodels.warehouse.cluster import Cluster
-from mhmodels.warehouse.connection import Warehouse, open_warehouse, rows
+from mhmodels.core.settings import Settings
+from mhmodels.store.cluster import Cluster
+from mhmodels.store.connection import Warehouse, open_warehouse, rows
 
 _SCHEMAS = ["risk", "care", "coding", "study", "ops"]
 

@@ -10,12 +10,12 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from psycopg2.extensions import parse_dsn
 
-from mhmodels.settings import Settings
+from mhmodels.core.settings import Settings
+from mhmodels.core.weeks import WEEK
+from mhmodels.operations import weekly
 from mhmodels.simulate import simulate
-from mhmodels.steps import weekly
-from mhmodels.warehouse.cluster import ADMIN, OWNER, Cluster
-from mhmodels.warehouse.connection import Warehouse, execute, open_warehouse, rows
-from mhmodels.weeks import WEEK
+from mhmodels.store.cluster import ADMIN, OWNER, Cluster
+from mhmodels.store.connection import Warehouse, execute, open_warehouse, rows
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -5,12 +5,12 @@ import time
 
 import pytest
 
-from mhmodels import progress
-from mhmodels.errors import Refusal
-from mhmodels.failures import explain
-from mhmodels.interrupts import watching
-from mhmodels.settings import Settings, read_settings
-from mhmodels.warehouse.locks import Lock, holding
+from mhmodels.core import progress
+from mhmodels.core.errors import Refusal
+from mhmodels.core.failures import explain
+from mhmodels.core.interrupts import watching
+from mhmodels.core.settings import Settings, read_settings
+from mhmodels.store.locks import Lock, holding
 from tests.conftest import environment_of, table
 
 

@@ -6,9 +6,9 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mhmodels.formulas import escape, escape_frame, unescape_frame
-from mhmodels.steps.export import export_features
-from mhmodels.steps.loading.ingest import ingest
+from mhmodels.core.formulas import escape, escape_frame, unescape_frame
+from mhmodels.features.export import export_features
+from mhmodels.sources.ingest import ingest
 from tests.conftest import table
 
 

@@ -7,10 +7,10 @@ import typer
 
 from mhmodels.cli import context
 from mhmodels.cli.models import Minutes, Models, Seed
-from mhmodels.diagnosis.families import MINUTES
+from mhmodels.models.classifiers.families import MINUTES
 
 if TYPE_CHECKING:
-    from mhmodels.steps.notes.sources import Source
+    from mhmodels.models.classifier_training.notes import Source
 
 notes = typer.Typer(
     help="Diagnosis groups from notes, and the coding audit.", no_args_is_help=True, rich_markup_mode=None
@@ -25,8 +25,8 @@ WordVectors = Annotated[Path | None, typer.Option(metavar="FILE", help="word2vec
 
 
 def _source(file: Path | None, *, quotable_test: bool = False) -> Source:
-    from mhmodels.settings import read_settings
-    from mhmodels.steps.notes.sources import from_file, from_warehouse
+    from mhmodels.core.settings import read_settings
+    from mhmodels.models.classifier_training.notes import from_file, from_warehouse
 
     return (
         from_file(read_settings(), file) if file else from_warehouse(context.warehouse(), quotable_test=quotable_test)
@@ -45,8 +45,8 @@ def compare(
     seed: Seed = 0,
 ) -> None:
     """Train and test the classifiers, and write a report and their predictions."""
-    from mhmodels.steps.notes.compare import compare_classifiers
-    from mhmodels.steps.notes.sources import Options
+    from mhmodels.models.classifier_training.notes import Options
+    from mhmodels.reports.classifiers.compare import compare_classifiers
 
     options = Options(sample, minutes, trials, seed, word_vectors)
     print(compare_classifiers(_source(file), models.split(","), options, out).render())
@@ -62,8 +62,8 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Train classifiers on the warehouse's notes, and use the best unless it is worse than the one in use."""
-    from mhmodels.steps.notes.sources import Options
-    from mhmodels.steps.notes.train import train_notes
+    from mhmodels.models.classifier_training.notes import Options
+    from mhmodels.models.classifier_training.train import train_notes
 
     print(train_notes(context.warehouse(), models.split(","), Options(sample, minutes, trials, seed, word_vectors)))
 
@@ -71,7 +71,7 @@ def train(
 @notes.command("models")
 def list_models(use: Annotated[str, typer.Option(metavar="VERSION", help="Use this one from now on.")] = "") -> None:
     """List the trained classifiers, or choose one."""
-    from mhmodels.steps.notes.train import list_classifiers, use_classifier
+    from mhmodels.models.classifier_training.train import list_classifiers, use_classifier
 
     print(use_classifier(context.warehouse(), use) if use else list_classifiers(context.warehouse()))
 
@@ -79,7 +79,7 @@ def list_models(use: Annotated[str, typer.Option(metavar="VERSION", help="Use th
 @notes.command()
 def score(minutes: Annotated[float | None, typer.Option(min=0.01, help="Stop after about this long.")] = None) -> None:
     """Score the new notes, and publish the suggestions and the coding audit."""
-    from mhmodels.steps.notes.score import score_notes
+    from mhmodels.reports.coding.score import score_notes
 
     print(score_notes(context.warehouse(), minutes))
 
@@ -97,8 +97,8 @@ def explain(
     seed: Seed = 0,
 ) -> None:
     """Highlight the words behind a network's decisions, and write its errors out for two clinicians."""
-    from mhmodels.steps.notes.explain import Question, explain_notes
-    from mhmodels.steps.notes.sources import Options
+    from mhmodels.models.classifier_training.notes import Options
+    from mhmodels.reports.classifiers.explain import Question, explain_notes
 
     asked, options = Question(model, label, notes, umls, any_word), Options(minutes=minutes, seed=seed)
     print(explain_notes(_source(file, quotable_test=True), asked, options, out))
@@ -110,8 +110,8 @@ def review(
     files: Annotated[list[Path] | None, typer.Argument(help="The two answered files. Default: those in DIR.")] = None,
 ) -> None:
     """Report the two clinicians' agreement, and the share of errors that they judged miscoded."""
-    from mhmodels.coding.review import read_review
-    from mhmodels.ingest.cells import Calendar
-    from mhmodels.settings import read_settings
+    from mhmodels.core.settings import read_settings
+    from mhmodels.reports.classifiers.review import read_review
+    from mhmodels.sources.parsing.cells import Calendar
 
     print(read_review(folder, files or (), Calendar.of(read_settings())).render())

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 if TYPE_CHECKING:
-    from mhmodels.warehouse.connection import Warehouse
+    from mhmodels.store.connection import Warehouse
 
 
 def warehouse() -> Warehouse:
-    from mhmodels.settings import read_settings
-    from mhmodels.warehouse.connection import open_warehouse
+    from mhmodels.core.settings import read_settings
+    from mhmodels.store.connection import open_warehouse
 
     return open_warehouse(read_settings())
 

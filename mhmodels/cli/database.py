@@ -14,8 +14,8 @@ def sql(
     raw: Annotated[bool, typer.Option("--raw", help="For a program: do not guard text against spreadsheets.")] = False,
 ) -> None:
     """Run SQL and print its result as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    from mhmodels.formulas import escape
-    from mhmodels.steps.query import query_as_text
+    from mhmodels.core.formulas import escape
+    from mhmodels.store.query import query_as_text
 
     rows = query_as_text(context.warehouse(), query)
     escaped = ([cell and escape(cell) for cell in row] for row in rows)

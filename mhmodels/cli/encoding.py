@@ -15,7 +15,7 @@ def encode(
     minutes: Annotated[float | None, typer.Option(metavar="M", help="Stop after about this many minutes.")] = None,
 ) -> None:
     """Encode the notes that have no vector yet, newest first. It can be stopped and resumed."""
-    from mhmodels.steps.encode import encode
+    from mhmodels.models.encode import encode
 
     share = re.fullmatch(r"(\d+)/(\d+)", shard)
     if not share:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from mhmodels.cli import context
-from mhmodels.ingest.guards.names import Guard
+from mhmodels.sources.guards.names import Guard
 
 Extract = Annotated[Path, typer.Argument(help="The folder that holds one file for each table.")]
 AsOf = Annotated[
@@ -34,7 +34,7 @@ def ingest(
     mapping: Mapping = None,
 ) -> None:
     """Load an extract and print the load report."""
-    from mhmodels.steps.loading.ingest import ingest
+    from mhmodels.sources.ingest import ingest
 
     report = ingest(
         context.warehouse(), extract, as_of=as_of, delta=delta, allow=allow or (), standard=standard, mapping=mapping
@@ -53,7 +53,7 @@ def inspect(
     ] = None,
 ) -> None:
     """Report on an extract and write a starter mapping. Nothing is loaded."""
-    from mhmodels.steps.loading.inspect import inspect
+    from mhmodels.sources.inspection.inspect import inspect
 
     context.print_reports(
         inspect(context.warehouse(), extract, as_of=as_of, delta=delta, standard=standard, mapping=mapping, out=out)
@@ -74,8 +74,8 @@ def pull(
     delta: Annotated[bool, typer.Option("--delta", help="The queries give only new and changed rows.")] = False,
 ) -> None:
     """Run the trust's own queries, and write a Parquet extract."""
-    from mhmodels.settings import read_settings
-    from mhmodels.steps.loading.pull import pull
+    from mhmodels.core.settings import read_settings
+    from mhmodels.sources.pulling.pull import pull
 
     print(pull(read_settings(), url, queries, out, as_of=as_of, delta=delta))
 
@@ -87,6 +87,6 @@ def forget(
     """Erase a patient everywhere, and keep later loads from bringing them back."""
     import getpass
 
-    from mhmodels.steps.operating.forget import forget
+    from mhmodels.operations.forget import forget
 
     print(forget(context.warehouse(), patient, by or getpass.getuser()).render())

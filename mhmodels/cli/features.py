@@ -12,7 +12,7 @@ from mhmodels.cli.context import date_option
 
 def build() -> None:
     """Run dbt: build the histories that every week's features are read from."""
-    from mhmodels.steps.build import build
+    from mhmodels.features.build import build
 
     built = build(context.warehouse())
     print(f"Build {built.build_id} is up to date with load {built.load_id}, cut-off {built.cutoff}.")
@@ -24,13 +24,13 @@ def features(
     out: Annotated[Path, typer.Option(help="A .csv or .parquet file.")],
 ) -> None:
     """Write the label and every feature of each scored patient-week."""
-    from mhmodels.steps.export import export_features
+    from mhmodels.features.export import export_features
 
     print(f"Wrote {export_features(context.warehouse(), first_week, last_week, out):,} patient-weeks to {out}.")
 
 
 def docs() -> None:
     """Write dbt's documentation as one HTML page, and print its path."""
-    from mhmodels.steps.build import write_docs
+    from mhmodels.features.build import write_docs
 
     print(write_docs(context.warehouse()))

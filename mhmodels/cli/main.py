@@ -17,8 +17,8 @@ from mhmodels.cli import (
     simulation,
     weekly,
 )
-from mhmodels.errors import Refusal
-from mhmodels.interrupts import watching
+from mhmodels.core.errors import Refusal
+from mhmodels.core.interrupts import watching
 
 _INTERRUPTED = 130  # as Typer exits on Ctrl-C
 
@@ -77,6 +77,6 @@ def main() -> None:
     except Refusal as refusal:
         sys.exit(f"Error: {refusal}")
     except Exception as error:
-        from mhmodels.failures import explain
+        from mhmodels.core.failures import explain
 
         sys.exit(f"Error: {explain(error)}")

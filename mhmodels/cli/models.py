@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mhmodels.cli import context
-from mhmodels.crisis.families import MINUTES, TRIALS
+from mhmodels.models.crisis.families import MINUTES, TRIALS
 
 models = typer.Typer(rich_markup_mode=None)
 Models = Annotated[str, typer.Option(metavar="A,B", help="Default: all of them.")]
@@ -39,7 +39,7 @@ def train(
 ) -> None:
     """Train crisis models, and promote one if it passes the gate."""
     left_out = periods(exclude)
-    from mhmodels.steps.training.train import train
+    from mhmodels.models.training.train import train
 
     names = models.split(",")
     print(
@@ -59,7 +59,7 @@ def _models(call: typer.Context) -> None:
 @models.command("list")
 def list_models() -> None:
     """List every trained version."""
-    from mhmodels.steps.training.champion import list_models
+    from mhmodels.models.training.champion import list_models
 
     print(list_models(context.warehouse()))
 
@@ -71,7 +71,7 @@ def promote(
     by: By = None,
 ) -> None:
     """Make a model the champion, whatever the gate said."""
-    from mhmodels.steps.training.champion import promote
+    from mhmodels.models.training.champion import promote
 
     print(f"The champion is now {promote(context.warehouse(), version, reason, by).model_version}.")
 
@@ -79,6 +79,6 @@ def promote(
 @models.command()
 def rollback(reason: Reason = "rolled back by hand", by: By = None) -> None:
     """Go back to the champion before this one."""
-    from mhmodels.steps.training.champion import roll_back
+    from mhmodels.models.training.champion import roll_back
 
     print(f"The champion is now {roll_back(context.warehouse(), reason, by).model_version}.")

@@ -17,8 +17,8 @@ def up(
     prepare_only: Annotated[bool, typer.Option("--prepare-only", help="Set Airflow up, and start no service.")] = False,
 ) -> None:
     """Start the private database, Airflow's scheduler and its web UI."""
-    from mhmodels.scheduling import services
-    from mhmodels.steps.operating.starting import start_airflow
+    from mhmodels.operations.airflow import services
+    from mhmodels.operations.airflow.services import start_airflow
 
     settings = (warehouse := context.warehouse()).settings
     print("The trust's database answers." if settings.database_url else f"The database in {settings.home} is up.")
@@ -32,9 +32,9 @@ def up(
 
 def down() -> None:
     """Stop Airflow and the private database."""
-    from mhmodels.settings import read_settings
-    from mhmodels.steps.operating.starting import stop_airflow
-    from mhmodels.warehouse.cluster import Cluster
+    from mhmodels.core.settings import read_settings
+    from mhmodels.operations.airflow.services import stop_airflow
+    from mhmodels.store.cluster import Cluster
 
     if stop_airflow(settings := read_settings()):
         print("Airflow has stopped.")
@@ -43,8 +43,8 @@ def down() -> None:
 
 def status() -> None:
     """Say whether this week's list is out, and what failed. Exits 0 if all is well, 1 to warn, and 2 if critical."""
-    from mhmodels.settings import read_settings
-    from mhmodels.steps.operating.status import status
+    from mhmodels.core.settings import read_settings
+    from mhmodels.operations.status import status
 
     found = status(read_settings())
     print(found.render())
@@ -53,14 +53,14 @@ def status() -> None:
 
 def golive(by: Annotated[str, typer.Option(metavar="NAME", help="Who decided. ops.modes keeps it.")]) -> None:
     """Let the teams have their lists."""
-    from mhmodels.steps.operating.going_live import go_live
+    from mhmodels.operations.going_live import go_live
 
     print(go_live(context.warehouse(), by))
 
 
 def pause(reason: Annotated[str, typer.Option(help="ops.modes keeps it.")]) -> None:
     """Go back to shadow: lists are still made, and teams get none."""
-    from mhmodels.steps.operating.going_live import pause
+    from mhmodels.operations.going_live import pause
 
     print(pause(context.warehouse(), getpass.getuser(), reason))
 
@@ -71,27 +71,27 @@ def grant(
     team: Annotated[list[str] | None, typer.Option(metavar="CODE", help="For a team role. Can be repeated.")] = None,
 ) -> None:
     """Let a role read the results as an analyst, a team member or a coder."""
-    from mhmodels.steps.operating.going_live import grant
+    from mhmodels.operations.going_live import grant
 
     print(grant(context.warehouse(), kind, role, team or ()))
 
 
 def revoke(role: Role) -> None:
     """Take away what `grant` gave."""
-    from mhmodels.steps.operating.going_live import revoke
+    from mhmodels.operations.going_live import revoke
 
     print(revoke(context.warehouse(), role))
 
 
 def backup(folder: Folder) -> None:
     """Write the database and the models to a new folder."""
-    from mhmodels.steps.operating.backup import backup
+    from mhmodels.operations.backup import backup
 
     print(backup(context.warehouse(), folder))
 
 
 def restore(folder: Folder) -> None:
     """Fill an empty home from a backup."""
-    from mhmodels.steps.operating.backup import restore
+    from mhmodels.operations.backup import restore
 
     print(restore(context.warehouse(), folder))

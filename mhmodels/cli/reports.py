@@ -8,8 +8,8 @@ import typer
 from mhmodels.cli import context
 from mhmodels.cli.models import Exclude, Minutes, Models, Seed, Trials, periods
 from mhmodels.cli.weekly import Week
-from mhmodels.crisis.families import MINUTES
-from mhmodels.drafts import require_place
+from mhmodels.core.files import require_place
+from mhmodels.models.crisis.families import MINUTES
 
 Page = Annotated[Path | None, typer.Option(metavar="FILE", help="Where to write the page. Default: in the home.")]
 
@@ -20,14 +20,14 @@ def explain(
     out: Page = None,
 ) -> None:
     """Say why a patient has their score, and write their page."""
-    from mhmodels.steps.scoring.explain import explain
+    from mhmodels.reports.patient.explain import explain
 
     print(explain(context.warehouse(), patient, week, out).render())
 
 
 def feedback(file: Annotated[Path, typer.Argument(help="A team's workbook, or its first sheet as CSV.")]) -> None:
     """Load a team's answers into risk.feedback."""
-    from mhmodels.steps.scoring.feedback import load_feedback
+    from mhmodels.lists.feedback import load_feedback
 
     print(load_feedback(context.warehouse(), file))
 
@@ -43,8 +43,8 @@ def evaluate(
 ) -> None:
     """Repeat the 2023 study on this trust's data, and write its report."""
     left_out = periods(exclude)
-    from mhmodels.steps.study.report import write_report
-    from mhmodels.steps.study.run import Design, run_study
+    from mhmodels.reports.study.report import write_report
+    from mhmodels.reports.study.run import Design, run_study
 
     if out:
         require_place(out)

@@ -14,8 +14,8 @@ Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same tru
 
 def demo(patients: Patients = 1500, seed: Seed = 1) -> None:
     """Run the whole job on a simulated trust, in a home of its own."""
-    from mhmodels.settings import read_settings
-    from mhmodels.steps.demo import demo
+    from mhmodels.core.settings import read_settings
+    from mhmodels.operations.demo import demo
 
     context.print_reports(demo(read_settings(), patients, seed))
 
@@ -33,7 +33,7 @@ def simulate(
     true_risk: Annotated[bool, typer.Option("--true-risk", help="Also write each week's true risk.")] = False,
 ) -> None:
     """Write a simulated trust's extract, with its manifest."""
-    from mhmodels import progress
+    from mhmodels.core import progress
     from mhmodels.simulate import DEFAULT_AS_OF, simulate
 
     with progress.bar(f"Simulating {patients:,} patients"):

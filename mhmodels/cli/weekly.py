@@ -26,7 +26,7 @@ def run(
     republish: Republish = None,
 ) -> None:
     """Load, build, check, train if there is no model, and publish."""
-    from mhmodels.steps.weekly import run
+    from mhmodels.operations.weekly import run
 
     context.print_reports(
         run(
@@ -50,7 +50,7 @@ def check(
     reason: Annotated[str, typer.Option(help="Why the data is right. risk.runs keeps it.")] = "",
 ) -> None:
     """Run the data checks on a week."""
-    from mhmodels.steps.check import check
+    from mhmodels.features.checks.check import check
 
     print(check(context.warehouse(), week, waive=waive or (), reason=reason).render())
 
@@ -63,6 +63,6 @@ def score(
     republish: Republish = None,
 ) -> None:
     """Check a week, score it and publish its lists."""
-    from mhmodels.steps.scoring.score import score
+    from mhmodels.operations.weekly import score
 
     print(score(context.warehouse(), week, models.split(","), republish=republish).render())

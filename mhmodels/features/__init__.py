@@ -1,1 +1,1 @@
-"""The feature declaration, and reading feature rows."""
+"""Patient-week features: their declaration, the dbt build, the data checks, and reading them."""

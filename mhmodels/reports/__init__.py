@@ -1,1 +1,1 @@
-"""Pages, charts and workbooks. Each page is one file that loads nothing."""
+"""What people read: pages, charts and workbooks. Each page is one file that loads nothing."""

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from mhmodels.care.sections import NOT_SCORED, RISING
-from mhmodels.drafts import replacing
-from mhmodels.weeks import DAY_FORMAT
+from mhmodels.core.files import replacing
+from mhmodels.core.weeks import DAY_FORMAT
+from mhmodels.lists.sections import NOT_SCORED, RISING
 
 HIDDEN = "*"
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from mhmodels.drafts import replacing
+from mhmodels.core.files import replacing
 
 _LONGEST_CELL = 32_767
 

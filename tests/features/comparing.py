@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from mhmodels.features.catalogue import LABEL, features
-from mhmodels.features.rows import Selection, read_week, stream
+from mhmodels.features.read import Selection, read_week, stream
 from tests.features.generated import WEEKS
 
 KEYS = ["patient_id", "week"]

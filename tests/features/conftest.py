@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from mhmodels.ingest.report import LoadReport
-from mhmodels.steps.build import build, fix_week
-from mhmodels.steps.loading.ingest import ingest
-from mhmodels.warehouse.connection import Warehouse, execute
+from mhmodels.features.build import build, fix_week
+from mhmodels.sources.ingest import ingest
+from mhmodels.sources.report import LoadReport
+from mhmodels.store.connection import Warehouse, execute
 from tests.features import by_hand
 from tests.features.comparing import read_rows
 from tests.features.copies import copies_of

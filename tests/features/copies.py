@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 from datetime import timedelta
 
-from mhmodels.weeks import WEEK, monday_of
+from mhmodels.core.weeks import WEEK, monday_of
 from tests.features.extracts import DATES, Record, as_it_stood, midnight, renamed
 from tests.features.generated import WEEKS
 

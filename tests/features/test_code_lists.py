@@ -3,9 +3,9 @@
 import polars as pl
 import pytest
 
-from mhmodels.errors import Refusal
-from mhmodels.steps.build import build
-from mhmodels.warehouse.code_lists import read_code_lists
+from mhmodels.core.errors import Refusal
+from mhmodels.features.build import build
+from mhmodels.features.code_lists import read_code_lists
 from tests.features.comparing import KEYS, assert_same, read_rows
 from tests.features.generated import CUTOFF, WEEKS
 from tests.features.reference.people import people_in

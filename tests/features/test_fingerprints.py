@@ -6,7 +6,7 @@ import pytest
 
 from mhmodels.features import declaration
 from mhmodels.features.catalogue import features
-from mhmodels.warehouse.code_lists import by_key, read_code_lists
+from mhmodels.features.code_lists import by_key, read_code_lists
 from tests.features.comparing import KEYS, read_rows
 
 

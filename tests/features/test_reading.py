@@ -5,9 +5,9 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from mhmodels.features import rows as feature_rows
+from mhmodels.features import read as feature_rows
 from mhmodels.features.catalogue import LABEL, features
-from mhmodels.warehouse.connection import execute, rows, value
+from mhmodels.store.connection import execute, rows, value
 from tests.features.comparing import KEYS, read_kept_week, read_rows
 from tests.features.generated import WEEKS
 

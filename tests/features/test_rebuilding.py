@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
-from mhmodels.errors import Refusal
+from mhmodels.core.errors import Refusal
+from mhmodels.features.build import build, fix_week
 from mhmodels.features.catalogue import LABEL
-from mhmodels.steps.build import build, fix_week
-from mhmodels.steps.loading.ingest import ingest
-from mhmodels.warehouse.connection import execute, value
+from mhmodels.sources.ingest import ingest
+from mhmodels.store.connection import execute, value
 from tests.features.comparing import assert_same, read_kept_week, read_rows
 from tests.features.extracts import Record, Row, as_it_stood, changes, lines_of, midnight, renamed, write_extract
 from tests.features.generated import CUTOFF, WEEKS

@@ -5,11 +5,11 @@ from datetime import date
 
 import pytest
 
+from mhmodels.features.build import build
 from mhmodels.features.catalogue import LABEL, features
-from mhmodels.features.rows import sampled
+from mhmodels.features.read import sampled
 from mhmodels.simulate import simulate
-from mhmodels.steps.build import build
-from mhmodels.steps.loading.ingest import ingest
+from mhmodels.sources.ingest import ingest
 from tests.features.comparing import KEYS, constant_columns, identical_columns, read_rows
 
 

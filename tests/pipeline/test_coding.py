@@ -2,12 +2,12 @@ import openpyxl
 import pytest
 from psycopg2.extensions import parse_dsn
 
-from mhmodels.errors import Refusal
-from mhmodels.steps.notes.score import score_notes
-from mhmodels.steps.notes.sources import Options, from_warehouse
-from mhmodels.steps.notes.train import list_classifiers, train_notes, use_classifier
-from mhmodels.warehouse.cluster import ADMIN
-from mhmodels.warehouse.connection import Warehouse, execute, value
+from mhmodels.core.errors import Refusal
+from mhmodels.models.classifier_training.notes import Options, from_warehouse
+from mhmodels.models.classifier_training.train import list_classifiers, train_notes, use_classifier
+from mhmodels.reports.coding.score import score_notes
+from mhmodels.store.cluster import ADMIN
+from mhmodels.store.connection import Warehouse, execute, value
 from tests.conftest import change, table
 
 

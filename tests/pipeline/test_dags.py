@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from mhmodels.steps.demo import SMALL_ENCODER
-from mhmodels.steps.operating.status import status
-from mhmodels.warehouse.cluster import Cluster
-from mhmodels.warehouse.connection import Warehouse
-from mhmodels.weeks import WEEK
+from mhmodels.core.weeks import WEEK
+from mhmodels.operations.demo import SMALL_ENCODER
+from mhmodels.operations.status import status
+from mhmodels.store.cluster import Cluster
+from mhmodels.store.connection import Warehouse
 from tests.conftest import change, environment_of, table
 from tests.mail import mail_server
 

@@ -6,16 +6,16 @@ import pytest
 from scipy.special import logit
 from sklearn.metrics import average_precision_score
 
-from mhmodels.errors import Refusal
+from mhmodels.core.errors import Refusal
+from mhmodels.core.weeks import WEEK
+from mhmodels.features.build import reading
 from mhmodels.features.catalogue import features
-from mhmodels.features.rows import read_week
-from mhmodels.publish.runs import TABLES
-from mhmodels.registry import versions
-from mhmodels.steps.build import reading
-from mhmodels.steps.scoring.score import score
-from mhmodels.steps.training.model_rows import KEYS, to_rows
-from mhmodels.steps.training.stored_models import open_model
-from mhmodels.weeks import WEEK
+from mhmodels.features.read import read_week
+from mhmodels.lists.runs import TABLES
+from mhmodels.models.training.inputs import KEYS, to_rows
+from mhmodels.models.training.stored_models import open_model
+from mhmodels.operations.weekly import score
+from mhmodels.store import registry
 from tests.conftest import change, table
 
 
@@ -96,7 +96,7 @@ def test_stored_models_give_the_published_scores_and_contributions_that_add_up(l
     with reading(last_week_published) as (connection, build):
         names = list(features())
         rows = to_rows([read_week(connection, trust.as_of - WEEK, ["week", *KEYS, *names])], names, 2000)
-        for version in versions.all_versions(connection):
+        for version in registry.all_versions(connection):
             model = open_model(last_week_published, build, version)
             published = table(
                 last_week_published,

@@ -2,15 +2,14 @@ from datetime import date
 
 import pytest
 
-from mhmodels.crisis.families import FAMILIES
-from mhmodels.errors import Refusal
-from mhmodels.steps.demo import SMALL_ENCODER
-from mhmodels.steps.encode import encode
-from mhmodels.steps.scoring.score import score
-from mhmodels.steps.training.champion import promote, roll_back
-from mhmodels.steps.training.train import train
-from mhmodels.steps.weekly import run
-from mhmodels.weeks import WEEK
+from mhmodels.core.errors import Refusal
+from mhmodels.core.weeks import WEEK
+from mhmodels.models.crisis.families import FAMILIES
+from mhmodels.models.encode import encode
+from mhmodels.models.training.champion import promote, roll_back
+from mhmodels.models.training.train import train
+from mhmodels.operations.demo import SMALL_ENCODER
+from mhmodels.operations.weekly import run, score
 from tests.conftest import change, table
 from tests.reading import read_page
 

@@ -1,9 +1,9 @@
 import pytest
 from sklearn.metrics import average_precision_score
 
-from mhmodels.errors import Refusal
-from mhmodels.steps.study.report import write_report
-from mhmodels.steps.study.run import Design, run_study
+from mhmodels.core.errors import Refusal
+from mhmodels.reports.study.report import write_report
+from mhmodels.reports.study.run import Design, run_study
 from tests.conftest import change, table
 from tests.reading import read_page, words
 

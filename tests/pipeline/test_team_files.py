@@ -10,16 +10,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mhmodels.errors import Refusal
+from mhmodels.core.errors import Refusal
+from mhmodels.core.weeks import WEEK
+from mhmodels.lists.feedback import load_feedback
+from mhmodels.operations.forget import forget
+from mhmodels.operations.weekly import score
 from mhmodels.reports.pages import patient_page
-from mhmodels.reports.team_folders import folder_name
-from mhmodels.steps.loading.ingest import ingest
-from mhmodels.steps.operating.forget import forget
-from mhmodels.steps.scoring.explain import explain
-from mhmodels.steps.scoring.feedback import load_feedback
-from mhmodels.steps.scoring.score import score
-from mhmodels.warehouse.programs import find_postgres
-from mhmodels.weeks import WEEK
+from mhmodels.reports.patient.explain import explain
+from mhmodels.reports.teams.folders import folder_name
+from mhmodels.sources.ingest import ingest
+from mhmodels.store.programs import find_postgres
 from tests.conftest import change, table
 from tests.reading import read_page, rows_under, words
 

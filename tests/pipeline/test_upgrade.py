@@ -7,10 +7,10 @@ from alembic.config import Config
 from psycopg2.extensions import parse_dsn
 from sqlalchemy import NullPool, create_engine
 
-from mhmodels.settings import Settings
-from mhmodels.warehouse.cluster import ADMIN
-from mhmodels.warehouse.connection import Warehouse, execute, open_warehouse, rows, value
-from mhmodels.warehouse.migrate import MIGRATIONS
+from mhmodels.core.settings import Settings
+from mhmodels.store.cluster import ADMIN
+from mhmodels.store.connection import Warehouse, execute, open_warehouse, rows, value
+from mhmodels.store.migrate import MIGRATIONS
 from tests.conftest import change, table
 
 COLUMNS = """

@@ -1,1 +1,0 @@
-"""The note classifiers' data and results: labelled notes, suggestions and the coding audit."""

@@ -1,0 +1,101 @@
+"""Checking a week's data."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, timedelta
+from functools import partial
+
+from mhmodels.core import progress
+from mhmodels.core.errors import Refusal
+from mhmodels.features.build import fix_week, reading
+from mhmodels.features.catalogue import features
+from mhmodels.features.checks import check_log, codes, drift, population, recent, volumes
+from mhmodels.features.checks.findings import ADVICE, INVALID_ROWS, Verdict, describe
+from mhmodels.features.checks.measurement import Measurement
+from mhmodels.features.read import as_matrix, read_week
+from mhmodels.sources.contract import EVENTS, Table
+from mhmodels.store import registry
+from mhmodels.store.builds import Build
+from mhmodels.store.connection import Connection, Warehouse
+from mhmodels.store.locks import Lock, holding
+from mhmodels.store.registry import Version
+
+Part = Callable[[Connection], Iterable[Measurement] | None]
+
+
+def check(warehouse: Warehouse, week: date | None = None, *, waive: Sequence[str] = (), reason: str = "") -> Verdict:
+    """Returns the verdict if the week passes. Otherwise it is refused, with the findings."""
+    if bool(waive) != bool(reason.strip()):
+        raise Refusal("--waive and --reason go together: name the check, and say why the data is right.")
+    week = fix_week(warehouse, week)
+    with reading(warehouse, week, preload="mhmodels.features.checks.suites") as (connection, build):
+        verdict = verdict_for(warehouse, connection, build, week)
+        if unknown := [name for name in waive if name not in verdict.findings or name == INVALID_ROWS]:
+            raise Refusal(f"{unknown[0]} is not a failed check that can be waived.\n{verdict.render()}")
+        for name in waive:
+            check_log.waive(connection, week, name, reason.strip())
+        verdict = verdict_for(warehouse, connection, build, week)
+    if verdict.failed:
+        raise Refusal(verdict.render())
+    return verdict
+
+
+def verdict_for(warehouse: Warehouse, connection: Connection, build: Build, week: date) -> Verdict:
+    """Checks the week, unless that is done for this build and champion. The caller is reading the build."""
+    champion = registry.champion(connection)
+    version = champion.model_version if champion else None
+    with holding(connection, Lock.CHECKS):
+        while (verdict := check_log.stored_verdict(connection, week, build.build_id, version)) is None:
+            with progress.bar(f"Checking week {week}"):
+                from mhmodels.features.checks.suites import validate
+
+                measured = _measure(
+                    warehouse, week, champion, *check_log.last_accepted(connection, week, build.build_id)
+                )
+                check_id = check_log.begin_check(connection, week, build.build_id, version, measured)
+                broken, tripped = validate(warehouse.dsn, week, check_id, ADVICE)
+                findings = describe(check_log.out_of_range(connection, check_id, list(tripped)))
+                if broken:
+                    findings[INVALID_ROWS] = f"{'; '.join(broken)}. Was features.scored_weeks edited by hand?"
+                check_log.finish_check(connection, check_id, findings)
+    return verdict
+
+
+def _measure(
+    warehouse: Warehouse, week: date, champion: Version | None, earlier: population.Earlier, weeks_ago: int
+) -> list[Measurement]:
+    """The parts are independent, and each keeps one core busy, so they run side by side."""
+
+    def run(part: Part) -> list[Measurement]:
+        with warehouse.connect() as connection:
+            return list(part(connection) or ())
+
+    parts: list[Part] = [
+        partial(_measure_features, week, champion, earlier),
+        check_log.list_record_faults,
+        *(partial(_measure_table, table, week, earlier) for table in EVENTS),
+        partial(population.measure_freshness, week=week),
+        partial(population.measure_cohort, week=week, earlier=earlier, weeks_ago=weeks_ago),
+    ]
+    with ThreadPoolExecutor(warehouse.settings.workers) as pool:
+        return [each for measured in pool.map(run, parts) for each in measured]
+
+
+def _measure_table(
+    table: Table, week: date, earlier: population.Earlier, connection: Connection
+) -> Iterator[Measurement]:
+    rows = recent.read_recent(connection, table, week)
+    yield from volumes.measure_volumes(table.name, rows, week)
+    yield from codes.measure_codes(table.name, recent.coded_columns(table), rows, week)
+    if table.name == "contacts":
+        yield from population.measure_teams(connection, week, earlier, rows)
+
+
+def _measure_features(
+    week: date, champion: Version | None, earlier: population.Earlier, connection: Connection
+) -> Iterator[Measurement]:
+    names = list(features())
+    values = as_matrix(read_week(connection, week, names), names)
+    # A week long before the champion's training data is no more bound to resemble it than the other way round.
+    learnt = champion.card["profile"] if champion and week > champion.seen_until - timedelta(weeks=52) else {}
+    yield from drift.measure_features(drift.profile(names, values), len(values), earlier, learnt)

@@ -1,0 +1,91 @@
+"""The code lists: dbt seeds, each of which a file of the same name in the home's `seeds` folder replaces."""
+
+import csv
+import io
+from collections import defaultdict
+from pathlib import Path
+
+from mhmodels.bundled import DBT_PROJECT
+from mhmodels.core.errors import Refusal
+
+Table = list[list[str]]
+_ANSWERS = dict.fromkeys(("true", "t", "yes", "y", "1"), "true") | dict.fromkeys(
+    ("false", "f", "no", "n", "0"), "false"
+)
+
+
+def read_code_lists(home: Path) -> dict[str, Table]:
+    """Each list in force, with its header."""
+    lists = {
+        file.stem: list(csv.reader(file.read_text().splitlines())) for file in (DBT_PROJECT / "seeds").glob("*.csv")
+    }
+    for file in sorted((home / "seeds").glob("[!.~]*")):
+        if file.suffix.lower() != ".csv" or file.stem not in lists:
+            raise Refusal(
+                f"{file} replaces no code list. The lists are {', '.join(f'{name}.csv' for name in sorted(lists))}."
+            )
+        lists[file.stem] = _read_override(file, lists[file.stem])
+    return dict(sorted(lists.items()))
+
+
+def as_csv(table: Table) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(table)
+    return text.getvalue()
+
+
+def by_key(lists: dict[str, Table]) -> dict[str, list[str]]:
+    """The rows of each list, under `list` and again under `list/first cell`, as features name them."""
+    keyed = defaultdict(list)
+    for name, table in lists.items():
+        for row in table[1:]:
+            keyed[name].append(",".join(row))
+            keyed[f"{name}/{row[0]}"].append(",".join(row))
+    return keyed
+
+
+def _read_override(file: Path, shipped: Table) -> Table:
+    header = shipped[0]
+    allowed = {name: sorted(set(cells)) for name, *cells in zip(*shipped, strict=True)}
+    allowed |= {"is_crisis": ["true", "false"], "item": [str(item) for item in range(1, 13)]}
+    # No cell of a code list can hold a separator, so any of them will do.
+    lines = file.read_text(encoding="utf-8-sig", errors="replace").translate(str.maketrans(";\t|", ",,,")).splitlines()
+    filled = [(number, row) for number, row in enumerate(csv.reader(lines), 1) if "".join(row).strip()]
+    named = next(
+        (at for at, (_, row) in enumerate(filled) if sorted(filter(None, map(_as_name, row))) == sorted(header)), None
+    )
+    if named is None or named == len(filled) - 1:
+        raise Refusal(f"{file} must be UTF-8 text with the header {','.join(header)} and at least one row.")
+    order = [list(map(_as_name, filled[named][1])).index(column) for column in header]
+    table, seen = [header], dict[tuple[str, ...], int]()
+    for number, row in filled[named + 1 :]:
+        if len(row) != len(filled[named][1]):
+            raise Refusal(f"{file}, line {number}: {len(row)} cells, where the header has {len(filled[named][1])}.")
+        place = f"{file}, line {number}"
+        cells = [_cell(place, header[to], row[at], allowed) for to, at in enumerate(order)]
+        # A kind or a ward has one row. A factor or a group has several, all different.
+        identity = tuple(cells[:1] if "is_crisis" in header else cells)
+        if identity in seen:
+            raise Refusal(f"{place} repeats line {seen[identity]}.")
+        if "first_code" in header and (len(cells[-2]) != len(cells[-1]) or cells[-2] > cells[-1]):
+            raise Refusal(f"{place}: a range's codes must be of one length, the lower first. Keep leading zeros.")
+        seen[identity] = number
+        table.append(cells)
+    return table
+
+
+def _as_name(cell: str) -> str:
+    return "_".join(cell.lower().split())
+
+
+def _cell(place: str, column: str, cell: str, allowed: dict[str, list[str]]) -> str:
+    tidy = _as_name(cell)
+    if column.endswith("_code"):
+        tidy = tidy.upper().replace(".", "")
+        if not (tidy.isascii() and tidy.isalnum()):
+            raise Refusal(f"{place}, column {column}: must be a code of letters and digits.")
+        return tidy
+    tidy = _ANSWERS.get(tidy, "") if column == "is_crisis" else tidy.removesuffix(".0")
+    if tidy not in allowed[column]:
+        raise Refusal(f"{place}, column {column}: must be one of {', '.join(allowed[column])}.")
+    return tidy

@@ -1,1 +1,0 @@
-"""Reading a trust's extract into the raw tables."""

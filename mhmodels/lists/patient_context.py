@@ -1,0 +1,139 @@
+"""Patients' record numbers, teams, contacts and recent crises, as known when a week's list is made."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import polars as pl
+
+from mhmodels.core.weeks import DAY_FORMAT, WEEK, monday_of
+from mhmodels.lists.team_lists import UNASSIGNED
+from mhmodels.store.connection import Connection, rows
+from mhmodels.store.frames import read_frame
+
+_OF_PATIENT = "join derived.stg_patient_keys as keys using (patient_id)"
+
+
+def team_names(connection: Connection) -> dict[str, str]:
+    named = rows(connection, "select team, name from raw.teams where name is not null")
+    return {UNASSIGNED: "Patients with no team that gets a list"} | dict(named)
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    connection: Connection
+    week: date
+    cutoff: date
+
+    @property
+    def until(self) -> date:
+        """The latest week's pages also show what has happened since its Monday. A past week's have no hindsight."""
+        return self.cutoff if self.week == monday_of(self.cutoff) else self.week
+
+    @cached_property
+    def team_names(self) -> dict[str, str]:
+        return team_names(self.connection)
+
+    @cached_property
+    def caseloads(self) -> pl.DataFrame:
+        return self._read(
+            """
+            with coordinators as (
+                select distinct on (1, 2) keys.survivor_id as patient_id, teams.team, care_coordinator
+                from raw.referrals {of_patient}
+                join derived.stg_teams as teams on referrals.team = teams.code
+                where referred_at < %(week)s and (discharged_at is null or discharged_at >= %(week)s)
+                    and care_coordinator is not null
+                order by 1, 2, referred_at desc, 3
+            )
+            select patient_id, team, gets_list, list_size, care_coordinator
+            from derived.caseloads left join coordinators using (patient_id, team)
+            where week = %(week)s
+            """
+        )
+
+    @cached_property
+    def patients(self) -> pl.DataFrame:
+        return self._read(
+            """
+            select patient_id, patient_key, coalesce(display_id, patient_id) as record_number,
+                patient_id in (select ops.dead_patient_ids()) as has_died
+            from derived.cohort join raw.patients using (patient_id)
+            """
+        )
+
+    @cached_property
+    def belonging(self) -> pl.DataFrame:
+        """Each patient, with each team whose list they could be on."""
+        listing = self.caseloads.filter("gets_list").select("patient_id", "team")
+        return (
+            self.patients.select("patient_id", "has_died")
+            .join(listing, on="patient_id", how="left")
+            .with_columns(pl.col("team").fill_null(UNASSIGNED))
+        )
+
+    @cached_property
+    def recent_crises(self) -> pl.DataFrame:
+        """Those in crisis, or who left any ward, from 7 days before the Monday. A stay says more than an event."""
+        found = self._read(
+            """
+            with stays as (
+                select keys.survivor_id as patient_id, admitted_at, planned is true as planned,
+                    coalesce(wards.is_crisis, true) as is_crisis,
+                    case when greatest(discharged_at, end_recorded_at) < %(until)s then discharged_at end as left_at
+                from raw.admissions {of_patient} left join derived.wards using (ward)
+                where greatest(admitted_at, recorded_at) < %(until)s
+            ), news as (
+                select patient_id, 0 as weight, 'On a ward since' as what, admitted_at as day from stays
+                where left_at is null and is_crisis and not planned
+                union all
+                select patient_id, 1, 'Left a ward on', left_at from stays where left_at >= %(since)s
+                union all
+                select keys.survivor_id, 2, 'In crisis on', occurred_at
+                from raw.crisis_events {of_patient} left join derived.crisis_kinds using (kind)
+                where occurred_at >= %(since)s and greatest(occurred_at, recorded_at) < %(until)s
+                    and coalesce(is_crisis, true)
+            )
+            select distinct on (patient_id) patient_id, what, day::date from news
+            order by patient_id, weight > 0, day desc, weight
+            """
+        )
+        return found.select("patient_id", remark=pl.format("{} {}", "what", pl.col("day").dt.to_string(DAY_FORMAT)))
+
+    def described(self, named: pl.DataFrame) -> pl.DataFrame:
+        """Adds the details that a page shows to rows with a `patient_id` and a `team`."""
+        name = pl.col("other").replace(self.team_names)
+        teams = named.select("patient_id", "team").unique().join(self.caseloads.rename({"team": "other"}), "patient_id")
+        is_own = (pl.col("other") == pl.col("team")) | (pl.col("team") == UNASSIGNED)
+        teams = teams.group_by("patient_id", "team").agg(
+            pl.col("care_coordinator").filter(is_own).min(),
+            other_teams=name.filter(pl.col("other") != pl.col("team")).sort().str.join("; ").replace("", None),
+        )
+        return (
+            named.join(self.patients.select("patient_id", "record_number"), on="patient_id", maintain_order="left")
+            .join(teams, on=["patient_id", "team"], how="left", maintain_order="left")
+            .join(self._contacts(named["patient_id"]), on="patient_id", how="left", maintain_order="left")
+        )
+
+    def _contacts(self, patient_ids: pl.Series) -> pl.DataFrame:
+        """A contact after its own table's cut-off is only a booking, even if that day has passed."""
+        return self._read(
+            """
+            select keys.survivor_id as patient_id,
+                max(occurred_at::date) filter (
+                    where occurred_at < least(%(until)s, as_of) and coalesce(attendance, 'attended') = 'attended'
+                ) as last_contact,
+                min(occurred_at::date) filter (
+                    where occurred_at >= %(until)s and attendance is distinct from 'cancelled'
+                ) as next_contact
+            from raw.contacts {of_patient} join ops.cutoffs on table_name = 'contacts'
+            where keys.survivor_id = any(%(patients)s::text[])
+                and coalesce(recorded_at < %(until)s, occurred_at < %(until)s or %(until)s = %(cutoff)s)
+            group by 1
+            """,
+            patients=patient_ids.unique().to_list(),
+        )
+
+    def _read(self, query: str, **others: object) -> pl.DataFrame:
+        dates = {"week": self.week, "since": self.week - WEEK, "until": self.until, "cutoff": self.cutoff}
+        return read_frame(self.connection, query.format(of_patient=_OF_PATIENT), dates | others)

@@ -1,0 +1,115 @@
+"""Checks a week, scores it and publishes it."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cache
+
+from mhmodels.core import progress
+from mhmodels.core.errors import Refusal
+from mhmodels.core.plurals import counted
+from mhmodels.core.settings import Settings
+from mhmodels.core.weeks import WEEK
+from mhmodels.features.checks.check import verdict_for
+from mhmodels.lists import runs
+from mhmodels.lists.runs import Run
+from mhmodels.lists.scoring import Chosen, read_scored_week, week_tables
+from mhmodels.models.training.stored_models import open_model
+from mhmodels.store import live_mode, registry
+from mhmodels.store.builds import Build
+from mhmodels.store.connection import Connection, Warehouse
+from mhmodels.store.registry import Version
+
+
+@dataclass(frozen=True)
+class Publication:
+    week: date
+    run_id: int
+    summary: str
+
+    def render(self) -> str:
+        return self.summary
+
+
+def publish_week(
+    warehouse: Warehouse, connection: Connection, build: Build, week: date, named: Sequence[str], republish: str | None
+) -> Publication:
+    champion = registry.champion(connection)
+    if champion is None:
+        raise Refusal("No model has been trained yet. Run `mhmodels train`.")
+    chosen = _open_models(warehouse, connection, build, champion, named)
+    run = _describe_run(warehouse.settings, build, week, champion)
+    earlier = runs.published(connection, week)
+    is_same = earlier and earlier.fingerprint == run.fingerprint and set(chosen) <= set(earlier.model_versions)
+    if earlier and not is_same and not republish:
+        deaths = runs.deaths_on_newest_list(connection)
+        raise Refusal(
+            f"Week {week} is already published, as run {earlier.run_id}, from other data, models or settings. "
+            "To replace it, and keep its rows in risk_archive, add --republish REASON."
+            + (f" {deaths}" if deaths else "")
+        )
+    read = cache(lambda: read_scored_week(warehouse, connection, week, chosen))
+    if earlier and is_same:
+        # A withdrawal, or notes encoded since, is a reason to republish, but not for a retry to fail.
+        is_withdrawn = live_mode.is_withdrawn(connection, earlier.run_id)
+        if not (republish and (is_withdrawn or read().notes_not_encoded != earlier.notes_not_encoded)):
+            said = f"Week {week} is already published from this data and model."
+            return Publication(week, earlier.run_id, f"{said} {live_mode.WITHDRAWN}" if is_withdrawn else said)
+    if build.as_of_guessed and live_mode.is_live(connection):
+        raise Refusal("The home is live, and the data's cut-off was guessed. Load it again with --as-of.")
+    verdict = verdict_for(warehouse, connection, build, week)
+    run = replace(run, waivers="; ".join(verdict.waived) or None, note=republish if earlier else None)
+    if verdict.failed:
+        runs.record(connection, replace(run, note=f"Failed checks: {', '.join(verdict.failed)}"), "failed")
+        raise Refusal(f"{verdict.render()}\nNothing was published.")
+    with progress.bar(f"Scoring week {week}"):
+        tables = week_tables(warehouse, connection, build, read(), champion, chosen)
+        run = replace(run, patients_scored=len(read().rows), notes_not_encoded=read().notes_not_encoded)
+        run_id = runs.publish(connection, run, tables)
+    if run.week_was_past:
+        progress.warn(f"week {week} is over. A list for this week needs an extract that runs up to its Monday.")
+    listed, waiting = tables["crisis_list"], run.notes_not_encoded
+    return Publication(
+        week,
+        run_id,
+        f"Published week {week} as run {run_id}, with {champion.model_version}: "
+        f"{run.patients_scored:,} patients scored, "
+        f"{listed['patient_id'].n_unique():,} on {counted(listed['team'].n_unique(), 'list')}, "
+        f"{tables['not_scored'].height:,} not scored."
+        + (f" {waiting:,} were scored without their latest notes, which are not encoded yet." if waiting else ""),
+    )
+
+
+def _open_models(
+    warehouse: Warehouse, connection: Connection, build: Build, champion: Version, named: Sequence[str]
+) -> Chosen:
+    """A model that is neither champion nor asked for must not hold up the list."""
+    in_use, chosen = registry.in_use(connection), {}
+    if missing := [name for name in named if name not in in_use]:
+        raise Refusal(f"{missing[0]} has not been trained. Run `mhmodels train --models {','.join(missing)}`.")
+    for name in sorted({champion.model, *(named or in_use)}):
+        try:
+            chosen[in_use[name].model_version] = (in_use[name], open_model(warehouse, build, in_use[name]))
+        except Refusal as refusal:
+            if named or name == champion.model:
+                raise
+            progress.warn(f"{name} is left out. {refusal}")
+    return chosen
+
+
+def _describe_run(settings: Settings, build: Build, week: date, champion: Version) -> Run:
+    quoting = ("quotes",) * settings.quote_notes
+    behind = (build.load_id, champion.model_version, settings.list_size, settings.score_opted_out, *quoting)
+    return Run(
+        week=week,
+        load_id=build.load_id,
+        build_id=build.build_id,
+        data_as_of=build.cutoff,
+        model=champion.model,
+        model_version=champion.model_version,
+        week_was_past=week + WEEK <= settings.today(),
+        week_seen_by_model=week < champion.seen_until,
+        is_simulated=build.is_simulated,
+        fingerprint=hashlib.sha256(repr(behind).encode()).hexdigest()[:16],
+    )

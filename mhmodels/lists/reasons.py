@@ -1,0 +1,66 @@
+"""Each listed patient's main reasons, in words."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from mhmodels.features.catalogue import features
+from mhmodels.models.crisis.model import NOTE_WORDING
+from mhmodels.models.crisis.notes import HISTORY_WEEKS
+from mhmodels.models.crisis.rows import Rows
+
+MOST_REASONS = 5
+_SCHEMA = {
+    "patient_id": pl.String,
+    "position": pl.Int32,
+    "feature": pl.String,
+    "description": pl.String,
+    "contribution": pl.Float64,
+}
+
+
+def main_reasons(
+    patient_ids: Sequence[str], rows: Rows, names: Sequence[str], contributions: np.ndarray
+) -> pl.DataFrame:
+    reasons = []
+    for row, (patient_id, own) in enumerate(zip(patient_ids, contributions, strict=True)):
+        raised = _one_a_topic(names, own)
+        # A short caseload puts low scores on its list, and there may be nothing that raised them.
+        for position, at in enumerate(raised or [int(own.argmin())], 1):
+            words = _in_words(rows, row, names[at])
+            words = words if raised else f"Nothing raised this score. {words}"
+            reasons.append((patient_id, position, names[at], words, float(own[at])))
+    return pl.DataFrame(reasons, schema=_SCHEMA, orient="row")
+
+
+def by_topic(rows: Rows, row: int, names: Sequence[str], contributions: np.ndarray) -> list[tuple[str, float]]:
+    """Each topic's total, in the words of the feature that did most to move it that way."""
+    places = defaultdict(list)
+    for at, name in enumerate(names):
+        places[_topic(name)].append(at)
+    totals = ((own, float(contributions[own].sum())) for own in places.values())
+    return [(_in_words(rows, row, names[own[(contributions[own] * total).argmax()]]), total) for own, total in totals]
+
+
+def _topic(name: str) -> str:
+    return name if name == NOTE_WORDING else features()[name].topic
+
+
+def _in_words(rows: Rows, row: int, name: str) -> str:
+    if name != NOTE_WORDING:
+        return features()[name].reason(float(rows.values[row, rows.names.index(name)]))
+    assert rows.notes is not None
+    recent = rows.notes.between(rows.patients[[row]], rows.weeks[[row]], HISTORY_WEEKS - 1)
+    return "The wording of their clinical notes" if len(recent.note) else "No clinical note in the last two years"
+
+
+def _one_a_topic(names: Sequence[str], contributions: np.ndarray) -> list[int]:
+    """Missed appointments in 4, 8 and 12 weeks are one reason, told by whichever raised the score most."""
+    chosen: dict[str, int] = {}
+    for at in np.argsort(-contributions, kind="stable"):
+        if contributions[at] <= 0 or len(chosen) == MOST_REASONS:
+            break
+        chosen.setdefault(_topic(names[at]), int(at))
+    return list(chosen.values())

@@ -1,0 +1,83 @@
+"""The parts of a team's page: who is in crisis, who is listed, and who has left the list and why."""
+
+import polars as pl
+
+from mhmodels.core.weeks import WEEK
+from mhmodels.lists.patient_context import Circumstances
+from mhmodels.lists.runs import HAS_DIED
+from mhmodels.lists.team_lists import UNASSIGNED, earlier_lists
+
+RISING = 1.2  # times last week's probability
+NOT_SCORED = {
+    "in_crisis": "in crisis, or on a ward, in the last 7 days",
+    "no_previous_crisis": "no crisis on record",
+    "under_91_days_known": "known to the trust for under 91 days",
+    "opted_out": "opted out",
+    "died": "died",
+}
+_ON = ["team", "patient_id"]
+
+
+def named_patients(
+    known: Circumstances,
+    crisis_list: pl.DataFrame,
+    not_scored: pl.DataFrame,
+    scores: pl.DataFrame,
+    trends: pl.DataFrame,
+) -> pl.DataFrame:
+    """The rows of `care.patients`. `scores` are the champion's."""
+    earlier = earlier_lists(known.connection, known.week).select(_ON)
+    sections = {
+        "in_crisis": known.belonging.filter(~pl.col("has_died")).join(known.recent_crises, on="patient_id"),
+        "listed": _listed(known, crisis_list, earlier, trends),
+        "left": _left(known, earlier.join(crisis_list, on=_ON, how="anti"), not_scored, scores),
+    }
+    replaced = earlier_lists(known.connection, known.week + WEEK).filter(week=known.week).select(_ON)
+    if replaced.height:
+        sections["added"] = crisis_list.join(replaced, on=_ON, how="anti").with_columns(remark=pl.lit("Added"))
+        sections["removed"] = _left(known, replaced.join(crisis_list, on=_ON, how="anti"), not_scored, scores)
+    named = (rows.select(*_ON, "remark", section=pl.lit(section)) for section, rows in sections.items())
+    return known.described(pl.concat(named))
+
+
+def _listed(known: Circumstances, listed: pl.DataFrame, earlier: pl.DataFrame, trends: pl.DataFrame) -> pl.DataFrame:
+    last_week = trends.filter(trend_week=known.week - WEEK).select("patient_id", before="probability")
+    is_new = pl.col("was_listed").is_null() & pl.lit(not earlier.is_empty())
+    return (
+        listed.join(earlier.with_columns(was_listed=True), on=_ON, how="left")
+        .join(last_week, on="patient_id", how="left")
+        .with_columns(
+            remark=pl.when(is_new)
+            .then(pl.lit("New"))
+            .when(pl.col("probability") >= RISING * pl.col("before"))
+            .then(pl.lit("Rising"))
+        )
+    )
+
+
+def _left(known: Circumstances, gone: pl.DataFrame, not_scored: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
+    places = (
+        known.belonging.filter(~pl.col("has_died"))
+        .join(scores, on="patient_id")
+        .select(*_ON, place=pl.col("rank").rank("ordinal").over("team"), among=pl.len().over("team"))
+    )
+    why = (
+        pl.when("has_died")
+        .then(pl.lit(HAS_DIED))
+        .when(pl.col("crisis").is_not_null() & pl.col("reason").is_not_null())
+        .then(pl.format("{}. Not scored, and not recovered", "crisis"))
+        .when(pl.col("reason").is_not_null())
+        .then("Not scored: " + pl.col("reason").replace(NOT_SCORED))
+        .when(pl.col("place").is_not_null())
+        .then(pl.format("Others now come first: place {} of {}", "place", "among"))
+        .when(pl.col("team") == UNASSIGNED)
+        .then(pl.lit("Now has a team that gets a list"))
+        .otherwise(pl.lit("No longer has an open referral to this team"))
+    )
+    return (
+        gone.join(known.patients, on="patient_id")
+        .join(known.recent_crises.rename({"remark": "crisis"}), on="patient_id", how="left")
+        .join(not_scored, on="patient_id", how="left")
+        .join(places, on=_ON, how="left")
+        .with_columns(remark=why)
+    )

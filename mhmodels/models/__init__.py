@@ -1,0 +1,1 @@
+"""The crisis models, the note classifiers and the note encoder, and their training."""

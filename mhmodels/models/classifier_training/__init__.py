@@ -1,0 +1,1 @@
+"""Trains note classifiers on labelled notes, and registers them."""

@@ -1,0 +1,54 @@
+"""A network put together from the shared parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from mhmodels.models.classifiers import layers
+from mhmodels.models.classifiers.vocabulary import PADDING
+
+_FILTERS, _DENSE, _WORD_DROPOUT = 250, 128, 0.5
+
+
+@dataclass(frozen=True)
+class Design:
+    kernels: Sequence[int] = ()  # none for no convolution
+    directions: int = 0  # of the LSTM
+    hidden: int = 128
+    has_heads: bool = False
+    pooling: str = "maximum"
+    has_dense: bool = True
+    dropout: float = 0.5
+    embedding: int = 400
+    l2: float = 0.0
+
+
+class Assembly(nn.Module):
+    def __init__(self, design: Design, words: int, labels: int) -> None:
+        super().__init__()
+        self.embedding, self.dropout = nn.Embedding(words, design.embedding, PADDING), nn.Dropout(_WORD_DROPOUT)
+        self.stages, size = nn.ModuleList(), design.embedding
+        if design.kernels:
+            self.stages.append(convolution := layers.Convolution(size, _FILTERS, design.kernels))
+            size = convolution.size
+        if design.directions:
+            self.stages.append(recurrence := layers.Recurrence(size, design.hidden, design.directions))
+            size = recurrence.size
+        if design.has_heads:
+            self.stages.append(layers.SelfAttention(size))
+        poolings = {"maximum": layers.Maximum, "last": layers.Last, "attention": lambda: layers.SoftAttention(size)}
+        self.pooling: nn.Module = poolings[design.pooling]()  # type: ignore[operator]
+        self.dense = nn.Sequential(nn.Linear(size, _DENSE), nn.ReLU()) if design.has_dense else nn.Identity()
+        self.last_dropout = nn.Dropout(design.dropout)
+        self.output = nn.Linear(_DENSE if design.has_dense else size, labels)
+
+    def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        return self.from_embeddings(self.dropout(self.embedding(tokens)), mask)
+
+    def from_embeddings(self, states: Tensor, mask: Tensor) -> Tensor:
+        """Each label's log-odds."""
+        for stage in self.stages:
+            states, mask = stage(states, mask)
+        log_odds: Tensor = self.output(self.last_dropout(self.dense(self.pooling(states, mask))))
+        return log_odds

@@ -1,0 +1,94 @@
+"""The paper's BERT: an encoder with a new last layer, fine-tuned whole."""
+
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from mhmodels.core.errors import Refusal
+from mhmodels.models.classifiers.classifier import Classifier, Course, Texts
+from mhmodels.models.classifiers.feeding import DEVICE, Feed, Pace
+from mhmodels.models.classifiers.training import Regime, predict, start_at_the_prior, train
+from mhmodels.models.encoder import files
+from mhmodels.models.encoder.loading import load_model, load_tokenizer, quietly, window_of
+
+_RATE_TIMES_WIDTH = 5e-5 * 768  # BERT base's rate. A narrower encoder needs a higher one
+
+
+class _Headed(nn.Module):
+    def __init__(self, encoder: Any, labels: int) -> None:
+        super().__init__()
+        self.encoder, self.dropout, self.output = (
+            encoder,
+            nn.Dropout(0.1),
+            nn.Linear(encoder.config.hidden_size, labels),
+        )
+
+    def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        first = self.encoder(input_ids=tokens.long(), attention_mask=mask.long())[0][:, 0]
+        log_odds: Tensor = self.output(self.dropout(first))
+        return log_odds
+
+
+@dataclass
+class Bert(Classifier):
+    tokenizer: Any
+    network: _Headed
+    paper_threshold = 0.2
+
+    @classmethod
+    def fit(cls, course: Course) -> Self:
+        torch.manual_seed(course.seed)
+        model = cls._open(course.encoder, files.fetch(course.encoder), len(course.train.names))
+        start_at_the_prior(model.network.output, course.train.labels)
+        model.network.to(DEVICE)
+        # It reads the validation notes at least twice, and about as many again are tested.
+        reading = 3.5 * len(course.validation) * model._seconds_a_note(course.train.texts[:16])
+        if reading > max(course.seconds_left(), 60):
+            raise Refusal(
+                f"Only reading the notes would take {course.encoder} about {reading / 60:,.0f} minutes here. "
+                "Use a GPU, more --minutes, or a smaller MHMODELS_ENCODER."
+            )
+        rate = _RATE_TIMES_WIDTH / model.network.output.in_features
+        regime = Regime.scaled(len(course.train), rate, batch_size=32, epochs=3, fewest_steps=1000)
+        feeds = model._feed(course.train.texts), model._feed(course.validation.texts)
+        sooner = replace(course, deadline=course.deadline - min(reading, course.seconds_left() / 2))
+        train(model.network, *feeds, sooner, replace(regime, l2=0.01, is_fine_tuning=True, stops_early=False))
+        return model
+
+    def probabilities(self, texts: Texts, patients: np.ndarray | None = None) -> np.ndarray:
+        return predict(self.network, self._feed(texts), Pace(), batch_size=16)
+
+    def save(self, folder: Path) -> None:
+        with quietly():
+            self.network.encoder.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+        save_file(self.network.output.state_dict(), folder / "output.safetensors")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        output = load_file(folder / "output.safetensors")
+        model = cls._open(folder.name, folder, len(output["bias"]))
+        model.network.output.load_state_dict(output)
+        model.network.to(DEVICE)
+        return model
+
+    @classmethod
+    def _open(cls, name: str, folder: Path, labels: int) -> Self:
+        return cls(load_tokenizer(name, folder), _Headed(load_model(name, folder, "cpu", torch.float32), labels))
+
+    def _feed(self, texts: Texts) -> Feed:
+        window = window_of(self.tokenizer, self.network.encoder)
+        tokens = self.tokenizer(list(texts), truncation=True, max_length=window)["input_ids"]
+        return Feed(tokens, self.tokenizer.pad_token_id or 0)
+
+    def _seconds_a_note(self, texts: Texts) -> float:
+        self.probabilities(texts[:1])
+        started = time.monotonic()
+        self.probabilities(texts)
+        return (time.monotonic() - started) / len(texts)

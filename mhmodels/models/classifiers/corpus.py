@@ -1,0 +1,74 @@
+"""Labelled notes, and their split by patient."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.utils import murmurhash3_32
+
+from mhmodels.core.errors import Refusal
+
+PARTS = {"train": 0.65, "validation": 0.15, "test": 0.2}
+SAMPLE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    names: tuple[str, ...]  # of the labels
+    ids: np.ndarray
+    patients: np.ndarray
+    texts: np.ndarray  # of str objects
+    labels: np.ndarray  # a row of booleans for each note
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, chosen: np.ndarray) -> Corpus:
+        return Corpus(self.names, self.ids[chosen], self.patients[chosen], self.texts[chosen], self.labels[chosen])
+
+    def joined(self, other: Corpus) -> Corpus:
+        pairs = zip(list(vars(self).values())[1:], list(vars(other).values())[1:], strict=True)
+        return Corpus(self.names, *map(np.concatenate, pairs))
+
+    def stratified_sample(self, share: float = SAMPLE) -> Corpus:
+        """Evenly spaced through the notes in the order of their sets of labels, so each label keeps its share."""
+        order = np.lexsort((hashes(self.ids), *self.labels.T))
+        return self.take(np.sort(order[np.arange(0.5 / share, len(self), 1 / share).astype(np.int64)]))
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: Corpus
+    validation: Corpus
+    test: Corpus
+
+    def __post_init__(self) -> None:
+        for name, part in vars(self).items():
+            if not part.labels.any():
+                raise Refusal(f"There are too few labelled notes: the {name} part has {len(part):,}, and no label.")
+
+    def sampled(self) -> Splits:
+        return Splits(*(part.stratified_sample() for part in vars(self).values()))
+
+
+def hashes(keys: Sequence[str] | np.ndarray, seed: int = 0) -> np.ndarray:
+    return np.array([murmurhash3_32(key, seed, positive=True) for key in keys], np.int64)
+
+
+def split_by_patient(corpus: Corpus, given: np.ndarray | None = None) -> Splits:
+    """`given` names each note's part. If it names no validation notes, some patients are taken from train."""
+    if given is None:
+        parts = _dealt(corpus.patients, PARTS)
+    else:
+        parts, train = given.astype(object), given == "train"
+        if "validation" not in parts:
+            parts[train] = _dealt(corpus.patients[train], {name: PARTS[name] for name in ("train", "validation")})
+    return Splits(*(corpus.take(parts == name) for name in PARTS))
+
+
+def _dealt(patients: np.ndarray, shares: dict[str, float]) -> np.ndarray:
+    """In the order of a hash, so that a patient keeps their part as the trust grows."""
+    distinct, patient_of = np.unique(patients, return_inverse=True)
+    places = (np.argsort(np.argsort(hashes(distinct), kind="stable")) + 0.5) / max(len(distinct), 1)
+    ends = np.cumsum(list(shares.values())) / sum(shares.values())
+    return np.array(list(shares), object)[np.searchsorted(ends, places)][patient_of]

@@ -1,0 +1,177 @@
+"""Our own classifier: a model of sentences and several SVMs, joined by one logistic regression for all labels.
+
+Each is fitted once for each fold of patients. That gives the scores that the join and the thresholds learn from, and
+lets a known patient's notes be read by models that never saw their codes.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+from scipy.sparse import csr_matrix, diags, hstack, identity, kron
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+
+from mhmodels.core.errors import Refusal
+from mhmodels.models.classifiers.classifier import Classifier, Course, Texts
+from mhmodels.models.classifiers.corpus import Corpus, hashes
+from mhmodels.models.classifiers.linear import fit_line
+from mhmodels.models.classifiers.sentence_model import fit_sentences, naive_bayes_ratios
+from mhmodels.models.classifiers.terms import Terms
+from mhmodels.models.classifiers.views import READERS, Encode, Reading, Views
+from mhmodels.models.encoder.encoder import Encoder
+
+FOLDS, MOST_NOTES = 5, 50_000
+_SENTENCES = "sentences"
+# Each SVM's view and settings.
+_SVMS: dict[str, tuple[str, dict[str, Any]]] = {
+    "few_stems": ("stems", {"C": 1, "penalty": "l1", "dual": False, "tol": 1e-2}),
+    "letters": ("letters", {"C": 0.5}),
+    "vector": ("vector", {"C": 0.5}),
+    "phrases": ("phrases", {"C": 0.01}),
+    "stems": ("stems", {"C": 0.5}),
+}
+_ENCODING_SHARE = 0.6  # of the time
+_CHARACTERS_A_TOKEN = 4.5
+_OPERATIONS_A_SECOND = {"cpu": 6e10, "cuda": 2e13}  # nominal, for two cores and for a small GPU
+_NOTES_AT_ONCE, _SENTENCES_AT_ONCE = 2000, 5000
+
+
+@dataclass
+class Fusion(Classifier):
+    terms: dict[str, Terms]
+    centre: np.ndarray
+    members: dict[str, np.ndarray]  # weights by fold, input and label
+    join: np.ndarray
+    encoder: Encoder | None
+    _held_out: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
+
+    @classmethod
+    def fit(cls, course: Course) -> Self:
+        notes = course.train.joined(course.validation)
+        if len(notes) > MOST_NOTES:
+            notes = notes.stratified_sample(MOST_NOTES / len(notes))
+        encoder, folds = _choose_encoder(course, notes), _folds(notes.patients)
+        reading = Reading.of(notes.texts, _encoding(encoder, course))
+        model = cls(reading.terms(), reading.vectors.mean(axis=0), {}, np.empty(0), encoder)
+        views = Views(reading, model.terms, model.centre)
+        for name in _SENTENCES, *(name for name in _SVMS if name != "vector" or encoder):
+            course.say(f"  fitting its part `{name}`")
+            model.members[name] = _fit_member(name, views, notes.labels, folds)
+        inputs = _join_inputs(model._scores(views, folds))
+        regression = LogisticRegression(max_iter=1000).fit(inputs, notes.labels.ravel())
+        model.join = np.append(regression.coef_[0], regression.intercept_)
+        model._held_out = model._joined(inputs, len(notes)), notes.labels
+        return model
+
+    def held_out(self, course: Course) -> tuple[np.ndarray, np.ndarray]:
+        assert self._held_out is not None
+        return self._held_out
+
+    def probabilities(self, texts: Texts, patients: np.ndarray | None = None) -> np.ndarray:
+        found = []
+        for start in range(0, len(texts), _NOTES_AT_ONCE):
+            some = slice(start, start + _NOTES_AT_ONCE)
+            views = Views(
+                Reading.of(texts[some], self.encoder.encode if self.encoder else None), self.terms, self.centre
+            )
+            scores = self._scores(views, None if patients is None else _folds(patients[some]))
+            found.append(self._joined(_join_inputs(scores), len(scores)))
+        return np.concatenate(found)
+
+    def _scores(self, views: Views, folds: np.ndarray | None) -> np.ndarray:
+        """By note, label and member: from each note's own fold, or else the mean of the folds."""
+        scores = []
+        for name, weights in self.members.items():
+            if name == _SENTENCES:
+                by_fold = np.array([views.sentences.log_odds(own) for own in weights])
+            else:
+                inputs = views.of_notes(_SVMS[name][0])
+                by_fold = np.array([inputs @ own[:-1] + own[-1] for own in weights])
+            scores.append(by_fold.mean(axis=0) if folds is None else by_fold[folds, np.arange(len(folds))])
+        return np.stack(scores, axis=-1)
+
+    def _joined(self, inputs: csr_matrix, notes: int) -> np.ndarray:
+        return expit(inputs @ self.join[:-1] + self.join[-1]).reshape(notes, -1)
+
+    def save(self, folder: Path) -> None:
+        encoder = self.encoder and {"name": self.encoder.name, "identity": self.encoder.identity}
+        (folder / "fusion.json").write_text(json.dumps({"members": list(self.members), "encoder": encoder}))
+        terms = {f"{name}.{part}": own for name, each in self.terms.items() for part, own in vars(each).items()}
+        save_file({"centre": self.centre, "join": self.join, **terms, **self.members}, folder / "fusion.safetensors")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        described, arrays = json.loads((folder / "fusion.json").read_text()), load_file(folder / "fusion.safetensors")
+        encoder = Encoder(described["encoder"]["name"]) if described["encoder"] else None
+        if encoder and encoder.identity != described["encoder"]["identity"]:
+            raise Refusal(f"The encoder {encoder.name} has changed since {folder.name} was trained. Train it again.")
+        terms = {name: Terms(arrays[f"{name}.buckets"], arrays[f"{name}.rarity"]) for name in READERS}
+        return cls(
+            terms, arrays["centre"], {name: arrays[name] for name in described["members"]}, arrays["join"], encoder
+        )
+
+
+def _folds(patients: np.ndarray) -> np.ndarray:
+    return hashes(patients, seed=1) % FOLDS
+
+
+def _fit_member(name: str, views: Views, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    kept = [np.flatnonzero(folds != fold) for fold in range(FOLDS)]
+    if name == _SENTENCES:
+        return np.array([fit_sentences(views.sentences.take(notes), labels[notes]) for notes in kept])
+    view, settings = _SVMS[name]
+    inputs, learner = views.of_notes(view), LinearSVC(**settings, random_state=0)
+
+    def fit(own: csr_matrix, labels: np.ndarray) -> np.ndarray:
+        if view != "phrases":
+            return np.column_stack([fit_line(learner, own, label) for label in labels.T])
+        ratios = naive_bayes_ratios(own, labels).T
+        lines = (fit_line(learner, own @ diags(ratio), label) for ratio, label in zip(ratios, labels.T, strict=True))
+        return np.column_stack(
+            [line * np.append(ratio, np.float32(1)) for line, ratio in zip(lines, ratios, strict=True)]
+        )
+
+    return np.ascontiguousarray([fit(inputs[notes], labels[notes]) for notes in kept])
+
+
+def _join_inputs(scores: np.ndarray) -> csr_matrix:
+    """For each note and label: its scores, how far they are behind the note's best label, and which label it is."""
+    notes, labels, members = scores.shape
+    levelled = scores * np.append(0.25, np.ones(members - 1))  # log-odds run about four times as far as margins
+    mean = levelled.mean(axis=-1)
+    dense = np.dstack([levelled, mean - mean.max(axis=1, keepdims=True), mean**2]).reshape(notes * labels, -1)
+    return hstack([csr_matrix(dense), kron(np.ones((notes, 1)), identity(labels))], "csr")
+
+
+def _choose_encoder(course: Course, notes: Corpus) -> Encoder | None:
+    """The first that should fit in the time. That is worked out, and not timed, so a busy machine chooses the same."""
+    tokens = sum(map(len, notes.texts)) / _CHARACTERS_A_TOKEN
+    for name in course.frozen_encoders:
+        try:
+            encoder = Encoder(name)
+        except Refusal as refusal:
+            course.remark(f"does without one encoder. {refusal}")
+            continue
+        seconds = tokens * encoder.operations_a_token / _OPERATIONS_A_SECOND[encoder.hardware.device]
+        if seconds < _ENCODING_SHARE * course.budget:
+            return encoder
+        course.remark(f"does without the encoder {name}: it would take about {seconds / 60:,.0f} minutes.")
+    return None
+
+
+def _encoding(encoder: Encoder | None, course: Course) -> Encode | None:
+    def encode(sentences: Sequence[str]) -> np.ndarray:
+        assert encoder is not None
+        blocks = []
+        for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
+            course.say(f"  encoded {start:,} of {len(sentences):,} sentences")
+            blocks.append(encoder.encode(sentences[start : start + _SENTENCES_AT_ONCE]))
+        return np.concatenate(blocks)
+
+    return encode if encoder else None

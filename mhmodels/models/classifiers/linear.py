@@ -1,0 +1,86 @@
+"""The paper's logistic regression and SVM: one for each label, on TF-IDF weighted words."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+from scipy.sparse import csr_matrix
+from scipy.special import expit
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+
+from mhmodels.models.classifiers import tokens
+from mhmodels.models.classifiers.classifier import Classifier, Course, Texts
+from mhmodels.models.classifiers.measures import best_threshold
+from mhmodels.models.classifiers.terms import Terms, count_terms
+
+_CERTAIN = 3.0  # the margin of a label that all or none of the notes have
+
+
+def fit_line(learner: Any, inputs: csr_matrix, labels: np.ndarray) -> np.ndarray:
+    """A weight for each input, and then the intercept."""
+    if labels.all() or not labels.any():
+        return np.append(np.zeros(inputs.shape[1]), _CERTAIN if labels.any() else -_CERTAIN).astype(np.float32)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        learner.fit(inputs, labels)
+    return np.append(learner.coef_[0], learner.intercept_).astype(np.float32)
+
+
+@dataclass
+class _Linear(Classifier):
+    terms: Terms
+    weights: np.ndarray
+    read: ClassVar[Callable[[str], list[str]]]
+    strengths: ClassVar[tuple[float, ...]]  # the values of C to choose from, on the validation notes
+
+    @staticmethod
+    def learner(strength: float, seed: int) -> Any:
+        raise NotImplementedError
+
+    @classmethod
+    def fit(cls, course: Course) -> Self:
+        counts = count_terms(course.train.texts, cls.read)
+        terms = Terms.fit(counts)
+        inputs, checked = terms.tf_idf(counts), terms.tf_idf(count_terms(course.validation.texts, cls.read))
+        tried = [
+            np.column_stack(
+                [fit_line(cls.learner(strength, course.seed), inputs, own) for own in course.train.labels.T]
+            )
+            for strength in cls.strengths
+        ]
+        labels = course.validation.labels
+        return cls(terms, max(tried, key=lambda each: best_threshold(checked @ each[:-1] + each[-1], labels, 1)[1]))
+
+    def probabilities(self, texts: Texts, patients: np.ndarray | None = None) -> np.ndarray:
+        return expit(self.terms.tf_idf(count_terms(texts, type(self).read)) @ self.weights[:-1] + self.weights[-1])
+
+    def save(self, folder: Path) -> None:
+        save_file({**vars(self.terms), "weights": self.weights}, folder / "linear.safetensors")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        arrays = load_file(folder / "linear.safetensors")
+        return cls(Terms(arrays["buckets"], arrays["rarity"]), arrays["weights"])
+
+
+class Logistic(_Linear):
+    read, strengths = tokens.words, (1, 10, 100)
+
+    @staticmethod
+    def learner(strength: float, seed: int) -> Any:
+        return LogisticRegression(alpha=1 / strength, solver="newton-cg")
+
+
+class Svm(_Linear):
+    """Its probabilities are only its margins, squashed."""
+
+    read, strengths = tokens.stems, (0.1, 0.3, 1, 3)
+
+    @staticmethod
+    def learner(strength: float, seed: int) -> Any:
+        return LinearSVC(C=strength, random_state=seed)

@@ -1,0 +1,82 @@
+"""The ways in which `fusion` sees notes: by their stems, pairs of stems, runs of letters and sentence vectors."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import chain, pairwise
+
+import numpy as np
+from scipy.sparse import csr_matrix, hstack
+from sklearn.preprocessing import normalize
+
+from mhmodels.models.classifiers.classifier import Texts
+from mhmodels.models.classifiers.sentence_model import Sentences
+from mhmodels.models.classifiers.terms import Terms, count_terms
+from mhmodels.models.classifiers.tokens import stems, words
+from mhmodels.models.encoder.sentences import sentences
+
+Encode = Callable[[Sequence[str]], np.ndarray]
+_LETTERS, _LETTER_WEIGHT, _VECTOR_WEIGHT, _MOST_TERMS = 5, 0.4, 2.0, 100_000
+
+
+def _phrases(text: str) -> list[str]:
+    own = stems(text)
+    return [*own, *map(" ".join, pairwise(own))]
+
+
+@lru_cache(maxsize=200_000)
+def _runs(word: str) -> tuple[str, ...]:
+    spaced = f" {word[:60]} "
+    return tuple(spaced[at : at + _LETTERS] for at in range(max(1, len(spaced) - _LETTERS + 1)))
+
+
+def _letters(text: str) -> list[str]:
+    return list(chain.from_iterable(map(_runs, words(text))))
+
+
+READERS = {"stems": stems, "phrases": _phrases, "letters": _letters}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Some notes' sentences, before anything has been learnt from them."""
+
+    counts: Mapping[str, csr_matrix]
+    vectors: np.ndarray
+    of_notes: csr_matrix
+
+    @classmethod
+    def of(cls, texts: Texts, encode: Encode | None) -> Reading:
+        parts = [sentences(text) or [""] for text in texts]
+        flat, starts = list(chain.from_iterable(parts)), np.cumsum([0, *map(len, parts)])
+        return cls(
+            {name: count_terms(flat, read) for name, read in READERS.items()},
+            encode(flat).astype(np.float32) if encode else np.zeros((len(flat), 0), np.float32),
+            csr_matrix((np.ones(len(flat), np.float32), np.arange(len(flat)), starts)),
+        )
+
+    def terms(self) -> dict[str, Terms]:
+        return {name: Terms.fit(self.of_notes @ counts, 2, _MOST_TERMS) for name, counts in self.counts.items()}
+
+
+@dataclass(frozen=True)
+class Views:
+    reading: Reading
+    terms: Mapping[str, Terms]
+    centre: np.ndarray  # the mean vector
+
+    @cached_property
+    def sentences(self) -> Sentences:
+        phrases, letters = (self.terms[name].known(self.reading.counts[name]).sign() for name in ("phrases", "letters"))
+        vectors = _VECTOR_WEIGHT * _unit(self.reading.vectors - self.centre)
+        return Sentences(hstack([phrases, _LETTER_WEIGHT * letters], "csr"), vectors, self.reading.of_notes)
+
+    def of_notes(self, name: str) -> csr_matrix:
+        if name == "vector":
+            return csr_matrix(_unit(self.reading.of_notes @ self.sentences.vectors))
+        counts = self.reading.of_notes @ self.reading.counts[name]
+        return self.terms[name].known(counts).sign() if name == "phrases" else self.terms[name].tf_idf(counts)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return normalize(vectors) if vectors.size else vectors

@@ -1,0 +1,66 @@
+"""The paper's best model: a hybrid network of its own for patients with a note, the structured network otherwise."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from mhmodels.models.crisis.model import Lesson, Model, Params
+from mhmodels.models.crisis.networks import HybridNetwork, StructuredNetwork
+from mhmodels.models.crisis.rows import Rows
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+
+def _has_note(rows: Rows) -> np.ndarray:
+    assert rows.notes is not None
+    return rows.notes.age_of_latest(rows.patients, rows.weeks, encoded=True) >= 0
+
+
+@dataclass
+class Ensemble(Model):
+    hybrid: Model
+    structured: Model
+
+    def __post_init__(self) -> None:
+        self.features = self.structured.features
+
+    @property
+    def reads_vectors(self) -> bool:
+        return True
+
+    @classmethod
+    def defaults(cls, lesson: Lesson) -> Params:
+        return HybridNetwork.defaults(lesson)
+
+    @classmethod
+    def suggest(cls, trial: Trial) -> Params:
+        return HybridNetwork.suggest(trial)
+
+    @classmethod
+    def fit(cls, lesson: Lesson, params: Params) -> Self:
+        return cls(HybridNetwork.fit(lesson, params, only=_has_note), lesson.trained["struct_dnn"])
+
+    def margin(self, rows: Rows) -> np.ndarray:
+        has_note = _has_note(rows)
+        margins = self.hybrid.margin(rows)
+        margins[~has_note] = self.structured.margin(rows.take(~has_note))
+        return margins
+
+    def contributions(self, rows: Rows) -> np.ndarray:
+        """The two networks start from different averages. That difference is due to having no note."""
+        hybrid = self.hybrid.contributions(rows)
+        structured = self.structured.contributions(rows)
+        rest = self.structured.margin(rows) - structured.sum(axis=1) - (self.hybrid.margin(rows) - hybrid.sum(axis=1))
+        return np.where(_has_note(rows)[:, None], hybrid, np.column_stack([structured, rest]))
+
+    def save(self, folder: Path) -> None:
+        for name, member in ("hybrid", self.hybrid), ("structured", self.structured):
+            (folder / name).mkdir()
+            member.save(folder / name)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(HybridNetwork.load(folder / "hybrid"), StructuredNetwork.load(folder / "structured"))

@@ -1,0 +1,110 @@
+"""Which sentences raised a score: each is taken out of its note in turn, and the patient is scored again."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mhmodels.models.crisis.model import Model
+from mhmodels.models.crisis.notes import HISTORY_WEEKS, Notes
+from mhmodels.models.crisis.rows import Rows
+from mhmodels.models.encoder.sentences import sentences
+
+Encode = Callable[[Sequence[str]], np.ndarray]
+MOST_QUOTES = 3
+_LATEST_NOTES = 8
+_MOST_SENTENCES = 80  # of one note
+_SMALLEST_EFFECT = 0.005  # in log-odds
+
+
+@dataclass(frozen=True)
+class Evidence:
+    row: int
+    note: int
+    sentence: str
+    effect: float  # how far the margin falls without it
+
+
+@dataclass(frozen=True)
+class _Cut:
+    """A row's notes, with one sentence out of one of them."""
+
+    row: int
+    history: np.ndarray
+    note: int
+    sentence: str
+    rest: str
+
+
+def needs_encoder(model: Model) -> bool:
+    """A model that reads the words too is traced through those alone, which is far cheaper."""
+    return model.reads_vectors and not model.reads_text
+
+
+def strongest_sentences(model: Model, rows: Rows, quotable: np.ndarray, encode: Encode | None) -> Iterator[Evidence]:
+    """A few for each row, strongest first. `quotable` says which notes they may come from."""
+    for block in rows.blocks(100):
+        some = rows.take(block)
+        if cuts := list(_cuts(model, some, quotable)):
+            of_row = np.array([cut.row for cut in cuts])
+            effects = model.margin(some)[of_row] - model.margin(_without(some, cuts, encode))
+            kept: dict[int, dict[str, Evidence]] = {}
+            for at in np.lexsort((-effects, of_row)):
+                cut, effect = cuts[at], float(effects[at])
+                if effect >= _SMALLEST_EFFECT and len(own := kept.setdefault(cut.row, {})) < MOST_QUOTES:
+                    own.setdefault(cut.sentence, Evidence(block.start + cut.row, cut.note, cut.sentence, effect))
+            yield from (evidence for own in kept.values() for evidence in own.values())
+
+
+def _cuts(model: Model, rows: Rows, quotable: np.ndarray) -> Iterator[_Cut]:
+    notes = rows.notes
+    assert notes is not None and notes.texts is not None
+    latest = notes.age_of_latest(rows.patients, rows.weeks, encoded=True)
+    pairs = notes.between(rows.patients, rows.weeks, np.maximum(latest, HISTORY_WEEKS - 1))
+    is_read = pairs.age < HISTORY_WEEKS
+    if needs_encoder(model):
+        is_read = (pairs.age == latest[pairs.row]) & (notes.vector_of[pairs.note] >= 0)
+    for row in range(len(rows)):
+        own = pairs.row == row
+        history = pairs.note[own]
+        for note in pairs.note[own & is_read & quotable[pairs.note]][-_LATEST_NOTES:].tolist():
+            parts = sentences(notes.texts[note])
+            for sentence in list(dict.fromkeys(parts))[:_MOST_SENTENCES]:
+                yield _Cut(row, history, note, sentence, "\n".join(part for part in parts if part != sentence))
+
+
+def _without(rows: Rows, cuts: Sequence[_Cut], encode: Encode | None) -> Rows:
+    """Each cut becomes a patient of its own. A note with nothing left of it is gone."""
+    notes = rows.notes
+    assert notes is not None and notes.texts is not None
+    histories = [cut.history if cut.rest else cut.history[cut.history != cut.note] for cut in cuts]
+    copied, patients = np.concatenate(histories), np.repeat(np.arange(len(cuts)), list(map(len, histories)))
+    changed = np.flatnonzero(copied == np.array([cut.note for cut in cuts])[patients])
+    shortened = [cut for cut in cuts if cut.rest]
+    texts, vector_of, vectors = notes.texts.gather(copied), notes.vector_of[copied], notes.vectors
+    if shortened:
+        texts = texts.scatter(changed, [cut.rest for cut in shortened])
+    if shortened and encode:
+        vector_of[changed] = len(vectors) + np.arange(len(changed))
+        vectors = np.vstack([vectors, _shortened_vectors(notes, shortened, encode)])
+    dated = (column[copied] for column in (notes.own_weeks, notes.known_weeks, notes.in_crisis))
+    own_weeks, known_weeks, in_crisis = dated
+    edited = Notes(patients, own_weeks, known_weeks, in_crisis, vector_of, vectors, texts)
+    return replace(rows.take(np.array([cut.row for cut in cuts])), patients=np.arange(len(cuts)), notes=edited)
+
+
+def _shortened_vectors(notes: Notes, cuts: Sequence[_Cut], encode: Encode) -> np.ndarray:
+    """A note's vector is a mean over its tokens, so it moves about as the mean of its sentences' own vectors does.
+
+    That takes one pass of the encoder over each note, where encoding every shortened note would take one a sentence.
+    """
+    assert notes.texts is not None
+    parts = {note: sentences(notes.texts[note]) for note in {cut.note for cut in cuts}}
+    distinct = sorted({sentence for own in parts.values() for sentence in own})
+    alone = dict(zip(distinct, encode(distinct).astype(np.float32), strict=True))
+
+    def mean(chosen: Sequence[str]) -> np.ndarray:
+        return np.average([alone[each] for each in chosen], axis=0, weights=list(map(len, chosen)))
+
+    moves = [mean([each for each in parts[cut.note] if each != cut.sentence]) - mean(parts[cut.note]) for cut in cuts]
+    return (notes.vectors[notes.vector_of[[cut.note for cut in cuts]]] + np.array(moves)).astype(np.float16)

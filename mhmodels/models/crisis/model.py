@@ -1,0 +1,99 @@
+"""What every crisis model can do."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from mhmodels.models.crisis.rows import Rows
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+Params = Mapping[str, Any]
+NOTE_WORDING = "note_wording"  # all that a model reads in the notes' text, as one reason
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """What a model learns from. `fit` may have sampled negatives. `tune` is later, and at the true prevalence."""
+
+    fit: Rows
+    tune: Rows
+    seed: int = 0
+    deadline: float = math.inf  # on the monotonic clock
+    report: Callable[[int, float], None] = lambda step, loss: None  # raises, to prune a trial
+    trained: Mapping[str, Model] = field(default_factory=dict)  # the models fitted so far, for others to reuse
+    _kept: dict[str, Any] = field(default_factory=dict)
+
+    def is_out_of_time(self) -> bool:
+        return time.monotonic() > self.deadline
+
+    def once[Kept](self, name: str, make: Callable[[], Kept]) -> Kept:
+        """For work that is the same in every trial."""
+        if name not in self._kept:
+            self._kept[name] = make()
+        kept: Kept = self._kept[name]
+        return kept
+
+    def on(self, fit: Rows, tune: Rows) -> Lesson:
+        return replace(self, fit=fit, tune=tune, _kept={})
+
+    @property
+    def watch(self) -> Rows:
+        """The rows that decide when to stop: `tune`, with its negatives thinned as those of `fit` are."""
+
+        def thin() -> Rows:
+            kept = np.random.default_rng(self.seed).random(len(self.tune)) < self.fit.negative_share
+            return self.tune.take(kept | (self.tune.labels == 1))
+
+        return self.once("watch", thin)
+
+
+class Model(ABC):
+    features: tuple[str, ...]  # the structured features that it reads
+
+    @classmethod
+    def defaults(cls, lesson: Lesson) -> Params:
+        return {}
+
+    @classmethod
+    def suggest(cls, trial: Trial) -> Params:
+        """Settings to try. A model with no defaults has nothing to tune."""
+        return {}
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, lesson: Lesson, params: Params) -> Self: ...
+
+    @property
+    def reads_vectors(self) -> bool:
+        return False
+
+    @property
+    def reads_text(self) -> bool:
+        return False
+
+    @property
+    def explained(self) -> tuple[str, ...]:
+        return (*self.features, NOTE_WORDING) if self.reads_vectors or self.reads_text else self.features
+
+    @abstractmethod
+    def margin(self, rows: Rows) -> np.ndarray:
+        """Each row's score on the scale of log-odds, before calibration."""
+
+    @abstractmethod
+    def contributions(self, rows: Rows) -> np.ndarray:
+        """A column for each name in `explained`. With one constant for all rows, they add up to the margin."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path) -> Self: ...

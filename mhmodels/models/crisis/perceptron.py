@@ -1,0 +1,111 @@
+"""The paper's feed-forward network, and the one loop that trains it on CUDA or the CPU."""
+
+import copy
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from mhmodels.models.crisis.model import Lesson, Params
+from mhmodels.models.encoder.hardware import device
+from mhmodels.models.metrics.ranking import log_losses
+
+DEVICE = torch.device(device())
+Batches = Callable[[np.ndarray], np.ndarray]  # from row numbers to the network's input
+_PATIENCE = 4
+_LOOKS_AN_EPOCH = 2
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The input is the structured features, then the note vector, then the weeks since that note."""
+
+    structured: int
+    text: int
+    width: int
+    layers: int
+    dropout: float
+
+
+@dataclass(frozen=True)
+class Examples:
+    batches: Batches
+    labels: np.ndarray
+    chosen: np.ndarray  # the row numbers to use
+
+
+def _layer(inputs: int, outputs: int, dropout: float) -> nn.Module:
+    linear = nn.Linear(inputs, outputs)
+    nn.init.xavier_uniform_(linear.weight)
+    nn.init.zeros_(linear.bias)
+    return nn.Sequential(linear, nn.ReLU(), nn.Dropout(dropout))
+
+
+class Perceptron(nn.Module):
+    """Each kind of input has a layer of its own, half as wide as the layers that follow their joining."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+        self.sizes = [size for size in (shape.structured, shape.text) if size]
+        self.branches = nn.ModuleList(_layer(size, shape.width // 2, shape.dropout) for size in self.sizes)
+        widths = [len(self.sizes) * (shape.width // 2) + bool(shape.text), *[shape.width] * shape.layers]
+        self.hidden = nn.Sequential(*(_layer(inputs, outputs, shape.dropout) for inputs, outputs in pairwise(widths)))
+        self.output = nn.Linear(widths[-1], 1)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        *parts, weeks_since_note = inputs.split([*self.sizes, inputs.shape[1] - sum(self.sizes)], dim=1)
+        joined = [branch(part) for branch, part in zip(self.branches, parts, strict=True)]
+        log_odds: Tensor = self.output(self.hidden(torch.cat([*joined, weeks_since_note], dim=1)))
+        return log_odds.squeeze(1)
+
+
+def predict(network: nn.Module, batches: Batches, chosen: np.ndarray) -> np.ndarray:
+    network.eval()
+    with torch.inference_mode():
+        blocks = np.array_split(chosen, len(chosen) // 4096 + 1)
+        return (
+            torch.cat([network(torch.from_numpy(batches(block)).to(DEVICE)) for block in blocks]).double().cpu().numpy()
+        )
+
+
+def fit_perceptron(shape: Shape, fit: Examples, watch: Examples, lesson: Lesson, params: Params) -> Perceptron:
+    """Keeps a moving average of the weights, and returns the one that did best on the watched rows."""
+    torch.manual_seed(lesson.seed)
+    random, labels = np.random.default_rng(lesson.seed), torch.tensor(fit.labels, dtype=torch.float32)
+    network = Perceptron(shape).to(DEVICE)
+    nn.init.constant_(network.output.bias, float(labels[fit.chosen].mean().logit()))
+    optimiser = torch.optim.AdamW(
+        network.parameters(), params["learning_rate"], weight_decay=params["weight_decay"], fused=True
+    )
+    steps = math.ceil(len(fit.chosen) / params["batch_size"])
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 2 / (steps + 2)))
+    looks = (
+        part
+        for _ in range(params["epochs"])
+        for part in np.array_split(random.permutation(fit.chosen), _LOOKS_AN_EPOCH)
+    )
+    best, lowest, best_look = network, math.inf, 0
+    for look, part in enumerate(looks):
+        network.train()
+        for batch in np.array_split(part, math.ceil(steps / _LOOKS_AN_EPOCH)):
+            log_odds = network(torch.from_numpy(fit.batches(batch)).to(DEVICE))
+            optimiser.zero_grad()
+            nn.functional.binary_cross_entropy_with_logits(log_odds, labels[batch].to(DEVICE)).backward()
+            optimiser.step()
+            average.update_parameters(network)
+            if lesson.is_out_of_time():
+                break
+        margins = predict(average, watch.batches, watch.chosen)
+        loss = float(log_losses(margins, watch.labels[watch.chosen]).mean())
+        if loss < lowest:
+            best, lowest, best_look = copy.deepcopy(average.get_submodule("module")), loss, look  # type: ignore[assignment]
+        if look - best_look >= _PATIENCE or lesson.is_out_of_time():
+            break
+        lesson.report(look, lowest)
+    return best.eval()

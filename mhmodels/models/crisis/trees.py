@@ -1,0 +1,137 @@
+"""Boosted trees on the structured features."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import xgboost as xgb
+
+from mhmodels.models.crisis.model import Lesson, Model, Params
+from mhmodels.models.crisis.rows import Chosen, Rows
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+_MOST_TREES = 3000
+_BINS = 64
+_PATIENCE = 2.0  # in rounds times the learning rate, so that a slow learner waits longer
+
+
+def _dense(rows: Rows, names: Sequence[str], chosen: Chosen = slice(None)) -> np.ndarray:
+    """Puts "empty" at one end of each feature's range, where one split parts it from the rest.
+
+    With no gaps XGBoost keeps a byte a cell in place of four, and grows trees faster.
+    """
+    values = rows.columns(names, chosen)
+    ends = np.array([1e6 if name.startswith("weeks_since") else -1e6 for name in names], np.float32)
+    return np.where(np.isnan(values), ends, values)
+
+
+class _Blocks(xgb.DataIter):
+    """Feeds XGBoost a block at a time, so that it never needs a second copy of the rows."""
+
+    def __init__(self, rows: Rows) -> None:
+        super().__init__()
+        self._rows = rows
+        self.reset()
+
+    def reset(self) -> None:
+        self._blocks = self._rows.blocks(50_000)
+
+    def next(self, input_data: Callable[..., None]) -> bool:
+        rows, block = self._rows, next(self._blocks, None)
+        if block is not None:
+            input_data(data=_dense(rows, rows.names, block), label=rows.labels[block], feature_names=rows.names)
+        return block is not None
+
+
+class _Progress(xgb.callback.TrainingCallback):
+    def __init__(self, lesson: Lesson, learning_rate: float) -> None:
+        self._lesson, self._rate = lesson, learning_rate
+
+    def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+        # Trials are compared when they have learnt equally far, not after equally many trees.
+        if (step := int((epoch + 1) * self._rate)) > int(epoch * self._rate):
+            self._lesson.report(step, evals_log["watch"]["logloss"][-1])
+        return self._lesson.is_out_of_time()
+
+
+def matrices(lesson: Lesson) -> tuple[xgb.DMatrix, xgb.DMatrix]:
+    fit = xgb.QuantileDMatrix(_Blocks(lesson.fit), max_bin=_BINS)
+    watch = lesson.watch
+    return fit, xgb.DMatrix(_dense(watch, watch.names), watch.labels, feature_names=watch.names)
+
+
+def boost(fit: xgb.DMatrix, watch: xgb.DMatrix, lesson: Lesson, params: Params) -> xgb.Booster:
+    """Adds trees until the watched rows stop improving."""
+    device = "cuda" if Path("/dev/nvidiactl").exists() and xgb.build_info()["USE_CUDA"] else "cpu"
+    booster = xgb.train(
+        {"objective": "binary:logistic", "max_bin": _BINS, "seed": lesson.seed, "device": device, **params},
+        fit,
+        _MOST_TREES,
+        evals=[(watch, "watch")],
+        early_stopping_rounds=round(_PATIENCE / params["learning_rate"]),
+        callbacks=[_Progress(lesson, params["learning_rate"])],
+        verbose_eval=False,
+    )
+    best = booster[: int(booster.attr("best_iteration") or booster.num_boosted_rounds() - 1) + 1]
+    best.set_param({"device": "cpu"})
+    return best
+
+
+@dataclass
+class Trees(Model):
+    booster: xgb.Booster
+
+    def __post_init__(self) -> None:
+        self.features = tuple(self.booster.feature_names or ())
+
+    @classmethod
+    def defaults(cls, lesson: Lesson) -> Params:
+        """More crises bear deeper trees."""
+        crises = int(lesson.fit.labels.sum()) / 4
+        return {
+            "learning_rate": 0.05 if crises < 20_000 else 0.1,
+            "max_depth": 3 + (crises > 5_000) + (crises > 20_000),
+            "min_child_weight": min(30.0, max(1.0, crises / 30)),
+            "subsample": 0.8,
+            "colsample_bytree": 0.2,
+            "reg_lambda": 50.0,
+        }
+
+    @classmethod
+    def suggest(cls, trial: Trial) -> Params:
+        return {
+            "learning_rate": trial.suggest_float("learning_rate", 0.02, 0.2, log=True),
+            "max_depth": trial.suggest_int("max_depth", 2, 12),
+            "min_child_weight": trial.suggest_float("min_child_weight", 1, 300, log=True),
+            "subsample": trial.suggest_float("subsample", 0.5, 1),
+            "colsample_bytree": trial.suggest_float("colsample_bytree", 0.1, 0.8),
+            "reg_lambda": trial.suggest_float("reg_lambda", 1, 1000, log=True),
+        }
+
+    @classmethod
+    def fit(cls, lesson: Lesson, params: Params) -> Self:
+        fit, watch = lesson.once("matrices", lambda: matrices(lesson))
+        return cls(boost(fit, watch, lesson, params))
+
+    def margin(self, rows: Rows) -> np.ndarray:
+        blocks = (_dense(rows, self.features, block) for block in rows.blocks())
+        return np.concatenate(
+            [self.booster.inplace_predict(block, predict_type="margin") for block in blocks], dtype=np.float64
+        )
+
+    def contributions(self, rows: Rows) -> np.ndarray:
+        """TreeSHAP, by XGBoost itself."""
+        matrix = xgb.DMatrix(_dense(rows, self.features), feature_names=self.features)
+        shares = self.booster.predict(matrix, pred_contribs=True).reshape(len(rows), len(self.features) + 1)
+        return shares[:, :-1].astype(np.float64)
+
+    def save(self, folder: Path) -> None:
+        self.booster.save_model(folder / "trees.ubj")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(xgb.Booster(model_file=folder / "trees.ubj"))

@@ -1,0 +1,109 @@
+"""Encoding the notes that have no vector yet."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from mhmodels.core import progress
+from mhmodels.core.errors import Refusal
+from mhmodels.models.backlog import Backlog, Waiting
+from mhmodels.store import vectors
+from mhmodels.store.connection import Connection, Warehouse
+from mhmodels.store.vectors import StoredEncoder
+
+if TYPE_CHECKING:
+    from mhmodels.models.encoder.encoder import Encoder
+
+# A commit holds about this much work, whatever the model and the machine.
+_COMMIT_SECONDS = 8.0
+_FEWEST_BYTES, _MOST_BYTES = 4_000, 4_000_000
+_BYTES_FOR_A_TEXT = 100  # what even the shortest costs to run and to store
+
+
+@dataclass(frozen=True)
+class EncodeReport:
+    """Counts are of distinct texts. `encoded` and `waiting` are this shard's."""
+
+    encoded: int
+    waiting: int
+    deleted: int = 0
+
+    def render(self) -> str:
+        lines = [f"Texts encoded: {self.encoded:,}. Still waiting: {self.waiting:,}."]
+        if self.deleted:
+            lines.append(f"Vectors deleted because their text is gone: {self.deleted:,}.")
+        if self.waiting:
+            lines.append("Run `mhmodels encode` again to go on.")
+        return "\n".join(lines)
+
+
+def known_encoder(warehouse: Warehouse) -> StoredEncoder | None:
+    """The configured encoder, if it has any vectors. This needs neither torch nor the network."""
+    with warehouse.connect() as connection:
+        return _known(connection, warehouse.settings.encoder)
+
+
+def encode(warehouse: Warehouse, *, shard: int = 0, shards: int = 1, minutes: float | None = None) -> EncodeReport:
+    """It takes no lock, so loads and builds go ahead. `minutes` counts from when the model has loaded."""
+    if not 0 <= shard < shards:
+        raise Refusal(f"There is no shard {shard}/{shards}. Shards count from 0: two workers take 0/2 and 1/2.")
+    if minutes is not None and not minutes > 0:
+        raise Refusal("--minutes must be more than 0.")
+    name = warehouse.settings.encoder
+    with warehouse.connect() as connection:
+        deleted = vectors.delete_orphans(connection)
+        if not Backlog(connection, _known(connection, name), shard, shards).count():
+            return EncodeReport(0, 0, deleted)
+
+        progress.say(f"Loading the encoder {name} ...")
+        from mhmodels.models.encoder.encoder import Encoder
+
+        encoder = Encoder(name)
+        stored = vectors.register(connection, encoder.identity, name, encoder.dimension)
+        backlog = Backlog(connection, stored, shard, shards)
+        encoded = _work_through(backlog, encoder, stored, time.monotonic() + 60 * (minutes or math.inf))
+        vectors.analyze(connection)
+        return EncodeReport(encoded, backlog.count(), deleted)
+
+
+def _known(connection: Connection, name: str) -> StoredEncoder | None:
+    stored = vectors.encoders_with_vectors(connection)
+    if not stored:
+        return None
+    from mhmodels.models.encoder import files
+
+    if folder := files.on_disk(name):
+        identity = files.identify(folder)
+        return next((encoder for encoder in stored if encoder.identity == identity), None)
+    # Another machine does the encoding, and this one has only the name to go by.
+    return next((encoder for encoder in stored if encoder.name == name), None)
+
+
+def _work_through(backlog: Backlog, encoder: Encoder, stored: StoredEncoder, deadline: float) -> int:
+    total, encoded, size = backlog.count(), 0, float(_FEWEST_BYTES)
+    how = f"{encoder.hardware.device}, {str(encoder.precision).removeprefix('torch.')}"
+    with backlog.newest_first() as waiting, progress.bar(f"Encoding {total:,} texts ({how})", total) as advance:
+        while hashes := _take(waiting, size):
+            started = time.monotonic()
+            texts = backlog.texts(hashes)
+            vectors.store(backlog.connection, stored, list(texts), encoder.encode(list(texts.values())))
+            encoded += len(texts)
+            advance(len(hashes))
+            now = time.monotonic()
+            if now >= deadline:
+                break
+            growth = min(4.0, min(_COMMIT_SECONDS, deadline - now) / (now - started))
+            size = min(max(size * growth, _FEWEST_BYTES), _MOST_BYTES)
+    return encoded
+
+
+def _take(waiting: Iterator[Waiting], size: float) -> list[str]:
+    hashes = []
+    for text in waiting:
+        hashes.append(text.text_hash)
+        size -= text.size + _BYTES_FOR_A_TEXT
+        if size <= 0:
+            break
+    return hashes

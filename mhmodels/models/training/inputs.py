@@ -1,0 +1,88 @@
+"""Copies feature rows out of a build, as the arrays that models take."""
+
+import math
+from collections.abc import Iterable, Sequence
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from mhmodels.core.settings import Settings
+from mhmodels.core.weeks import week_number
+from mhmodels.features.catalogue import LABEL, features
+from mhmodels.features.read import LEARNABLE, Selection, as_matrix, sampled, stream
+from mhmodels.models.crisis.notes import Notes
+from mhmodels.models.crisis.rows import Rows
+from mhmodels.models.crisis.split import Part
+from mhmodels.store.connection import Connection, Warehouse
+from mhmodels.store.frames import read_frame
+from mhmodels.store.vectors import StoredEncoder, read_notes
+
+KEYS = ("patient_key", LABEL)
+_NEGATIVES_A_POSITIVE = (2, 7)  # the higher, unless that would pass:
+_MOST_ROWS = 2_000_000
+_FEWEST_NEGATIVES = 20_000
+
+
+def input_names(settings: Settings) -> tuple[str, ...]:
+    return tuple(
+        name for name, feature in features().items() if settings.ethnicity_as_input or not feature.is_ethnicity
+    )
+
+
+def to_rows(frames: Iterable[pl.DataFrame], names: Sequence[str], most_rows: int, negative_share: float = 1.0) -> Rows:
+    """The matrix is filled in place, so it is never held twice. The part left unfilled takes no memory."""
+    values, filled, keys = np.empty((most_rows, len(names)), np.float32), 0, []
+    for frame in frames:
+        values[filled : filled + frame.height] = as_matrix(frame, names)
+        filled += frame.height
+        keys.append(frame.select("week", *KEYS))
+    joined, values = pl.concat(keys), values[:filled]
+    weeks = joined["week"].replace_strict({week: week_number(week) for week in joined["week"].unique()}, default=None)
+    labels = joined[LABEL].fill_null(0).cast(pl.Int8).to_numpy()
+    return Rows(
+        tuple(names), values, joined["patient_key"].to_numpy(), weeks.cast(pl.Int32).to_numpy(), labels, negative_share
+    )
+
+
+def read_part(
+    warehouse: Warehouse, part: Part, names: Sequence[str], title: str, *, sample_seed: int | None = None
+) -> Rows:
+    """Every row that may be learnt from or, given a seed, every positive and a sample of the negatives."""
+    weeks = ", ".join(f"'{week}'" for week in part.weeks)
+    condition, share = f"{LEARNABLE} and week in ({weeks})", 1.0
+    if sample_seed is not None:
+        fewest, most = (each * part.positives for each in _NEGATIVES_A_POSITIVE)
+        share = min(1.0, max(min(most, _MOST_ROWS - part.positives), fewest, _FEWEST_NEGATIVES) / part.negatives)
+        condition += f" and ({LABEL} = 1 or {sampled(share, sample_seed)})"
+    selection = Selection(part.first, part.last, condition, share)
+    most_rows = part.positives + min(part.negatives, math.ceil(1.1 * share * part.negatives))
+    return to_rows(stream(warehouse, selection, [*KEYS, *names], title), names, most_rows, share)
+
+
+def read_model_notes(
+    connection: Connection,
+    encoder: StoredEncoder | None,
+    week: date,
+    *,
+    with_text: bool,
+    recent_weeks: int | None = None,
+    patients: Sequence[int] | None = None,
+) -> Notes:
+    frame, vectors = read_notes(
+        connection, encoder, before_week=week, recent_weeks=recent_weeks, patients=patients, with_text=with_text
+    )
+    crisis_weeks = read_frame(
+        connection, "select distinct patient_key, own_week, true as in_crisis from derived.crisis_weeks"
+    )
+    frame = frame.join(crisis_weeks, on=["patient_key", "own_week"], how="left", maintain_order="left")
+    return Notes(
+        patients=frame["patient_key"].to_numpy(),
+        own_weeks=frame["own_week"].to_numpy(),
+        known_weeks=frame["known_week"].to_numpy(),
+        in_crisis=frame["in_crisis"].fill_null(False).to_numpy(),
+        vector_of=frame["vector"].to_numpy(),
+        vectors=vectors,
+        texts=frame["text"] if with_text else None,
+        own_days=frame["own_day"].to_numpy(),
+    )

@@ -1,0 +1,77 @@
+"""Training the crisis models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from mhmodels.core import progress
+from mhmodels.models.crisis.families import BASELINES, MINUTES, TRIALS
+from mhmodels.models.crisis.split import Split
+from mhmodels.models.training.champion import Challenger, choose_champion
+from mhmodels.models.training.data import read_training_data
+from mhmodels.models.training.fitting import asked_for, fit_models, trainable
+from mhmodels.models.training.stored_models import store_model
+from mhmodels.store import registry
+from mhmodels.store.connection import Warehouse
+from mhmodels.store.registry import Version
+
+
+@dataclass(frozen=True)
+class Training:
+    split: Split
+    trained: Sequence[Version]
+    remarks: Sequence[str]
+    is_simulated: bool
+
+    def render(self) -> str:
+        fit, gate = self.split.fit, self.split.gate
+        tested = f"{gate.first} to {gate.last} (about {gate.crises:,})" if gate else "the same weeks"
+        lines = [
+            f"Fitted on {fit.first} to {fit.last} (about {fit.crises:,} crises), tested on {tested}.",
+            f"  {'model':<24} {'AUPRC':>6} {'AUROC':>6}" + ("   on simulated patients" if self.is_simulated else ""),
+        ]
+        for version in self.trained:
+            metrics = version.card["metrics"]
+            lines.append(f"  {version.model_version:<24} {metrics['auprc']:>6.3f} {metrics['auroc']:>6.3f}")
+        return "\n".join([*lines, *self.remarks])
+
+
+def train(
+    warehouse: Warehouse,
+    models: Sequence[str] = (),
+    *,
+    trials: int = TRIALS,
+    minutes: float = MINUTES,
+    until: date | None = None,
+    exclude: Sequence[tuple[date, date]] = (),
+    seed: int = 0,
+) -> Training:
+    asked = asked_for(models)
+    with warehouse.connect() as connection:
+        champion = registry.champion(connection)
+    data = read_training_data(warehouse, [*asked, *([champion.model] if champion else [])], until, exclude, seed)
+    names, remarks = trainable(data, asked, needs_a_champion=champion is None)
+
+    challengers = []
+    for fitted in fit_models(warehouse, data, names, trials, minutes, seed):
+        probabilities = fitted.model.probabilities(data.gate)
+        how = {**fitted.how, "excluded": [f"{first}:{last}" for first, last in exclude]}
+        version = store_model(warehouse, data, fitted.name, fitted.model, probabilities, how)
+        challengers.append(Challenger(version, probabilities))
+        remarks += fitted.remarks
+    remarks += choose_champion(warehouse, data, challengers)
+    return Training(data.split, [challenger.version for challenger in challengers], remarks, data.build.is_simulated)
+
+
+def tuning_groups(models: Sequence[str]) -> list[list[str]]:
+    """`ensemble_dnn` is tuned with `struct_dnn`, which is half of it."""
+    asked = [name for name in asked_for(models) if name not in BASELINES]
+    paired = ["struct_dnn", "ensemble_dnn"] if "ensemble_dnn" in asked else []
+    return [group for group in (paired, *([name] for name in asked if name not in paired)) if group]
+
+
+def tune_models(warehouse: Warehouse, models: Sequence[str], *, trials: int, minutes: float) -> None:
+    """Leaves only the studies, from which `train` goes on."""
+    data = read_training_data(warehouse, models, None, (), 0)
+    for fitted in fit_models(warehouse, data, [name for name in models if not data.why_not(name)], trials, minutes, 0):
+        progress.say(f"{fitted.name} has {fitted.how['trials']} trials.")

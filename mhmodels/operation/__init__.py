@@ -1,1 +1,0 @@
-"""Running unattended: the inbox, who may read what, and what is kept."""

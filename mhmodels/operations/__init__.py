@@ -1,0 +1,1 @@
+"""Running the system: the weekly job, the inbox, Airflow, status, roles, backups and erasure."""

@@ -1,0 +1,192 @@
+"""Erasing a patient."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from mhmodels.core import progress
+from mhmodels.core.errors import Refusal
+from mhmodels.core.plurals import counted
+from mhmodels.core.settings import Settings
+from mhmodels.operations import inbox
+from mhmodels.operations.erase_from_files import erase_from_files
+from mhmodels.reports.classifiers.review import dropping_items
+from mhmodels.reports.pages import patient_page
+from mhmodels.store import builds, purge, vectors
+from mhmodels.store.connection import Connection, Warehouse, execute, rows, transaction, value
+from mhmodels.store.forget_ledger import FILE, KEYS, Ledger
+from mhmodels.store.locks import Lock, holding
+from mhmodels.store.migrate import SCHEMAS
+
+
+@dataclass(frozen=True)
+class Erasure:
+    records: int  # 0 if the patient was forgotten already
+    rows: int
+    files: int
+    models: Sequence[str]  # that may have learnt from the patient
+    inbox_folders: int
+    unreached_backups: Sequence[str]
+    home: Path
+    is_own_server: bool
+
+    def render(self) -> str:
+        lines = [
+            f"Erased {self.rows:,} rows of {counted(self.records, 'record')}, and took the patient out of "
+            f"{self.files:,} files. ops.forgotten has the audit entry, and later loads will leave them out."
+            if self.records
+            else "This patient is forgotten already.",
+            purge.ADMINISTRATORS_STEPS if self.is_own_server else "Postgres's files and write-ahead log are cleared.",
+        ]
+        if self.models:
+            lines.append(
+                f"These models were trained on data that included the patient: {', '.join(self.models)}. "
+                "`mhmodels train` and `mhmodels notes train` make new ones, and MHMODELS_KEEP_MODELS_WEEKS deletes old."
+            )
+        loaded = f" The inbox still has {counted(self.inbox_folders, 'loaded extract')}." * bool(self.inbox_folders)
+        lines.append(
+            f"Extracts, and files that were copied elsewhere, are not reached.{loaded} "
+            "A backup keeps the rows until it is restored."
+        )
+        lines += [
+            f"Copy {FILE} and {KEYS} from {self.home} into the backup that was at {folder}."
+            for folder in self.unreached_backups
+        ]
+        return "\n".join(lines)
+
+
+def forget(warehouse: Warehouse, patient_id: str, by: str) -> Erasure:
+    """If it is cut short, the same command again finishes the job."""
+    settings, patient_id = warehouse.settings, patient_id.strip()
+    with _alone(warehouse) as connection:
+        ledger, ids = Ledger.open(connection, settings), _records(connection, [patient_id])
+        is_found = " or ".join(
+            f"exists (select from {table} where patient_id = any(%(ids)s))" for table in _tables(connection)
+        )
+        if not value(connection, f"select {is_found}", {"ids": ids}):
+            if patient_id not in ledger:
+                raise Refusal(
+                    "No patient has that patient_id. Case and leading zeros count, and a record number is not it."
+                )
+            ids = []
+        models = _models_trained_on(connection, ids)
+        ledger.add(ids)
+        ledger.write_to(settings.home)
+        unreached = list(_tell_backups(connection, ledger))
+        erased, files = _erase(warehouse, connection, ledger, ids, by)
+        loaded = len(inbox.loaded(connection, settings.inbox_folder())) if settings.inbox_folder().is_dir() else 0
+    return Erasure(len(ids), erased, files, models, loaded, unreached, settings.home, bool(settings.database_url))
+
+
+def forget_again(warehouse: Warehouse, backup: Path) -> int:
+    """After a restore: erases the patients who were forgotten since the backup was made, and counts their records."""
+    with _alone(warehouse) as connection:
+        ledger = Ledger.open(connection, warehouse.settings)
+        for folder in backup, warehouse.settings.home:
+            ledger.read_from(folder)
+        if not ledger.entries:
+            return 0
+        known = value(
+            connection, "select array(select patient_id from raw.patients union select patient_id from risk.scores)"
+        )
+        ids = _records(connection, [each for each in known if each in ledger])
+        ledger.add(ids)
+        ledger.write_to(warehouse.settings.home)
+        if ids:
+            _erase(warehouse, connection, ledger, ids, "a restore")
+        ledger.store(connection, "a restore")
+    return len(ids)
+
+
+@contextmanager
+def _alone(warehouse: Warehouse) -> Iterator[Connection]:
+    with warehouse.connect() as connection, ExitStack() as locks:
+        for lock in Lock.CODING, Lock.DATA, Lock.STUDY:
+            locks.enter_context(holding(connection, lock))
+        yield connection
+
+
+def _erase(warehouse: Warehouse, connection: Connection, ledger: Ledger, ids: list[str], by: str) -> tuple[int, int]:
+    """Returns the numbers of rows and files. Files go first, while the database can still say what to look for."""
+    tables, erased, files = _tables(connection), 0, 0
+    if ids:
+        with progress.bar("Erasing the patient"):
+            files = _erase_files(connection, warehouse.settings, ids)
+            with transaction(connection):
+                for table in tables:
+                    erased += execute(connection, f"delete from {table} where patient_id = any(%s)", [ids])
+                erased += vectors.delete_orphans(connection)
+                builds.discard_build(connection)
+                ledger.store(connection, by)
+    with progress.bar("Rewriting the database's files"):
+        purge.rewrite_tables(connection, [*tables, "vectors.texts", "ops.forgotten"])
+        if not warehouse.settings.database_url:
+            purge.clear_write_ahead_log(warehouse)
+    return erased, files
+
+
+def _erase_files(connection: Connection, settings: Settings, ids: list[str]) -> int:
+    notes = value(connection, "select array(select text_hash::text from raw.notes where patient_id = any(%s))", [ids])
+    folders = [settings.delivery_folder(), *map(settings.folder, ("teams", "coding", "reports"))]
+    with dropping_items(settings.folder("reports"), notes) as items:
+        files = erase_from_files(folders, {*ids, *filter(None, notes), *items})
+    for each in ids:
+        patient_page(settings.folder("patients"), each).unlink(missing_ok=True)
+    return files
+
+
+def _tell_backups(connection: Connection, ledger: Ledger) -> Iterator[str]:
+    """Yields those that could not be told."""
+    for (folder,) in rows(connection, "select folder from ops.backups order by made_at"):
+        try:
+            ledger.write_to(Path(folder))
+        except OSError, Refusal:
+            yield folder
+
+
+def _records(connection: Connection, patient_ids: list[str]) -> list[str]:
+    """These records, and every record that is merged with one of them."""
+    linked = rows(
+        connection,
+        """
+        select patient_id from ops.survivors
+        where survivor_id in (select survivor_id from ops.survivors where patient_id = any(%s))
+        """,
+        [patient_ids],
+    )
+    return sorted({*patient_ids, *(row.patient_id for row in linked)})
+
+
+def _models_trained_on(connection: Connection, ids: list[str]) -> list[str]:
+    """Crisis models learn from patients who have had a crisis, and note classifiers from those with a note."""
+    return value(
+        connection,
+        """
+        select array(
+            select model_version from ops.models where deleted_at is null and seen_until > least(
+                (select min(occurred_at) from raw.crisis_events where patient_id = any(%(ids)s)),
+                (select min(admitted_at) from raw.admissions where patient_id = any(%(ids)s))
+            )
+            union all
+            select model_version from ops.note_models where deleted_at is null and (card ->> 'data_cutoff')::date > (
+                select min(written_at) from raw.notes where patient_id = any(%(ids)s)
+            )
+        )
+        """,
+        {"ids": ids},
+    )
+
+
+def _tables(connection: Connection) -> list[str]:
+    """Found in the catalogue, so that a new table cannot be missed. Users' own tables are not ours to change."""
+    found = rows(
+        connection,
+        """
+        select attrelid::regclass::text as name from pg_attribute join pg_class on attrelid = pg_class.oid
+        where attname = 'patient_id' and relkind = 'r' and relnamespace::regnamespace::text = any(%s)
+            and relowner = (select relowner from pg_class where oid = 'raw.patients'::regclass)
+        """,
+        [[name for name in SCHEMAS if name != "derived"]],
+    )
+    return [row.name for row in found]

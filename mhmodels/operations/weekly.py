@@ -1,0 +1,92 @@
+"""The whole weekly job."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from mhmodels.core import progress
+from mhmodels.core.errors import Refusal
+from mhmodels.features.build import fix_week, reading
+from mhmodels.features.checks.check import check
+from mhmodels.lists import runs
+from mhmodels.lists.performance import drift, record_performance
+from mhmodels.lists.publish import Publication, publish_week
+from mhmodels.models.backlog import Backlog
+from mhmodels.models.crisis.families import FIRST_MODELS, known_names
+from mhmodels.models.encode import EncodeReport, encode, known_encoder
+from mhmodels.models.training.train import Training, train
+from mhmodels.operations.retention import expire_models, expire_team_files
+from mhmodels.reports.teams.deliver import write_team_files
+from mhmodels.sources.ingest import ingest
+from mhmodels.store import registry, vectors
+from mhmodels.store.connection import Warehouse
+from mhmodels.store.locks import Lock, holding
+
+_ENCODING_MINUTES = 60
+
+
+def train_first_models(warehouse: Warehouse) -> Training | None:
+    """Trains the baselines and the trees, if no model is champion yet."""
+    with warehouse.connect() as connection:
+        champion = registry.champion(connection)
+    return None if champion else train(warehouse, FIRST_MODELS, trials=0)
+
+
+def has_notes_to_encode(warehouse: Warehouse) -> bool:
+    """Whether a model in use reads vectors of the configured encoder, and some notes have none."""
+    with warehouse.connect() as connection:
+        wanted = {(version.card["encoder"] or {}).get("identity") for version in registry.in_use(connection).values()}
+        encoder = known_encoder(warehouse) if wanted - {None} else None
+        vectors.delete_orphans(connection)  # as `encode` would: words can be recovered from a withdrawn note's vector
+        return bool(encoder and encoder.identity in wanted and Backlog(connection, encoder, 0, 1).count())
+
+
+def encode_new_notes(warehouse: Warehouse) -> EncodeReport | None:
+    """Encodes for a limited time. A list never waits for a backlog."""
+    try:
+        return encode(warehouse, minutes=_ENCODING_MINUTES) if has_notes_to_encode(warehouse) else None
+    except Refusal as refusal:  # the run then says how many patients were scored without their latest notes
+        progress.warn(str(refusal))
+        return None
+
+
+def run(
+    warehouse: Warehouse,
+    extract: Path,
+    *,
+    as_of: date | None = None,
+    delta: bool | None = None,
+    allow: Collection[str] = (),
+    standard: str | None = None,
+    mapping: Path | None = None,
+    republish: str | None = None,
+) -> Iterator[str]:
+    """Yields each step's report as it finishes."""
+    yield ingest(warehouse, extract, as_of=as_of, delta=delta, allow=allow, standard=standard, mapping=mapping).render()
+    verdict = check(warehouse)
+    yield verdict.render()
+    if training := train_first_models(warehouse):
+        yield training.render()
+    if encoded := encode_new_notes(warehouse):
+        yield encoded.render()
+    yield score(warehouse, verdict.week, republish=republish).render()
+
+
+def score(
+    warehouse: Warehouse, week: date | None = None, models: Sequence[str] = (), *, republish: str | None = None
+) -> Publication:
+    if republish is not None and not republish.strip():
+        raise Refusal("--republish needs a reason, which risk.runs keeps.")
+    named, week = known_names(models), fix_week(warehouse, week)
+    with reading(warehouse, week) as (connection, build), holding(connection, Lock.PUBLISHING):
+        published = publish_week(warehouse, connection, build, week, named, republish)
+        # The list is out. If what follows is cut short, the same command again finishes it.
+        runs.withdraw_quotes(connection)
+        files = write_team_files(warehouse, connection, build, week)
+        expire_team_files(connection, warehouse.settings)
+        expire_models(connection, warehouse.settings)
+        record_performance(connection, build)
+        for warning in drift(connection, week):
+            progress.warn(warning)
+    return replace(published, summary=f"{published.summary}\n{files}")

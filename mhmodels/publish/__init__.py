@@ -1,1 +1,0 @@
-"""The tables in schema `risk`, and whether teams may have them."""

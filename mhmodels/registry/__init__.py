@@ -1,1 +1,0 @@
-"""Trained models: their files, their versions and the champion."""

@@ -1,0 +1,1 @@
+"""The note classifiers' comparison, their explanations and the clinicians' review."""

@@ -1,0 +1,60 @@
+"""Comparing the note classifiers."""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mhmodels.core import progress
+from mhmodels.core.errors import Refusal
+from mhmodels.core.files import replacing
+from mhmodels.core.formulas import escape
+from mhmodels.models.classifier_training.notes import Options, Source, train_classifiers, used_splits
+from mhmodels.models.classifiers.comparison import Result, Tested, compare
+from mhmodels.models.classifiers.corpus import Corpus
+from mhmodels.models.classifiers.families import FAMILIES
+from mhmodels.models.names import known
+from mhmodels.reports.classifiers.pages import write_comparison
+
+
+@dataclass(frozen=True)
+class Comparison:
+    results: Sequence[Result]
+    remarks: Sequence[str]
+    is_simulated: bool
+    page: Path
+
+    def render(self) -> str:
+        lines = [
+            f"{'model':<12}{'micro F1':<25}{'micro F2':<25}seconds" + "   on simulated patients" * self.is_simulated
+        ]
+        for result in self.results:
+            f1, f2 = ("{:.3f} ({:.3f} to {:.3f})".format(*result.tuned[name][:, 0]) for name in ("f1", "f2"))
+            lines.append(f"{result.name:<12}{f1:<25}{f2:<25}{result.seconds:7.0f}")
+        return "\n".join([*lines, *self.remarks, str(self.page)])
+
+
+def compare_classifiers(source: Source, models: Sequence[str], options: Options, out: Path | None) -> Comparison:
+    names, splits, remarks = known(models, FAMILIES) or list(FAMILIES), used_splits(source, options), list[str]()
+    out = out or source.settings.folder("reports", "classifiers")
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    tested = [Tested.of(trained, splits.test) for trained in train_classifiers(source, names, options, remarks)]
+    if not tested:
+        raise Refusal(" ".join(remarks))
+    with progress.bar("Resampling"):
+        results = compare(tested, splits.test)
+    _write_predictions(out / "predictions.csv", tested, splits.test)
+    write_comparison(page := out / "report.html", source.name, source.is_simulated, splits, results, remarks)
+    return Comparison(results, remarks, source.is_simulated, page)
+
+
+def _write_predictions(file: Path, tested: Sequence[Tested], test: Corpus) -> None:
+    names = np.array(test.names, object)
+    with replacing(file) as draft, draft.open("w", encoding="utf-8", newline="") as lines:
+        writer = csv.writer(lines, lineterminator="\n")
+        writer.writerow(["id", "model", "labels_f1", "labels_f2"])
+        for own in tested:
+            for note, *flags in zip(test.ids, own.predicted("f1"), own.predicted("f2"), strict=True):
+                writer.writerow(map(escape, [note, own.name, *(";".join(names[each]) for each in flags)]))

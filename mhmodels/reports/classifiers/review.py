@@ -1,0 +1,124 @@
+"""The review study: two clinicians judge a model's errors, not knowing what it or the coders said."""
+
+import json
+import secrets
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import cohen_kappa_score
+
+from mhmodels.core.errors import Refusal
+from mhmodels.core.files import replacing
+from mhmodels.models.classifiers.key_words import FALSE_NEGATIVE, FALSE_POSITIVE, Case
+from mhmodels.reports.workbooks import ITEM, Column, add_sheet, workbook
+from mhmodels.sources.contract import Category, Kind
+from mhmodels.sources.parsing.cells import Calendar
+from mhmodels.sources.parsing.forms import read_form
+from mhmodels.sources.readers.sheet import refusal
+
+_COLUMNS = (ITEM, Column("Answer", choices=("Yes", "No", "Not sure")), Column("Note", 130))
+
+KEY, WORKBOOKS = "review-key.json", ("reviewer-1.xlsx", "reviewer-2.xlsx")
+_EACH_KIND, _MOST_WORDS = 15, 500
+_ANSWERS = {"yes": True, "y": True, "no": False, "n": False, "not_sure": None, "unsure": None}
+
+Answers = Mapping[str, bool | None]
+
+
+def choose_items(cases: Sequence[Case]) -> dict[str, Case]:
+    """The errors with the strongest key words. Random item codes shuffle them, and tie the answers to their key."""
+    short = sorted(
+        (case for case in cases if case.key and len(case.text.split()) <= _MOST_WORDS), key=lambda case: -case.strength
+    )
+    errors = [
+        case for kind in (FALSE_POSITIVE, FALSE_NEGATIVE) for case in [c for c in short if c.kind == kind][:_EACH_KIND]
+    ]
+    return dict(sorted(((f"item-{secrets.token_hex(4)}", case) for case in errors), key=lambda item: item[0]))
+
+
+def write_key(folder: Path, items: Mapping[str, Case]) -> None:
+    _store(folder / KEY, {item: {"id": case.id, "error": case.kind} for item, case in items.items()})
+
+
+@contextmanager
+def dropping_items(root: Path, note_ids: Collection[str]) -> Iterator[list[str]]:
+    """Gives the items of every review under `root` that are these notes, and afterwards takes them out of its key."""
+    keys = {file: json.loads(file.read_text()) for file in root.rglob(KEY)}
+    dropped = [item for key in keys.values() for item, about in key.items() if about["id"] in note_ids]
+    yield dropped
+    for file, key in keys.items() if dropped else ():
+        _store(file, {item: about for item, about in key.items() if item not in dropped})
+
+
+def _store(file: Path, key: Mapping[str, Mapping[str, str]]) -> None:
+    with replacing(file) as draft:
+        draft.write_text(json.dumps(key, indent=1))
+
+
+@dataclass(frozen=True)
+class Review:
+    errors: Mapping[str, str]  # each item's kind
+    first: Answers
+    second: Answers
+
+    def render(self) -> str:
+        sure = [item for item in self.errors if None not in (self.first[item], self.second[item])]
+        agreed = [item for item in sure if self.first[item] == self.second[item]]
+        lines = [
+            f"Notes: {len(self.errors)}. At least one reviewer was not sure of {len(self.errors) - len(sure)}.",
+            f"Agreement on the rest: {_share(len(agreed), len(sure))}. Cohen's kappa: {self._kappa(sure)}.",
+        ]
+        for title, kinds in (
+            ("Judged miscoded, of those agreed on", (FALSE_POSITIVE, FALSE_NEGATIVE)),
+            ("  False positives whose code is missing", (FALSE_POSITIVE,)),
+            ("  False negatives whose code has no support", (FALSE_NEGATIVE,)),
+        ):
+            own = [
+                self.first[item] == (self.errors[item] == FALSE_POSITIVE)
+                for item in agreed
+                if self.errors[item] in kinds
+            ]
+            lines.append(f"{title}: {_share(sum(own), len(own))}.")
+        return "\n".join(lines)
+
+    def _kappa(self, items: Sequence[str]) -> str:
+        answers = np.array([[own[item] for item in items] for own in (self.first, self.second)])
+        return f"{cohen_kappa_score(*answers):.2f}" if len(np.unique(answers)) > 1 else "undefined"
+
+
+def read_review(folder: Path, files: Sequence[Path], calendar: Calendar) -> Review:
+    if not (folder / KEY).is_file():
+        raise Refusal(f"{folder} has no {KEY}. Give the folder that `mhmodels notes explain` wrote.")
+    files = files or [folder / name for name in WORKBOOKS]
+    if len({file.resolve() for file in files}) != 2:
+        raise Refusal("Give two files, one from each reviewer.")
+    errors = {item: about["error"] for item, about in json.loads((folder / KEY).read_text()).items()}
+    return Review(errors, *(_read_answers(file, errors, calendar) for file in files))
+
+
+def _read_answers(file: Path, items: Mapping[str, str], calendar: Calendar) -> Answers:
+    form, answers = read_form(file, {"item": Kind.KEY, "answer": Category(" ".join(_ANSWERS))}, calendar), {}
+    for line, item, answer in form.select("line", form["item"].str.to_lowercase(), "answer").iter_rows():
+        if item not in items or item in answers:
+            raise refusal(file, line, "this item is not of this review, or is here twice.")
+        if answer is None:
+            raise refusal(file, line, "there is no answer. Put Yes, No or Not sure.")
+        answers[item] = _ANSWERS[answer]
+    if len(answers) < len(items):
+        raise Refusal(f"{file.name} lacks {len(items) - len(answers)} of the review's {len(items)} items.")
+    return answers
+
+
+def _share(count: int, among: int) -> str:
+    return f"{count} of {among}" + (f" ({count / among:.1%})" if among else "")
+
+
+def write_review_workbooks(folder: Path, label: str, items: Mapping[str, Case]) -> None:
+    question = f"Going by each note alone, should the patient have a code for: {label.replace('_', ' ')}?"
+    rows = [(item, None, case.text) for item, case in items.items()]
+    for name in WORKBOOKS:
+        with workbook(folder / name) as book:
+            add_sheet(book, "Review", [question, "Answer Yes, No or Not sure, without conferring."], _COLUMNS, rows)

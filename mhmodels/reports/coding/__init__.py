@@ -1,0 +1,1 @@
+"""Diagnosis suggestions and the coding audit."""

@@ -1,0 +1,110 @@
+"""Scoring the new notes, and publishing the suggestions and the coding audit."""
+
+import math
+import time
+
+import numpy as np
+import polars as pl
+
+from mhmodels.core import progress
+from mhmodels.core.errors import Refusal
+from mhmodels.features.build import reading
+from mhmodels.models.classifier_training.train import open_classifier
+from mhmodels.models.classifiers.trained import Trained
+from mhmodels.models.encoder.sentences import as_quote, sentences
+from mhmodels.reports.coding import audit
+from mhmodels.reports.coding.note_scores import NoteScores
+from mhmodels.reports.coding.workbook import write_audit_workbook
+from mhmodels.store import note_models
+from mhmodels.store.builds import Build
+from mhmodels.store.connection import Connection, Warehouse, execute, transaction, value
+from mhmodels.store.frames import read_frame, write_frame
+from mhmodels.store.locks import Lock, holding
+
+_NOTES_A_COMMIT = 2000
+_EVIDENCE = ["patient_id", "diagnosis_group", "text_hash"]
+_MOST_SENTENCES = 80
+
+
+def score_notes(warehouse: Warehouse, minutes: float | None = None) -> str:
+    settings, deadline = warehouse.settings, time.monotonic() + 60 * (minutes or math.inf)
+    with warehouse.connect() as connection, holding(connection, Lock.CODING):
+        version = note_models.in_use(connection)
+        if version is None:
+            raise Refusal("No note classifier is trained. Run `mhmodels notes train`.")
+        scores = NoteScores(connection, version.model_version)
+        with reading(warehouse) as (_, build):
+            model = open_classifier(warehouse, build, version)
+            scores.choose_notes(build.cutoff, settings.score_opted_out)
+        scored = _score_waiting(scores, model, deadline)
+        with reading(warehouse) as (_, build), progress.bar("Comparing the suggestions with the codes"):
+            scores.choose_notes(build.cutoff, settings.score_opted_out)  # a load may have come meanwhile
+            suggested, waiting = audit.suggestions(connection, model.labels, build.cutoff), scores.waiting()
+        found = audit.findings(suggested, model.thresholds)
+        found = _with_sentences(scores, model, found) if settings.quote_notes else found.with_columns(sentence=None)
+        left_out = waiting["patient_id"].n_unique()
+        _publish(connection, build, version.model_version, left_out, suggested, found)
+        write_audit_workbook(file := settings.folder("coding") / "audit.xlsx", found, build, version.model_version)
+    missing = found.filter(finding=audit.LIKELY_MISSING).height
+    return (
+        f"Scored {scored:,} new notes with {version.model_version}. "
+        f"{suggested['patient_id'].n_unique():,} patients have suggestions: {missing:,} codes are likely missing, "
+        f"and {found.height - missing:,} have no support in the notes.\n"
+        + f"{left_out:,} patients still have notes waiting. Run `mhmodels notes score` again.\n" * bool(left_out)
+        + str(file)
+    )
+
+
+def _score_waiting(scores: NoteScores, model: Trained, deadline: float) -> int:
+    waiting, done = scores.waiting(), 0
+    with progress.bar(f"Scoring {waiting.height:,} notes", waiting.height) as advance:
+        for some in waiting.iter_slices(_NOTES_A_COMMIT):
+            if (notes := scores.with_texts(some)).height:
+                scores.store(
+                    notes, model.classifier.probabilities(notes["text"].to_numpy(), notes["patient_id"].to_numpy())
+                )
+            done += notes.height
+            advance(some.height)
+            if time.monotonic() > deadline:
+                break
+    return done
+
+
+def _with_sentences(scores: NoteScores, model: Trained, found: pl.DataFrame) -> pl.DataFrame:
+    """The sentence of each finding's note that scores highest alone. The last run's are used again."""
+    kept = read_frame(
+        scores.connection,
+        f"""
+        select {", ".join(_EVIDENCE)}, sentence from coding.audit join coding.runs using (run_id)
+        where model_version = %s and sentence is not null
+        """,
+        [scores.model_version],
+    )
+    quoted, new = [kept], found.join(kept, on=_EVIDENCE, how="anti").select(_EVIDENCE)
+    for some in new.iter_slices(_NOTES_A_COMMIT // 10):
+        notes = scores.with_texts(some)
+        split = pl.Series([sentences(text)[:_MOST_SENTENCES] for text in notes["text"]], dtype=pl.List(pl.String))
+        parts = notes.select(*_EVIDENCE, sentence=split).explode("sentence").drop_nulls()
+        if parts.height:
+            by_label = model.classifier.probabilities(parts["sentence"].to_numpy(), parts["patient_id"].to_numpy())
+            own = by_label[np.arange(parts.height), list(map(list(model.labels).index, parts["diagnosis_group"]))]
+            best = parts[np.argsort(-own, kind="stable")].unique(_EVIDENCE, keep="first")
+            quoted.append(best.with_columns(sentence=pl.Series(map(as_quote, best["sentence"]))))
+    return found.join(pl.concat(quoted), on=_EVIDENCE, how="left", maintain_order="left")
+
+
+def _publish(
+    connection: Connection, build: Build, model_version: str, waiting: int, suggested: pl.DataFrame, found: pl.DataFrame
+) -> None:
+    with transaction(connection):
+        run_id = value(
+            connection,
+            "insert into coding.runs (model_version, load_id, data_as_of, patients_waiting) values (%s, %s, %s, %s) "
+            "returning run_id",
+            [model_version, build.load_id, build.cutoff, waiting],
+        )
+        execute(connection, "delete from risk.diagnosis_suggestions; delete from coding.audit")
+        kept = suggested.select("patient_id", "diagnosis_group", "probability", "is_coded", "notes_read")
+        about = {"model_version": pl.lit(model_version), "data_as_of": build.cutoff, "run_id": run_id}
+        write_frame(connection, "risk.diagnosis_suggestions", kept.with_columns(**about))
+        write_frame(connection, "coding.audit", found.with_columns(run_id=run_id))

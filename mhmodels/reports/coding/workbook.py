@@ -1,0 +1,39 @@
+"""The coding audit as a workbook."""
+
+from pathlib import Path
+
+import polars as pl
+
+from mhmodels.reports.coding.audit import LIKELY_MISSING, NO_SUPPORT
+from mhmodels.reports.pages import day
+from mhmodels.reports.workbooks import PATIENT_ID, Column, add_sheet, workbook
+from mhmodels.store.builds import Build
+
+_COLUMNS = {
+    "record_number": Column("Record number"),
+    "diagnosis_group": Column("Group", 22),
+    "probability": Column("Probability", 11, "0%"),
+    "codes": Column("Current codes", 18),
+    "notes_read": Column("Notes read", 8),
+    "first_note": Column("From"),
+    "last_note": Column("To"),
+    "written_on": Column("Strongest note"),
+    "sentence": Column("Its strongest sentence", 70),
+    "patient_id": PATIENT_ID,
+}
+_SHEETS = {
+    LIKELY_MISSING: (
+        "Likely missing",
+        "The notes read like those of patients with a code in this group, and there is none.",
+    ),
+    NO_SUPPORT: ("No support", "A code in this group is current, and none of the notes read points to it."),
+}
+
+
+def write_audit_workbook(file: Path, found: pl.DataFrame, build: Build, model_version: str) -> None:
+    source = f"Data up to {day(build.cutoff)}, read by {model_version}." + " Simulated patients." * build.is_simulated
+    caution = "This is a reason to read the record, and no diagnosis. Only a clinician adds or removes one."
+    with workbook(file) as book:
+        for finding, (name, meaning) in _SHEETS.items():
+            rows = found.filter(finding=finding).select(list(_COLUMNS)).rows()
+            add_sheet(book, name, [f"{name}. {meaning}", caution, source], list(_COLUMNS.values()), rows)

@@ -1,0 +1,146 @@
+"""One patient's page: why they have their score."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import polars as pl
+from scipy.special import logit
+
+from mhmodels.core.errors import Refusal
+from mhmodels.core.weeks import WEEK
+from mhmodels.features.build import fix_week, reading
+from mhmodels.lists import team_lists
+from mhmodels.lists.explanations import TREND_WEEKS, read_stories
+from mhmodels.lists.patient_context import Circumstances
+from mhmodels.lists.reasons import by_topic, main_reasons
+from mhmodels.lists.sections import NOT_SCORED
+from mhmodels.models.training.stored_models import open_model
+from mhmodels.reports.pages import patient_page, write_page
+from mhmodels.reports.patient.charts import timeline_chart, waterfall
+from mhmodels.reports.patient.timeline import LANES, timeline
+from mhmodels.reports.teams.read import Patient
+from mhmodels.reports.week_info import about_week
+from mhmodels.store import registry
+from mhmodels.store.connection import Connection, Warehouse, rows, value
+from mhmodels.store.registry import Version
+
+_TIMELINE_WEEKS = 52
+
+
+@dataclass(frozen=True)
+class Explanation:
+    week: date
+    patient: Patient
+    page: Path
+
+    def render(self) -> str:
+        details = self.patient.details
+        lines = [f"Week {self.week}: {details.probability:.1%} chance of a crisis within 28 days."]
+        lines += [f"  {reason.description}" for reason in self.patient.reasons]
+        lines += [f'  {quote.written_on}: "{quote.sentence}"' for quote in self.patient.quotes]
+        return "\n".join(["".join(filter(str.isprintable, line)) for line in lines] + [str(self.page)])
+
+
+def explain(warehouse: Warehouse, who: str, week: date | None = None, out: Path | None = None) -> Explanation:
+    week = fix_week(warehouse, week)
+    with reading(warehouse) as (connection, build):
+        found, version = _find(connection, who.strip()), _model_of(connection, week)
+        _require_scored(connection, found.patient_id, week, warehouse.settings.score_opted_out)
+        model, known = open_model(warehouse, build, version), Circumstances(connection, week, build.cutoff)
+        story = read_stories(warehouse, connection, model, pl.Series([found.patient_key]), week, _TIMELINE_WEEKS + 1)
+        since = week - _TIMELINE_WEEKS * WEEK
+        events = timeline(connection, found.patient_id, since, known.until)
+        details = known.described(pl.DataFrame({"patient_id": [found.patient_id], "team": [team_lists.UNASSIGNED]}))
+        news = known.recent_crises.filter(patient_id=found.patient_id)["remark"].first()
+        published = _published(connection, found.patient_id, week)
+        about, names = about_week(connection, build, week, version.model_version), known.team_names
+
+    explained, probability = model.model.explained, story.trends["probability"][-1]
+    patient = Patient(
+        SimpleNamespace(**details.row(0, named=True), probability=probability, remark=news),
+        _records(main_reasons([found.patient_id], story.rows, explained, story.contributions)),
+        _records(story.trends.filter(pl.col("trend_week") > week - TREND_WEEKS * WEEK)),
+        _records(story.quotes),
+    )
+    page = out or patient_page(warehouse.settings.folder("patients"), found.patient_id)
+    write_page(
+        page,
+        "patient.html",
+        about=about,
+        patient=patient,
+        has_died=found.has_died,
+        published=published,
+        team_names=names,
+        waterfall=waterfall(by_topic(story.rows, 0, explained, story.contributions[0]), logit(probability)),
+        timeline=timeline_chart(events, list(LANES), story.trends, since, known.until),
+    )
+    return Explanation(week, patient, page)
+
+
+def _records(frame: pl.DataFrame) -> list[Any]:
+    return [SimpleNamespace(**row) for row in frame.iter_rows(named=True)]
+
+
+def _find(connection: Connection, who: str) -> Any:
+    found = rows(
+        connection,
+        """
+        select distinct cohort.patient_id, patient_key,
+            cohort.patient_id in (select ops.dead_patient_ids()) as has_died
+        from raw.patients join derived.stg_patient_keys using (patient_id) join derived.cohort using (patient_key)
+        where %s in (patients.patient_id, display_id)
+        """,
+        [who],
+    )
+    if not found:
+        raise Refusal("No patient has that patient_id or record number. Case and leading zeros count.")
+    if len(found) > 1:
+        raise Refusal(f"That is the patient_id or record number of {len(found)} patients. Give the other of the two.")
+    return found[0]
+
+
+def _model_of(connection: Connection, week: date) -> Version:
+    """The model that made the week's lists or, if there are none, the champion."""
+    used = value(connection, "select model_version from risk.runs where week = %s and status = 'published'", [week])
+    version = next((each for each in registry.all_versions(connection) if each.model_version == used), None)
+    if used and not version:
+        raise Refusal(f"{used}, which made that week's lists, has been deleted. risk.reasons still has its reasons.")
+    if version := version or registry.champion(connection):
+        return version
+    raise Refusal("No model has been trained yet. Run `mhmodels train`.")
+
+
+def _require_scored(connection: Connection, patient_id: str, week: date, score_opted_out: bool) -> None:
+    reason = value(
+        connection,
+        """
+        select coalesce(
+            (select reason from derived.not_scored where week = %(week)s and patient_id = %(patient)s),
+            case when %(week)s < (select min(week) from derived.calendar) then 'no_previous_crisis' end,
+            (select 'opted_out' from derived.cohort where patient_id = %(patient)s and opted_out and not %(score)s)
+        )
+        """,
+        {"week": week, "patient": patient_id, "score": score_opted_out},
+    )
+    if reason:
+        raise Refusal(
+            f"This patient is not scored in week {week}: {NOT_SCORED[reason]}."
+            + " That does not mean that they are safe." * (reason != "died")
+        )
+
+
+def _published(connection: Connection, patient_id: str, week: date) -> list[Any]:
+    """A row for each list that the patient is on, or one with no team. None if they have no published score."""
+    return rows(
+        connection,
+        """
+        select scores.probability, rank, team, position, remark
+        from risk.scores left join risk.crisis_list using (week, patient_id)
+        left join (select * from care.patients where section = 'listed') as named using (week, patient_id, team)
+        where week = %s and patient_id = %s and is_champion order by team
+        """,
+        [week, patient_id],
+    )

@@ -1,0 +1,1 @@
+"""The 2023 study, repeated on a trust's own data, and its report."""

@@ -1,0 +1,15 @@
+"""The groups by which results are split."""
+
+import numpy as np
+
+from mhmodels.models.crisis.rows import Rows
+
+NOTE_COHORTS = ("0 to 10%", "10 to 20%", "20 to 30%", "30 to 40%", "40 to 50%", "50% or more")
+COHORT_MODELS = ("struct_xgb", "unstruct_dnn", "hybrid_dnn")  # trained again in each note cohort
+
+
+def note_cohorts(rows: Rows) -> np.ndarray:
+    """By the share of weeks so far that had a note. A share of the whole record would count the crises to come."""
+    assert rows.notes is not None
+    weeks = rows.columns(["weeks_since_first_seen"])[:, 0].astype(np.int64) + 1
+    return np.minimum(10 * rows.notes.weeks_with_a_note(rows.patients, rows.weeks) // weeks, len(NOTE_COHORTS) - 1)

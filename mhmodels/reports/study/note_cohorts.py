@@ -1,0 +1,54 @@
+"""The models in each cohort by share of weeks with a note, and from what share the notes help."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from mhmodels.models.crisis.families import READ_NOTES
+from mhmodels.models.metrics.subgroups import ALL
+from mhmodels.reports.small_counts import can_judge, sizes
+from mhmodels.reports.study.accuracy import Table
+from mhmodels.reports.study.groups import COHORT_MODELS, NOTE_COHORTS
+from mhmodels.reports.study.measures import Sample
+
+OWN = "cohort"
+_STRUCTURED = "struct_xgb"
+
+
+def trained_in_cohort(model: str) -> str:
+    return f"cohort_{model}"
+
+
+def note_cohort_table(rows: pl.DataFrame, models: Sequence[str]) -> Table:
+    for cohort in NOTE_COHORTS:
+        group = rows.filter(note_cohort=cohort)
+        sample, counts = Sample(group) if can_judge(group) else None, sizes(group)
+        own = {model: trained_in_cohort(model) for model in COHORT_MODELS if model in models}
+        everywhere = {model: model for model in models if model in (_STRUCTURED, *READ_NOTES)}
+        for trained_on, columns in (OWN, own), (ALL, everywhere):
+            judged = {
+                model: sample.of(name) for model, name in columns.items() if sample and not group[name].has_nulls()
+            }
+            for model in columns:
+                figures: dict[str, object] = {"note_cohort": cohort, "trained_on": trained_on, "model": model, **counts}
+                if model in judged:
+                    figures |= judged[model].over_weeks()
+                    if model != _STRUCTURED and _STRUCTURED in judged:
+                        figures |= judged[model].against(judged[_STRUCTURED])
+                yield figures
+
+
+def where_notes_help(table: Sequence[Any], model: str, trained_on: str) -> str:
+    """They help where the whole interval of the gain over the trees is above 0."""
+    own = {row.note_cohort: row.auprc_gain_low for row in table if (row.model, row.trained_on) == (model, trained_on)}
+    judged = [cohort for cohort in NOTE_COHORTS if own.get(cohort) is not None]
+    helped = [cohort for cohort in judged if own[cohort] > 0]
+    if not judged:
+        return "there is too little data to say whether notes help."
+    scope = "" if len(judged) == len(NOTE_COHORTS) else f" ({len(judged)} of the six cohorts could be judged)"
+    if not helped:
+        return f"notes are not shown to help in any cohort{scope}."
+    if helped == judged[-len(helped) :]:
+        return f"notes help from {10 * NOTE_COHORTS.index(helped[0])}% of weeks with a note{scope}."
+    return f"notes help at {' and '.join(helped)} of weeks with a note, but not in every higher cohort{scope}."

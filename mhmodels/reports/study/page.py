@@ -1,0 +1,75 @@
+"""Gathers the study report's tables and charts."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from mhmodels.models.crisis.families import FAMILIES
+from mhmodels.models.metrics.subgroups import ALL
+from mhmodels.reports.pages import write_page
+from mhmodels.reports.study import charts, shap_charts
+from mhmodels.reports.study.groups import NOTE_COHORTS
+from mhmodels.reports.study.note_cohorts import OWN, where_notes_help
+from mhmodels.reports.study.store import Study
+
+Tables = Mapping[str, list[Any]]
+
+
+def write_study_page(
+    file: Path, study: Study, tables: Tables, contributions: pl.DataFrame, champion: str | None
+) -> None:
+    tables = {name: sorted(rows, key=_order) for name, rows in tables.items()}
+    models = [row.model for row in tables["accuracy"]]
+    best = max(tables["accuracy"], key=lambda row: row.auprc_mean).model if models else None
+    focus = champion if champion in models else best
+    compared = [model for model in models if model in (focus, best, "struct_xgb", "logreg5")]
+    explained = [model for model in models if model in contributions["model"]]
+    helps = [
+        (model, on) for model, on in (("hybrid_dnn", OWN), ("hybrid_dnn", ALL), ("fusion", ALL)) if model in models
+    ]
+    write_page(
+        file,
+        "study.html",
+        study=study,
+        card=study.card,
+        version=version("mhmodels"),
+        **tables,
+        best=best,
+        focus=focus,
+        is_champion=focus == champion,
+        notes_help=[(model, on, where_notes_help(tables["note_cohorts"], model, on)) for model, on in helps],
+        charts={
+            "weekly": charts.weekly(tables["weekly"], models),
+            "note_cohorts": charts.note_cohorts(tables["note_cohorts"]),
+            "calibration": charts.calibration(tables["calibration"], compared),
+            "decision_curves": charts.decision_curves(tables["decision_curves"], compared),
+        }
+        if models
+        else {},
+        shap={
+            model: shap_charts.all_charts(
+                pl.DataFrame([row._asdict() for row in tables["importance"] if row.model == model]),
+                contributions.filter(model=model),
+            )
+            for model in explained
+        },
+    )
+
+
+def _order(row: Any) -> tuple[Any, ...]:
+    """SQL keeps no order. Within these keys, rows sort by their own columns."""
+    own = row._asdict()
+    cohort, model = own.get("note_cohort", ALL), own.get("against", own.get("model"))
+    return (
+        own.get("characteristic", ALL) != ALL,
+        own.get("characteristic", ""),
+        own.get("subgroup") == "not recorded",
+        own.get("subgroup", ""),
+        (ALL, *NOTE_COHORTS).index(cohort),
+        own.get("trained_on", ""),
+        [*FAMILIES, "everyone", None].index(model),
+        *(own.get(name, 0) for name in ("position", "week", "band", "threshold")),
+    )

@@ -1,0 +1,120 @@
+"""What the study's models make of its test weeks, which are read a shard at a time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from mhmodels.core import progress
+from mhmodels.features.catalogue import LABEL
+from mhmodels.features.read import Selection, read_chosen, stream
+from mhmodels.lists import team_lists
+from mhmodels.models.crisis.calibration import Calibrated
+from mhmodels.models.crisis.notes import Notes
+from mhmodels.models.crisis.rows import Rows
+from mhmodels.models.crisis.split import Part
+from mhmodels.models.encode import known_encoder
+from mhmodels.models.metrics.subgroups import AUDITED
+from mhmodels.models.training.inputs import KEYS, input_names, read_model_notes, to_rows
+from mhmodels.reports.study.groups import COHORT_MODELS, NOTE_COHORTS, note_cohorts
+from mhmodels.reports.study.note_cohorts import trained_in_cohort
+from mhmodels.reports.study.shap_values import EXPLAINED, choose_rows, shap_tables
+from mhmodels.store.connection import Connection, Warehouse
+from mhmodels.store.frames import read_frame
+
+
+@dataclass(frozen=True)
+class StudyModels:
+    main: Mapping[str, Calibrated]
+    in_cohorts: Mapping[tuple[int, str], Calibrated]
+
+
+@dataclass(frozen=True)
+class TestWeeks:
+    """The caller is reading the build."""
+
+    warehouse: Warehouse
+    connection: Connection
+    part: Part
+    models: StudyModels
+
+    def predictions(self) -> pl.DataFrame:
+        weeks = ", ".join(f"'{week}'" for week in self.part.weeks)
+        selection = Selection(self.part.first, self.part.last, f"not opted_out and week in ({weeks})")
+        shards = stream(self.warehouse, selection, [*KEYS, "died_within_28d", *self._names], "Scoring the test weeks")
+        scored = pl.concat(self._scored(shard) for shard in shards if shard.height)
+        groups = read_frame(
+            self.connection,
+            f"select patient_key, week, {', '.join(AUDITED)} from derived.subgroups where week in ({weeks})",
+        )
+        onsets = read_frame(self.connection, "select patient_key, onset from derived.onsets order by onset")
+        return (
+            scored.join(groups, on=["patient_key", "week"])
+            .sort("week", "patient_key")
+            .join_asof(
+                onsets, left_on="week", right_on="onset", by="patient_key", strategy="forward", check_sortedness=False
+            )
+            .with_columns(onset=pl.when("crisis").then("onset"))
+        )
+
+    def listed(self, predictions: pl.DataFrame) -> pl.DataFrame:
+        """Each model's lists, made as a Monday's are."""
+        caseloads = read_frame(
+            self.connection,
+            "select week, team, gets_list, list_size, patient_id from derived.caseloads where week = any(%s)",
+            [list(self.part.weeks)],
+        )
+        listed = []
+        for (week,), own in predictions.select("week", "patient_id", *self.models.main).group_by("week"):
+            teams = caseloads.filter(week=week)
+            for model in self.models.main:
+                ranked = team_lists.ranked(own["patient_id"], own[model])
+                top = team_lists.top_of_each_team(ranked, teams, self.warehouse.settings.list_size)
+                listed.append(top.select(pl.col("patient_id").unique(), model=pl.lit(model), week=week))
+        return pl.concat(listed) if listed else pl.DataFrame()
+
+    def shap_values(self, predictions: pl.DataFrame, seed: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+        explained = [name for name in EXPLAINED if name in self.models.main]
+        chosen = choose_rows(predictions, explained, seed)
+        if not explained or chosen.is_empty():
+            return pl.DataFrame(), pl.DataFrame()
+        with progress.bar("Computing SHAP values"):
+            frame = read_chosen(self.connection, chosen, [*KEYS, *self._names])
+            chosen = chosen.join(frame.select("patient_key", "week").with_row_index(), on=["patient_key", "week"])
+            rows = self._rows(frame)
+            tables = [shap_tables(name, self.models.main[name], rows, chosen) for name in explained]
+        return pl.concat(table for table, _ in tables), pl.concat(table for _, table in tables)
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        return input_names(self.warehouse.settings)
+
+    @cached_property
+    def _notes(self) -> Notes:
+        models = [each.model for each in self.models.main.values()]
+        encoder = known_encoder(self.warehouse) if any(model.reads_vectors for model in models) else None
+        with_text = any(model.reads_text for model in models)
+        return read_model_notes(self.connection, encoder, self.part.last, with_text=with_text)
+
+    def _rows(self, frame: pl.DataFrame) -> Rows:
+        return replace(to_rows([frame], self._names, frame.height), notes=self._notes)
+
+    def _scored(self, shard: pl.DataFrame) -> pl.DataFrame:
+        rows = self._rows(shard)
+        cohorts = note_cohorts(rows)
+        scores = {name: model.probabilities(rows) for name, model in self.models.main.items()}
+        scores |= {trained_in_cohort(name): np.full(len(rows), np.nan) for name in COHORT_MODELS}
+        for (number, name), model in self.models.in_cohorts.items():
+            if (own := cohorts == number).any():
+                scores[trained_in_cohort(name)][own] = model.probabilities(rows.take(own))
+        return shard.select(
+            "patient_id",
+            "patient_key",
+            "week",
+            "died_within_28d",
+            *(pl.Series(name, own, pl.Float32).fill_nan(None) for name, own in scores.items()),
+            crisis=pl.col(LABEL) == 1,
+            note_cohort=pl.Series(NOTE_COHORTS).gather(cohorts),
+        )

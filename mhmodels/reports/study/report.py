@@ -1,0 +1,74 @@
+"""The study's tables and report, from its stored predictions."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mhmodels.core import progress
+from mhmodels.core.errors import Refusal
+from mhmodels.reports.small_counts import can_judge
+from mhmodels.reports.study import store
+from mhmodels.reports.study.accuracy import accuracy_tables
+from mhmodels.reports.study.note_cohorts import note_cohort_table
+from mhmodels.reports.study.page import write_study_page
+from mhmodels.reports.study.store import Study
+from mhmodels.reports.study.subgroups import subgroup_table
+from mhmodels.store import registry
+from mhmodels.store.connection import Connection, Warehouse, transaction
+from mhmodels.store.frames import read_frame
+from mhmodels.store.locks import Lock, holding
+
+_TABLES = (
+    *("cohort_flow", "cohort", "accuracy", "weekly", "comparisons"),
+    *("note_cohorts", "subgroups", "calibration", "decision_curves", "importance"),
+)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    study: Study
+    accuracy: list[Any]
+    page: Path
+
+    def render(self) -> str:
+        card, lines = self.study.card, []
+        if self.accuracy:
+            test = card["split"]["gate"]
+            lines.append(
+                f"Study {self.study.study_id}: means of {test['weeks']} test weeks, {test['first']} to {test['last']}."
+            )
+            lines.append(
+                f"  {'model':<16} {'AUPRC':>6} {'AUROC':>6}" + "   on simulated patients" * card["is_simulated"]
+            )
+            lines += [f"  {row.model:<16} {row.auprc_mean:>6.3f} {row.auroc_mean:>6.3f}" for row in self.accuracy]
+        else:
+            lines.append(f"Study {self.study.study_id}: too few patients had a crisis to judge any model.")
+        return "\n".join([*lines, *card["remarks"], "Its tables are in schema `study`. The report:", str(self.page)])
+
+
+def write_report(warehouse: Warehouse, out: Path | None = None) -> Evaluation:
+    with warehouse.connect() as connection, holding(connection, Lock.STUDY):
+        study, champion = store.latest_study(connection), registry.champion(connection)
+        if study is None:
+            raise Refusal("No study is stored. Run `mhmodels evaluate` without --stored.")
+        _write_tables(connection, study)
+        tables = {name: store.read_table(connection, study.study_id, name) for name in _TABLES}
+        contributions = read_frame(connection, "select * from study.contributions order by number")
+    page = out or warehouse.settings.folder("reports") / f"study-{study.study_id}.html"
+    with progress.bar("Drawing the report"):
+        write_study_page(page, study, tables, contributions, champion.model if champion else None)
+    return Evaluation(study, tables["accuracy"], page)
+
+
+def _write_tables(connection: Connection, study: Study) -> None:
+    models = study.card["models"]
+    with progress.bar("Reading the predictions"):
+        rows = store.read_predictions(connection, models)
+    if not models or not can_judge(rows):
+        return
+    tables = accuracy_tables(rows, models)
+    tables |= {"note_cohorts": note_cohort_table(rows, models), "subgroups": subgroup_table(rows, models)}
+    with transaction(connection), progress.bar("Resampling patients", len(tables)) as advance:
+        for name, table in tables.items():
+            store.write_table(connection, study.study_id, name, table)
+            advance(1)

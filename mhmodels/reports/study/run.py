@@ -1,0 +1,117 @@
+"""Training the study's models on the paper's split, and storing what they predict for its test weeks."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from mhmodels.core import progress
+from mhmodels.features.build import reading
+from mhmodels.models.crisis.calibration import Calibrated
+from mhmodels.models.crisis.families import MINUTES
+from mhmodels.models.crisis.split import Split
+from mhmodels.models.encode import known_encoder
+from mhmodels.models.training.data import TrainingData, read_training_data
+from mhmodels.models.training.fitting import Fitted, asked_for, fit_models, trainable
+from mhmodels.models.training.inputs import input_names
+from mhmodels.reports.study import store
+from mhmodels.reports.study.cohort import cohort_tables
+from mhmodels.reports.study.groups import COHORT_MODELS, NOTE_COHORTS, note_cohorts
+from mhmodels.reports.study.predictions import StudyModels, TestWeeks
+from mhmodels.sources.load_log import without_recorded_at
+from mhmodels.store.builds import Build
+from mhmodels.store.connection import Connection, Warehouse, transaction, value
+from mhmodels.store.locks import Lock, holding
+
+_MAIN_SHARE = 0.7  # of the time. The note cohorts have the rest
+_FEWEST_IN_A_COHORT = 30  # crises to fit on
+
+
+@dataclass(frozen=True)
+class Design:
+    models: Sequence[str] = ()
+    trials: int = 0
+    minutes: float = MINUTES
+    exclude: Sequence[tuple[date, date]] = ()
+    seed: int = 0
+
+
+def run_study(warehouse: Warehouse, design: Design) -> None:
+    """Its models are not registered, and make no list. The same study of the same data is not run again."""
+    design = replace(design, models=asked_for(design.models))
+    with reading(warehouse) as (connection, build):
+        fingerprint, latest = _fingerprint(warehouse, connection, build, design), store.latest_study(connection)
+    if latest and latest.fingerprint == fingerprint:
+        progress.say(f"Study {latest.study_id} has these predictions already.")
+        return
+    split, fitted, in_cohorts, remarks = _train(warehouse, design)
+    models = StudyModels({each.name: each.model for each in fitted}, in_cohorts)
+    with reading(warehouse) as (connection, build):
+        test = TestWeeks(warehouse, connection, split.gate or split.fit, models)
+        predictions = test.predictions()
+        importance, contributions = test.shap_values(predictions, design.seed)
+        others = {"listed": test.listed(predictions), "contributions": contributions}
+        tables = cohort_tables(connection, replace(split, gate=test.part), predictions)
+        card = _card(warehouse, connection, build, design, split, fitted) | {"remarks": remarks}
+        with holding(connection, Lock.STUDY), transaction(connection), progress.bar("Storing the predictions"):
+            kept = predictions if split.gate else predictions.clear()  # rows that the models were fitted on
+            study_id = store.begin_study(connection, fingerprint, card, kept, others)
+            for name, table in (tables | {"importance": importance.iter_rows(named=True)}).items():
+                store.write_table(connection, study_id, name, table)
+
+
+def _train(
+    warehouse: Warehouse, design: Design
+) -> tuple[Split, list[Fitted], dict[tuple[int, str], Calibrated], list[str]]:
+    data = read_training_data(warehouse, design.models, None, design.exclude, design.seed, for_study=True)
+    if data.split.gate is None:
+        return data.split, [], {}, ["No model was trained: there are too few crises to hold any back for a test."]
+    names, remarks = trainable(data, design.models, needs_a_champion=True)
+    fitted = list(fit_models(warehouse, data, names, design.trials, _MAIN_SHARE * design.minutes, design.seed))
+    remarks += [remark for each in fitted for remark in each.remarks]
+
+    in_cohorts, cut_short, of_fit, of_tune = {}, 0, note_cohorts(data.fit), note_cohorts(data.tune)
+    for number, cohort in enumerate(NOTE_COHORTS):
+        own = _cohort_data(data, of_fit == number, of_tune == number)
+        able = [name for name in COHORT_MODELS if name in names and not own.why_not(name)]
+        minutes = (1 - _MAIN_SHARE) * design.minutes * len(own.fit) / len(data.fit)
+        if able:
+            progress.say(f"Patients with a note in {cohort} of weeks:")
+        for each in fit_models(warehouse, own, able, design.trials, minutes, design.seed):
+            in_cohorts[number, each.name] = each.model
+            cut_short += bool(each.remarks)
+    if cut_short:
+        remarks.append(f"{cut_short} of the models trained in note cohorts were cut short by --minutes.")
+    return data.split, fitted, in_cohorts, remarks
+
+
+def _cohort_data(data: TrainingData, in_fit: Any, in_tune: Any) -> TrainingData:
+    return replace(data, fit=data.fit.take(in_fit), tune=data.tune.take(in_tune), fewest_crises=_FEWEST_IN_A_COHORT)
+
+
+def _fingerprint(warehouse: Warehouse, connection: Connection, build: Build, design: Design) -> str:
+    encoder = known_encoder(warehouse)
+    encoded = encoder and value(connection, "select count(*) from vectors.texts where encoder_id = %s", [encoder.id])
+    behind = (build.build_id, design, encoder, encoded, input_names(warehouse.settings), warehouse.settings.list_size)
+    return hashlib.sha256(repr(behind).encode()).hexdigest()[:16]
+
+
+def _card(
+    warehouse: Warehouse, connection: Connection, build: Build, design: Design, split: Split, fitted: Sequence[Fitted]
+) -> dict[str, Any]:
+    encoder = known_encoder(warehouse) if any(each.model.model.reads_vectors for each in fitted) else None
+    return {
+        "data_cutoff": str(build.cutoff),
+        "load_id": build.load_id,
+        "is_simulated": build.is_simulated,
+        "without_recorded_at": without_recorded_at(connection),
+        "split": split.described(),
+        "excluded": [f"{first}:{last}" for first, last in design.exclude],
+        "models": [each.name for each in fitted],
+        "training": {each.name: each.how for each in fitted},
+        "features": len(input_names(warehouse.settings)),
+        "ethnicity_as_input": warehouse.settings.ethnicity_as_input,
+        "list_size": warehouse.settings.list_size,
+        "encoder": encoder and encoder.name,
+    }

@@ -1,0 +1,96 @@
+"""SHAP values of a sample of test rows, summed up so that no patient's whole row is kept."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from mhmodels.features.catalogue import features
+from mhmodels.models.crisis.calibration import Calibrated
+from mhmodels.models.crisis.model import NOTE_WORDING
+from mhmodels.models.crisis.rows import Rows
+from mhmodels.models.metrics.subgroups import ALL
+from mhmodels.reports.small_counts import FEWEST, patients_in
+
+EXPLAINED = ("struct_xgb", "struct_dnn", "hybrid_dnn", "fusion")
+SAMPLE, TOP_FEATURES = "sample", 20
+EVERYTHING_ELSE, LOG_ODDS = "everything_else", "log_odds"
+_SAMPLE_ROWS, _COHORT_ROWS, _EXAMPLE_FEATURES = 2000, 300, 9
+
+
+def choose_rows(predictions: pl.DataFrame, models: list[str], seed: int) -> pl.DataFrame:
+    """`patient_key` and `week`, with what each row is `chosen_as`, and for which `model` if not for all."""
+    shuffled = predictions.sample(fraction=1, shuffle=True, seed=seed).with_columns(patient="patient_key")
+    chosen = [shuffled.head(_SAMPLE_ROWS).with_columns(chosen_as=pl.lit(ALL))]
+    for (cohort,), own in shuffled.group_by("note_cohort").head(_COHORT_ROWS).group_by("note_cohort"):
+        chosen.append(own.with_columns(chosen_as=pl.lit(cohort)))
+    chosen = [rows for rows in chosen if patients_in(rows) >= FEWEST]
+    for model in models if chosen else ():
+        ranked = shuffled.head(20 * _SAMPLE_ROWS).sort(model)
+        for name, share in ("A high score", 0.99), ("A low score", 0.1):
+            chosen.append(
+                ranked.slice(int(share * ranked.height), 1).with_columns(chosen_as=pl.lit(name), model=pl.lit(model))
+            )
+    kept = (rows.select("patient_key", "week", "chosen_as", pl.col("^model$")) for rows in chosen)
+    return pl.concat([pl.DataFrame(schema={"chosen_as": pl.String, "model": pl.String}), *kept], how="diagonal")
+
+
+def shap_tables(name: str, model: Calibrated, rows: Rows, chosen: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows of `study.importance` and `study.contributions`. `chosen` has the `index` of each in `rows`."""
+    names, shares = model.model.explained, model.contributions(rows)
+    structured = rows.columns(model.model.features)
+    values = np.pad(structured, [(0, 0), (0, len(names) - structured.shape[1])], constant_values=np.nan)
+    groups = {
+        key: own["index"].to_numpy() for (key,), own in chosen.filter(pl.col("model").is_null()).group_by("chosen_as")
+    }
+    importance = pl.concat(
+        pl.DataFrame(
+            {
+                "note_cohort": cohort,
+                "feature": names,
+                "category": [_category(feature) for feature in names],
+                "importance": np.abs(shares[places]).mean(axis=0),
+            }
+        )
+        for cohort, places in groups.items()
+    )
+    sample, log_odds = groups[ALL], model.sigmoid.slope * model.model.margin(rows) + model.sigmoid.intercept
+    frames = list(_sampled(names, values[sample], shares[sample]))
+    typical = np.nan_to_num(pl.DataFrame(values[sample]).fill_nan(None).median().to_numpy()[0].astype(np.float64))
+    for example, place in chosen.filter(model=name).select("chosen_as", "index").iter_rows():
+        frames.append(_example(example, names, np.sign(values[place] - typical), shares[place], log_odds[place]))
+    contributions = pl.concat(frames, how="vertical_relaxed").fill_nan(None)
+    return importance.with_columns(model=pl.lit(name)), contributions.with_columns(model=pl.lit(name))
+
+
+def _category(feature: str) -> str:
+    return "note wording" if feature == NOTE_WORDING else features()[feature].source.category
+
+
+def _sampled(names: tuple[str, ...], values: np.ndarray, shares: np.ndarray) -> Iterator[pl.DataFrame]:
+    """A feature's rare extremes could mark a patient out, so they are drawn in."""
+    for at in np.argsort(-np.abs(shares).mean(axis=0))[:TOP_FEATURES]:
+        own = pl.Series(values[:, at]).fill_nan(None)
+        yield pl.DataFrame(
+            {
+                "example": SAMPLE,
+                "number": np.arange(len(own)),
+                "feature": names[at],
+                "value": own.clip(own.quantile(0.01), own.quantile(0.99)),
+                "contribution": shares[:, at],
+            }
+        )
+
+
+def _example(name: str, names: tuple[str, ...], sides: np.ndarray, shares: np.ndarray, log_odds: float) -> pl.DataFrame:
+    """In place of each value, only which side of the median it is on."""
+    top = np.argsort(-np.abs(shares))[:_EXAMPLE_FEATURES]
+    return pl.DataFrame(
+        {
+            "example": name,
+            "number": 0,
+            "feature": [*(names[at] for at in top), EVERYTHING_ELSE, LOG_ODDS],
+            "value": np.append(sides[top], [np.nan, np.nan]),
+            "contribution": np.append(shares[top], [shares.sum() - shares[top].sum(), log_odds]),
+        }
+    )

@@ -1,0 +1,1 @@
+"""Each team's weekly page and workbook."""

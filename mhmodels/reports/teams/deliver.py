@@ -1,0 +1,44 @@
+"""Writing each team's page and workbook for a published week."""
+
+from datetime import date
+
+from mhmodels.core import progress
+from mhmodels.core.errors import Refusal
+from mhmodels.lists.patient_context import team_names
+from mhmodels.reports.pages import write_page
+from mhmodels.reports.teams.folders import TeamFolders
+from mhmodels.reports.teams.read import read_team_weeks
+from mhmodels.reports.teams.workbook import write_team_workbook
+from mhmodels.reports.week_info import about_week
+from mhmodels.store import live_mode
+from mhmodels.store.builds import Build
+from mhmodels.store.connection import Connection, Warehouse, rows, value
+
+
+def write_team_files(warehouse: Warehouse, connection: Connection, build: Build, week: date) -> str:
+    """A folder that is there already is left alone: its workbook may hold answers. Returns what to tell the user."""
+    (run,) = rows(connection, "select * from risk.runs where week = %s and status = 'published'", [week])
+    if not value(connection, "select exists (select from care.patients where week = %s)", [week]):
+        return "It has no team files."
+    about, teams = (
+        about_week(connection, build, week, run.model_version),
+        read_team_weeks(connection, week, team_names(connection)),
+    )
+    settings = warehouse.settings
+    places = [TeamFolders(settings.folder("teams"), week, run.run_id)]
+    # Teams get only the newest week: an older one, filled in later, could be taken for it.
+    is_newest = not value(connection, "select true from risk.runs where status = 'published' and week > %s", [week])
+    if is_newest and live_mode.is_released(connection, run.run_id):
+        if not settings.delivery_folder().is_dir():
+            raise Refusal(f"Week {week} is published, but {settings.delivery} is missing. Mend that, and score again.")
+        places.append(TeamFolders(settings.delivery_folder(), week, run.run_id))
+    with progress.bar("Writing the teams' files", len(places) * len(teams)) as advance:
+        for folders in places:
+            folders.retire_earlier_runs()
+            for team in teams:
+                if not folders.has(team.team):
+                    with folders.drafting(team.team) as draft:
+                        write_page(draft / "list.html", "team.html", about=about, team=team)
+                        write_team_workbook(draft / "list.xlsx", about, team)
+                advance(1)
+    return f"The teams' pages and workbooks are in {' and '.join(str(folders.root) for folders in places)}."

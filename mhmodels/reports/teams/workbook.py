@@ -1,0 +1,77 @@
+"""A team's list as a workbook, with columns for its answers."""
+
+from pathlib import Path
+
+from mhmodels.lists.sections import NOT_SCORED
+from mhmodels.reports.pages import chance, day
+from mhmodels.reports.teams.read import Patient, TeamWeek
+from mhmodels.reports.week_info import About
+from mhmodels.reports.workbooks import PATIENT_ID, Column, add_sheet, workbook
+
+_WHO = (Column("Record number"), Column("Care coordinator"))
+_CONTACTS = (Column("Last attended"), Column("Next booked"), Column("Other teams", 22))
+_LIST = (
+    Column("Place", 7),
+    *_WHO,
+    *(Column(title, 11, choices=("Yes", "No")) for title in ("Reviewed", "Agreed", "Acted")),
+    Column("New or rising", 9),
+    Column("Chance", 9, "0.0%"),
+    Column("Recent weeks, oldest first", 24),
+    Column("Reasons", 55),
+    Column("From the notes", 55),
+    *_CONTACTS,
+    Column("Week"),
+    Column("Team"),
+    PATIENT_ID,
+)
+
+
+def write_team_workbook(file: Path, about: About, team: TeamWeek) -> None:
+    title = f"{team.name}: week of {day(about.week)}" + " (simulated patients)" * about.is_simulated
+    others = "; ".join(f"{count:,} {NOT_SCORED[reason]}" for reason, count in team.not_scored.items())
+    preamble = [
+        f"Review list for {title}",
+        f"Data up to the start of {day(about.cutoff)}. An order in which to review the caseload: "
+        "not being listed does not mean being safe. The page beside this file says how to use it.",
+        f"In crisis or left a ward in the last 7 days: {len(team.in_crisis):,}. See the sheet 'In crisis' first.",
+        f"Others not scored: {others or 'none'}.",
+        "Answer Yes or No: did you review the patient, agree that they needed it, and act on it?",
+    ]
+    sheets = [("In crisis", "What happened", team.in_crisis), ("Left the list", "Why", team.left)]
+    if team.added or team.removed:
+        sheets.append(("Changed", "Added, or why removed", [*team.added, *team.removed]))
+        preamble[0] += ". It replaces an earlier list: see the sheet 'Changed'."
+    with workbook(file) as book:
+        add_sheet(book, "List", preamble, _LIST, [_listed(patient) for patient in team.listed])
+        for name, heading, patients in sheets:
+            rows = [
+                (*_who(patient), patient.details.remark, *_contacts(patient), patient.details.patient_id)
+                for patient in patients
+            ]
+            add_sheet(book, name, [f"{name}, for {title}"], (*_WHO, Column(heading, 50), *_CONTACTS, PATIENT_ID), rows)
+
+
+def _who(patient: Patient) -> tuple[object, ...]:
+    return patient.details.record_number, patient.details.care_coordinator
+
+
+def _contacts(patient: Patient) -> tuple[object, ...]:
+    return patient.details.last_contact, patient.details.next_contact, patient.details.other_teams
+
+
+def _listed(patient: Patient) -> tuple[object, ...]:
+    details = patient.details
+    return (
+        details.position,
+        *_who(patient),
+        *[None] * 3,
+        details.remark,
+        details.probability,
+        ", ".join("crisis" if week.in_crisis else chance(week.probability) for week in patient.trend),
+        "\n".join(reason.description for reason in patient.reasons),
+        "\n".join(f"{day(quote.written_on)}: {quote.sentence}" for quote in patient.quotes) or None,
+        *_contacts(patient),
+        details.week,
+        details.team,
+        details.patient_id,
+    )

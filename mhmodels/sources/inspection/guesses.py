@@ -1,0 +1,91 @@
+"""Guesses from the names that trusts' systems use. They only ever go into a starter mapping, for a person to check."""
+
+import re
+from collections.abc import Sequence
+
+from mhmodels.sources.contract import TABLES, Category, Kind, Table, folded
+
+# In the order of trying: "crisis plans" is not "crisis", and "patient contacts" is not "patients".
+_TABLES = {
+    "crisis_plans": "plan",
+    "notes": "note|letter",
+    "crisis_events": "crisis|crises|urgent|liaison",
+    "admissions": "admission|inpatient|spell|ward|stay",
+    "contacts": "contact|appointment|appt|activity",
+    "referrals": "referral",
+    "risk_assessments": "risk",
+    "wellbeing_assessments": "honos|wellbeing",
+    "diagnoses": "diag",
+    "legal_statuses": "legal|mha|section|detention",
+    "teams": "team",
+    "patients": "patient|client|person|people|demograph|mpi|serviceuser",
+}
+_WHO, _WHEN = "(patient|client|person|subject|serviceuser|pat)", "(date|datetime|dttm|dt|time|timestamp|on|at)"
+_COLUMNS = {
+    "patient_id": rf"(local|pseudo)?{_WHO}(id|no|num|number|key|ref)|pseudonym|pseudoid",
+    "birth_date": r"dob|(person)?birthdate|dateofbirth",
+    "died_at": r"dod|(pers)?deathdate|dateofdeath",
+    "registered_at": rf"regist\w*{_WHEN}",
+    "opted_out": r"\w*optout\w*",
+    "sex": r"(gender|sex)\w*",
+    "ethnicity": r"ethnic\w*|race",
+    "marital_status": r"marital\w*",
+    "recorded_at": rf"(created?|entered|entry|recorded){_WHEN}|date(created|entered|recorded)",
+    "discharged_at": rf"(disch|end|clos)\w*{_WHEN}|dateof(discharge|closure)",
+    "ended_at": rf"(end|expiry|resolved)\w*{_WHEN}",
+    "team": r"team(code|id|name)?",
+    "care_coordinator": r"\w*coordinator\w*|keyworker",
+    "attendance": r"attend\w*|outcome\w*",
+    "kind": r"\w*(type|kind|medium)",
+    "source": r"\w*source\w*",
+    "priority": r"\w*(priority|urgency)\w*",
+    "ward": r"(ward|bed)type",
+    "code": r"\w*(icd|diag)\w*code|icd\d*|diagnosis",
+    "status": r"\w*status|section",
+    "text": r"\w*(text|body|narrative)|note",
+    "name": r"teamname",
+}
+_VALUES = {
+    "female": "f|woman",
+    "male": "m|man",
+    "dna": "didnotattend|noshow",
+    "attended": "seen|att",
+    "cancelled": r"cancel\w*",
+    "face_to_face": "f2f|inperson",
+    "telephone": "phone|tel",
+    "home_treatment": "htt|crht",
+}
+
+
+def guess_table(file_name: str) -> Table | None:
+    by_name = {folded(table.name): table for table in TABLES}
+    guesses = (folded(name) for name, pattern in _TABLES.items() if re.search(pattern, folded(file_name)))
+    return by_name.get(folded(file_name)) or by_name.get(next(guesses, ""))
+
+
+def guess_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
+    """From each of our columns to the file's. Its date is the first dated column that nothing else explains."""
+    found = {column: name for column in table.columns for name in names if folded(name) == folded(column)}
+    patterns = {column: pattern for column, pattern in _COLUMNS.items() if column in table.columns}
+    if table.date:
+        patterns["id"] = rf"\w*({_TABLES[table.name]}|activity|event|row|record)\w*(id|key)"
+        patterns[table.date] = r"(?!\w*(birth|modif|chang))\w*(date|dttm|timestamp|admittime)\w*"
+    for column, pattern in patterns.items():
+        spare = (name for name in names if name not in found.values() and re.fullmatch(pattern, folded(name)))
+        if column not in found and (name := next(spare, None)):
+            found[column] = name
+    return found
+
+
+def guess_time(table: Table, column: str, name: str, names: Sequence[str]) -> str | None:
+    wanted = folded(name).replace("date", "time")
+    is_dated = table.columns[column] in (Kind.TIME, Kind.RECORDED_AT)
+    return next((other for other in names if is_dated and other != name and folded(other) == wanted), None)
+
+
+def guess_value(category: Category, given: str) -> str | None:
+    for ours in category.values.split():
+        is_named = ours != "other" and re.match(rf"{ours}\b", given.lower())  # as in "White - British"
+        if is_named or re.fullmatch(_VALUES.get(ours, "$^"), folded(given)):
+            return ours
+    return None

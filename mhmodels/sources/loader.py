@@ -1,0 +1,109 @@
+"""Takes one file after another through reading, typing, staging and merging, inside the caller's transaction."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date
+
+import polars as pl
+
+from mhmodels.sources.contract import PATIENTS, Table
+from mhmodels.sources.extract import Source
+from mhmodels.sources.forgotten import Forgotten
+from mhmodels.sources.guards.objections import Guards
+from mhmodels.sources.merging import rejects
+from mhmodels.sources.merging.changed_rows import tracking
+from mhmodels.sources.merging.keyless import merge_keyless
+from mhmodels.sources.merging.registers import merge_register, withdraw_orphans
+from mhmodels.sources.merging.staging import Staged, stage
+from mhmodels.sources.merging.versions import merge_versions
+from mhmodels.sources.parsing.cells import Calendar
+from mhmodels.sources.parsing.rows import RowReader
+from mhmodels.sources.readers.sheet import Advance, Header, Origin, refusal
+from mhmodels.sources.report import Changes, TableReport
+from mhmodels.store.connection import Connection, execute, value
+
+
+def require_columns(table: Table, origin: Origin, header: Header, *, delta: bool) -> None:
+    for name in (table.key,) if delta else table.required:
+        if name not in header.found:
+            why = "Each row of a delta needs its key" if delta else f"Each row of {table.name} needs it"
+            raise refusal(origin, header.line, f"the header has no column {name}. {why}.")
+
+
+@dataclass
+class Loader:
+    connection: Connection
+    calendar: Calendar
+    guards: Guards
+    delta: bool
+    forgotten: Forgotten
+    oldest_note: date | None  # of those whose text is kept
+    reports: dict[str, TableReport] = field(default_factory=dict)
+    days: dict[str, Counter[date]] = field(default_factory=dict)  # each file's rows, counted by their own date
+    _patients: pl.Series | None = None
+
+    def load(self, source: Source, advance: Advance) -> None:
+        table, origin = source.table, source.origin
+        report, known = self._report(table.name), self._known_patients(table)
+        with source.open(self.calendar, advance) as sheet:
+            require_columns(table, origin, sheet.header, delta=self.delta)
+            found = sheet.header.found
+            staged = Staged(table, found, self.delta, filling=self._can_fill(table, sheet.header))
+            reader = RowReader(origin, table, found, self.calendar, known, self.delta, self.oldest_note)
+            stage(
+                self.connection, staged, (reader.read(self.forgotten.without(cells, known)) for cells in sheet.batches)
+            )
+        self.guards.discount_deletions(staged)
+        with tracking(self.connection, table):
+            changes = self._merge(staged, origin)
+            self.guards.check_changes(staged, origin.name, self.calendar.future)
+        execute(self.connection, "drop table incoming")
+        self.guards.check_size(table, origin.name)
+        if not source.is_stamp_confirmed:
+            self.guards.check_stamps(staged, origin.name)
+        if table is PATIENTS and (merged := self.forgotten.merged):
+            self.forgotten.ledger.store(self.connection, "a load that merged it into a forgotten record")
+            changes.withdrawn += execute(
+                self.connection, "delete from raw.patients where patient_id = any(%s)", [merged]
+            )
+
+        changes.withdrawn += report.changes.withdrawn
+        report.remarks = dict(source.remarks)
+        report.origin, report.changes, report.ignored_columns = origin, changes, sheet.header.ignored
+        report.read, report.placeholders, self.days[table.name] = staged.read, staged.placeholders, staged.days
+        report.rejected = rejects.count_rejected(self.connection, table.name)
+        report.rejects = rejects.summarise_rejects(self.connection, table.name, origin)
+        if table is PATIENTS and changes.withdrawn:
+            for name, count in withdraw_orphans(self.connection).items():
+                if count:
+                    self._report(name).changes.withdrawn = count
+
+    def _report(self, table: str) -> TableReport:
+        return self.reports.setdefault(table, TableReport(table))
+
+    def _can_fill(self, table: Table, header: Header) -> bool:
+        if not table.date or not header.found.keys() >= set(table.required):
+            return False
+        query = (
+            f"select exists (select from raw.{table.name} union all select from ops.deleted_rows where table_name = %s)"
+        )
+        return not value(self.connection, query, [table.name])
+
+    def _known_patients(self, table: Table) -> pl.Series:
+        if not table.date:
+            return pl.Series(dtype=pl.String)
+        if self._patients is None:
+            self._patients = pl.Series(
+                value(self.connection, "select array(select patient_id from raw.patients)"), dtype=pl.String
+            )
+        return self._patients
+
+    def _merge(self, staged: Staged, origin: Origin) -> Changes:
+        if not staged.table.date:
+            return merge_register(self.connection, staged, origin)
+        changes = merge_versions(self.connection, staged, origin)
+        merge_keyless(self.connection, staged, changes)
+        if staged.filling:  # a row that came and went within the file was never stored
+            changes.added += staged.direct - changes.withdrawn
+            changes.withdrawn = 0
+        return changes

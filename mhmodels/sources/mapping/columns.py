@@ -1,0 +1,103 @@
+"""One of the contract's columns, made from a batch of the trust's own. The batch's columns are named by `own`."""
+
+from collections.abc import Iterable, Mapping
+
+import polars as pl
+
+from mhmodels.sources.contract import Category, Column, Kind, Level, folded
+from mhmodels.sources.mapping.schema import ColumnRule
+from mhmodels.sources.parsing import times
+from mhmodels.sources.parsing.cells import Calendar, tidied
+
+UNMAPPED = "(unmapped) "  # before a value, so that no yes, no, level or date is read from it, and it is a reject
+_DATE_BEFORE_A_TIME = r"^(?:\d{4}-\d\d-\d\d|\d+/\d+/\d+)[ T]"
+
+
+def own(name: str) -> str:
+    """It matches the same header as the name does, and is never `line` or `misfit`."""
+    return f"_{folded(name)}"
+
+
+def needs(rule: ColumnRule) -> list[list[str]]:
+    """The source's columns that it reads. Of each list, one is enough."""
+    in_sql = [name for sql in (rule.sql, rule.days_earlier) if sql for name in pl.sql_expr(sql).meta.root_names()]
+    return [names for names in (rule.source, *([name] for name in (*rule.join, rule.time, *in_sql) if name)) if names]
+
+
+def text_of(cells: pl.DataFrame, name: str) -> pl.Series:
+    return tidied(cells[own(name)], Kind.TEXT)
+
+
+def among(cells: pl.DataFrame, name: str, values: Iterable[str]) -> pl.Series:
+    """An empty value stands for an empty cell."""
+    return (
+        _as_code(text_of(cells, name)).fill_null("").is_in(_as_code(pl.Series(list(values), dtype=pl.String)).implode())
+    )
+
+
+def make(cells: pl.DataFrame, rule: ColumnRule, column: Column, calendar: Calendar) -> pl.Series:
+    made = _gathered(cells, rule, column)
+    if rule.values is not None or rule.otherwise is not None:
+        made = _recoded(made.cast(pl.String), rule, column)
+    if rule.time:
+        made = _at_time(made, text_of(cells, rule.time), calendar.zone, calendar.latest_year(column))
+    if rule.days_earlier:
+        read = times.read_times(made, calendar.zone, calendar.latest_year(column))
+        moved = pl.select(
+            read - pl.duration(days=pl.lit(_evaluated(cells, rule.days_earlier)).cast(pl.Int64))
+        ).to_series()
+        made = moved.cast(pl.String).fill_null(UNMAPPED + made.cast(pl.String))
+    return rule.prefix + made.cast(pl.String) if rule.prefix else made
+
+
+def _gathered(cells: pl.DataFrame, rule: ColumnRule, column: Column) -> pl.Series:
+    if rule.value is not None:
+        return pl.repeat(rule.value, cells.height, eager=True)
+    if rule.sql:
+        return tidied(_evaluated(cells, rule.sql), column)
+    if rule.join:
+        parts = [text_of(cells, name) for name in rule.join]
+        return pl.select(
+            pl.when(parts[0].is_not_null()).then(pl.concat_str([part.fill_null("") for part in parts], separator="-"))
+        ).to_series()
+    found = [tidied(cells[own(name)], column) for name in rule.source if own(name) in cells.columns]
+    return found[0] if len(found) == 1 else pl.select(pl.coalesce(each.cast(pl.String) for each in found)).to_series()
+
+
+def _evaluated(cells: pl.DataFrame, sql: str) -> pl.Series:
+    expression = pl.sql_expr(sql)
+    named = cells.select(
+        "line", *(text_of(cells, name).alias(name) for name in set(expression.meta.root_names()) - {"line"})
+    )
+    return named.with_columns(expression.alias(" "))[" "]
+
+
+def _as_code(cells: pl.Series) -> pl.Series:
+    """Codes match in any case, and after a spreadsheet has dropped their leading zeros or added a point."""
+    return cells.str.strip_chars().str.to_lowercase().str.replace(r"^0*(\d+?)(?:\.0+)?$", "$1")
+
+
+def _recoded(cells: pl.Series, rule: ColumnRule, column: Column) -> pl.Series:
+    """A value that is not mapped stands if it is one of our categories, or if the column is free text."""
+    given: Mapping[str, str] = rule.values or {}
+    codes = dict(zip(_as_code(pl.Series(list(given), dtype=pl.String)), given.values(), strict=True))
+    is_coded = isinstance(column, Level) or column in (Kind.YES_NO, Kind.SAFEGUARD)
+    ours = set(map(folded, column.values.split())) if isinstance(column, Category) else set()
+
+    def recode(cell: str, code: str) -> str:
+        if code in codes or not cell:
+            return codes.get(code, "")
+        if rule.otherwise is not None and folded(cell) not in ours:
+            return rule.otherwise
+        return UNMAPPED + cell if is_coded else cell
+
+    cells = cells.fill_null("")
+    distinct = cells.unique()
+    return cells.replace(distinct, pl.Series(map(recode, distinct, _as_code(distinct), strict=False), dtype=pl.String))
+
+
+def _at_time(days: pl.Series, clocks: pl.Series, zone: str, latest_year: int) -> pl.Series:
+    """A date that cannot be read stays as it is, to be refused or set aside with its own cause."""
+    read = times.read_times(days, zone, latest_year)
+    joined = read.dt.to_string("%Y-%m-%d ") + clocks.str.replace(_DATE_BEFORE_A_TIME, "")
+    return joined.fill_null(read.cast(pl.String)).fill_null(days.cast(pl.String))

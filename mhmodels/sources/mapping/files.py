@@ -1,0 +1,88 @@
+"""The files that a mapping may name, and which of their rows it has taken."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from mhmodels.core.errors import Refusal
+from mhmodels.sources.contract import folded
+from mhmodels.sources.readers import limits
+from mhmodels.sources.readers.formats import is_readable, open_sheet, stem
+from mhmodels.sources.readers.sheet import LINES_A_FILE, Advance, Header, Sheet
+
+_ROWS_A_BATCH = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A table that a standard format puts together from its files. Its `line` counts as in `Origin`."""
+
+    name: str
+    rows: pl.DataFrame
+    files: tuple[str, ...]
+
+
+File = Path | Prepared
+
+
+@dataclass
+class Files:
+    paths: Sequence[Path]
+    encoding: str | None = None
+    prepared: Mapping[str, Prepared] = field(default_factory=dict)
+    used: set[Path] = field(default_factory=set)
+    _taken: dict[File, np.ndarray] = field(default_factory=dict)  # by row: 1 if seen, 2 if a table took it
+
+    def named(self, pattern: str, *, optional: bool) -> Sequence[File]:
+        """In any case, with or without the ending. Only a pattern with * or ? may match several."""
+        if pattern in self.prepared:
+            return [self.prepared[pattern]]
+        found = [
+            path
+            for path in self.paths
+            if is_readable(path)
+            and any(fnmatchcase(name.lower(), pattern.lower().replace("[", "[[]")) for name in (path.name, stem(path)))
+        ]
+        if not found and not optional:
+            raise Refusal(f"The mapping names the file {pattern}, which the extract does not have.")
+        if len(found) > 1 and not set("*?") & set(pattern):
+            raise Refusal(f"{' and '.join(path.name for path in found)} are files for one table. Keep one.")
+        for path in found:
+            limits.check_file(path)
+        self.used.update(found)
+        return found
+
+    @contextmanager
+    def open(self, file: File, wanted: Collection[str], advance: Advance) -> Iterator[Sheet]:
+        if isinstance(file, Path):
+            with open_sheet(file, wanted, advance, self.encoding) as sheet:
+                yield sheet
+            return
+        names = [name for name in file.rows.columns if name != "line"]
+        header = Header([name for name in names if folded(name) in map(folded, wanted)], wanted)
+        columns = {name: header.names[at] for name, at in header.found.items()}
+        rows = file.rows.select("line", misfit=pl.lit(None, pl.String), **columns)
+        yield Sheet(header, rows.iter_slices(_ROWS_A_BATCH))
+
+    def mark(self, file: File, start: int, taken: pl.Series) -> None:
+        marks, end = self._taken.get(file, np.zeros(0, np.int8)), start + taken.len()
+        if len(marks) < end:
+            marks = self._taken[file] = np.pad(marks, (0, 2 * end - len(marks)))
+        marks[start:end] = np.maximum(marks[start:end], 1 + taken.to_numpy())
+
+    def left_out(self) -> dict[str, int]:
+        """The rows of each file that no table's filter took."""
+        return {file.name: count for file, marks in self._taken.items() if (count := int((marks == 1).sum()))}
+
+
+def names_of(file: File) -> tuple[str, ...]:
+    return file.files if isinstance(file, Prepared) else (file.name,)
+
+
+def numbered_from(file_number: int) -> pl.Expr:
+    return pl.col("line").cast(pl.Int64) + file_number * LINES_A_FILE

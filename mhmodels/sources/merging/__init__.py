@@ -1,0 +1,1 @@
+"""Stages parsed rows in Postgres, and merges them into the stored tables."""

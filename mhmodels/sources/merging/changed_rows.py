@@ -1,0 +1,41 @@
+"""The rows that one file changes, kept in temporary tables while the guards judge them.
+
+`old_rows` has the stored rows that the file replaced or left out, but not those that it marks as deleted.
+`new_rows` has the rows that it stored. A row that was changed is in both.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from mhmodels.sources.contract import Table
+from mhmodels.store.connection import Connection, Parameters, execute
+
+OLD, NEW = "old_rows", "new_rows"
+
+
+@contextmanager
+def tracking(connection: Connection, table: Table) -> Iterator[None]:
+    execute(connection, "; ".join(f"create temp table {name} (like raw.{table.name})" for name in (OLD, NEW)))
+    yield
+    execute(connection, f"drop table {OLD}, {NEW}")
+
+
+def track(connection: Connection, into: str, statement: str, parameters: Parameters = None) -> int:
+    """Runs a statement that changes a raw table, aliased `r`, and copies its rows. Returns their number."""
+    return execute(
+        connection, f"with changed as ({statement} returning r.*) insert into {into} table changed", parameters
+    )
+
+
+def paired(table: Table, side: str) -> str:
+    """One side's rows, each with a `pair` that it shares with its version on the other side.
+
+    A row pairs by its key or, if it has none or the key has changed, by its patient and date.
+    """
+    if not table.date:
+        return f"(select *, {table.key} as pair from {side})"
+    other = NEW if side == OLD else OLD
+    return f"""(
+        select own.*, coalesce(other.id, own.patient_id || ' ' || own.{table.date}) as pair
+        from {side} as own left join {other} as other using (id)
+    )"""

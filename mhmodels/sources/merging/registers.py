@@ -1,0 +1,136 @@
+"""Merges the registers, patients and teams: one row for each key, with no versions."""
+
+from datetime import date
+from graphlib import CycleError, TopologicalSorter
+
+from mhmodels.core.weeks import monday_of
+from mhmodels.sources.contract import EVENTS, PATIENTS
+from mhmodels.sources.merging.changed_rows import NEW, OLD, track
+from mhmodels.sources.merging.staging import Staged
+from mhmodels.sources.readers.sheet import Origin, refusal
+from mhmodels.sources.report import Changes
+from mhmodels.store.connection import Connection, execute, rows, value
+
+
+def merge_register(connection: Connection, staged: Staged, origin: Origin) -> Changes:
+    table, key = staged.table, staged.table.key
+    _refuse_differing_rows(connection, staged, origin)
+    removal = f"delete from raw.{table.name} r where"
+    changes = Changes(withdrawn=execute(connection, f"{removal} {key} in (select {key} from incoming where deleted)"))
+    if not staged.delta:
+        changes.withdrawn += track(
+            connection,
+            OLD,
+            f"""
+            {removal} not exists (select from incoming where {key} = r.{key})
+                and not exists (select from rejects where table_name = %(table)s and set_aside and key = r.{key})
+            """,
+            {"table": table.name},
+        )
+    execute(connection, "delete from incoming where deleted")
+    _drop_broken_links(connection, staged)
+    names = [name for name in table.values if name in staged.found or not staged.delta]
+    if names:
+        given, stored = (", ".join(f"{alias}.{name}" for name in names) for alias in "ir")
+        differing = f"i.{key} = r.{key} and row({given}) is distinct from row({stored})"
+        execute(
+            connection, f"insert into {OLD} select distinct r.* from raw.{table.name} r, incoming i where {differing}"
+        )
+        changes.corrected = track(
+            connection,
+            NEW,
+            f"update raw.{table.name} r set ({', '.join(names)}) = row({given}) from incoming i where {differing}",
+        )
+    columns = ", ".join([key, *names])
+    changes.added = track(
+        connection,
+        NEW,
+        f"""
+        insert into raw.{table.name} as r ({columns}) select distinct {columns} from incoming i
+        where not exists (select from raw.{table.name} where {key} = i.{key})
+        """,
+    )
+    changes.corrected += execute(
+        connection, f"update raw.{table.name} set {table.link} = null where {table.link} not in ({_targets(staged)})"
+    )
+    _refuse_cycles(connection, staged, origin)
+    return changes
+
+
+def withdraw_orphans(connection: Connection) -> dict[str, int]:
+    """Removes the rows of patients who are no longer stored, and counts them by table."""
+    orphaned = "not exists (select from raw.patients where patient_id = r.patient_id)"
+    return {table.name: execute(connection, f"delete from raw.{table.name} r where {orphaned}") for table in EVENTS}
+
+
+def record_successions(connection: Connection, as_of: date) -> None:
+    """Notes the week in which each team's successor became known. Its readers see no earlier week of the successor."""
+    execute(
+        connection,
+        """
+        delete from ops.successions
+        where (team, successor) not in (select team, successor from raw.teams where successor is not null);
+        insert into ops.successions
+        select team, successor, case when exists (select from risk.runs) then %s else '0001-01-01'::date end
+        from raw.teams where successor is not null
+        on conflict do nothing
+        """,
+        [monday_of(as_of)],
+    )
+
+
+def _refuse_differing_rows(connection: Connection, staged: Staged, origin: Origin) -> None:
+    key = staged.table.key
+    lines = value(
+        connection,
+        f"""
+        select array_agg(line order by line) from (
+            select {key}, min(line) as line from incoming group by {", ".join(staged.table.columns)}
+        ) as different
+        group by {key} having count(*) > 1 order by 1 limit 1
+        """,
+    )
+    if lines:
+        noun = staged.table.name.removesuffix("s")
+        raise refusal(
+            origin,
+            lines[1],
+            f"this row and line {origin.place(lines[0])[1]} have the same {key} and differ. "
+            f"Give one row for each {noun}.",
+        )
+
+
+def _targets(staged: Staged) -> str:
+    table = staged.table
+    known = f"select {table.key} from raw.{table.name}"
+    return known if table is PATIENTS else f"{known} union select team from raw.referrals where team is not null"
+
+
+def _drop_broken_links(connection: Connection, staged: Staged) -> None:
+    """A link to the row itself is how some systems write `not merged`, and is no fault."""
+    table, link = staged.table, staged.table.link
+    execute(
+        connection,
+        f"""
+        update incoming set {link} = null where {link} = {table.key};
+        with broken as (
+            update incoming set {link} = null
+            where {link} not in ({_targets(staged)} union select {table.key} from incoming)
+            returning line
+        )
+        insert into rejects (table_name, line, column_name, cause, set_aside) select %s, line, %s, %s, false from broken
+        """,
+        [table.name, link, f"names no known {table.name.removesuffix('s')}"],
+    )
+
+
+def _refuse_cycles(connection: Connection, staged: Staged, origin: Origin) -> None:
+    table = staged.table
+    links = rows(connection, f"select {table.key}, {table.link} from raw.{table.name} where {table.link} is not null")
+    try:
+        TopologicalSorter({key: [target] for key, target in links}).prepare()
+    except CycleError as cycle:
+        line = value(connection, f"select min(line) from incoming where {table.key} = any(%s)", [cycle.args[1]])
+        raise refusal(
+            origin, line, f"column {table.link} leads in a circle back to this row. Clear one link."
+        ) from None

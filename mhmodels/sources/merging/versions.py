@@ -1,0 +1,191 @@
+"""Merges the incoming versions of rows that have an id with what is stored.
+
+A stored row, or the trace of a deleted one, sums up its versions so far and enters as one more version. So a series of
+loads ends where one load of all their rows would. A missing recorded_at sorts as `-infinity`, before every stamp.
+`first_end_stamp` is the earliest stamp of a version with an end, and outlives a correction that removes the end.
+"""
+
+from collections.abc import Sequence
+
+from mhmodels.core.errors import Refusal
+from mhmodels.sources.merging.changed_rows import NEW, OLD, track
+from mhmodels.sources.merging.corrections import count_changes
+from mhmodels.sources.merging.staging import Staged
+from mhmodels.sources.readers.sheet import Origin, place_in
+from mhmodels.sources.report import Changes
+from mhmodels.store.connection import Connection, execute, rows
+
+
+def merge_versions(connection: Connection, staged: Staged, origin: Origin) -> Changes:
+    missing = _find_touched(connection, staged)
+    _gather_versions(connection, staged)
+    _refuse_shared_ids(connection, origin)
+    _resolve(connection, staged)
+    changes = count_changes(connection, staged)
+    changes.withdrawn += missing
+    _store(connection, staged)
+    execute(connection, "drop table touched, versions, resolved")
+    return changes
+
+
+def _listed(alias: str, names: Sequence[str]) -> str:
+    return ", ".join(f"{alias}.{name}" for name in names)
+
+
+def _find_touched(connection: Connection, staged: Staged) -> int:
+    """Narrows the work to ids with a version unlike the stored row. Withdraws those that a whole state lacks."""
+    table = staged.table
+    if staged.delta or staged.filling:
+        execute(connection, "create temp table touched as select distinct id from incoming where id is not null")
+        execute(connection, "analyze touched")
+        return 0
+    names = [name for name in table.values if name != "text"]
+    given, stored = (", md5(text)::uuid as text_hash", ["text_hash"]) if "text" in table.values else ("", [])
+    execute(
+        connection,
+        f"""
+        create temp table touched as
+        select distinct coalesce(i.id, r.id) as id, i.id is null as missing
+        from (select id, deleted, recorded_at, {", ".join(names)}{given} from incoming where id is not null offset 0) i
+        full join (select * from raw.{table.name} where id is not null) r on i.id = r.id
+        where i.id is null or r.id is null or i.deleted
+            or ({_listed("i", names + stored)}, i.recorded_at)
+                is distinct from ({_listed("r", names + stored)}, r.last_recorded_at);
+        analyze touched
+        """,
+    )
+    execute(
+        connection,
+        "delete from ops.deleted_rows d where table_name = %s and not exists (select from touched where id = d.id)",
+        [table.name],
+    )
+    return track(
+        connection,
+        OLD,
+        f"""
+        delete from raw.{table.name} r using touched t
+        where t.id = r.id and t.missing and not exists (
+            select from rejects where table_name = %s and set_aside and key = r.id
+        )
+        """,
+        [table.name],
+    )
+
+
+def _gather_versions(connection: Connection, staged: Staged) -> None:
+    """What is stored has line 0."""
+    table = staged.table
+    names = list(table.values)
+    end = table.ending[0] if table.ending else None
+    execute(
+        connection,
+        f"""
+        create temp table versions as
+        select id, 0::bigint as line, false as deleted, {", ".join(names)},
+            coalesce(recorded_at, '-infinity') as first_stamp, coalesce(last_recorded_at, '-infinity') as stamp,
+            {"first_end_stamp" if end else "null::timestamp as first_end_stamp"}
+        from raw.{table.name} where id in (select id from touched);
+        insert into versions (id, line, deleted, first_stamp, stamp, first_end_stamp)
+        select id, 0, true, first_stamp, stamp, first_end_stamp
+        from ops.deleted_rows where table_name = %s and id in (select id from touched);
+        analyze versions (id)
+        """,
+        [table.name],
+    )
+    values = [f"{'s' if staged.delta and name not in staged.found else 'i'}.{name}" for name in names]
+    stamp = "coalesce(i.recorded_at, '-infinity')"
+    if "recorded_at" not in staged.found:  # with no stamps to go by, the later load wins
+        stamp = "coalesce(s.stamp, '-infinity')"
+    elif staged.deletions:  # an undated deletion follows whatever came before it
+        before = "max(i.recorded_at) over (partition by i.id order by i.line)"
+        stamp = f"coalesce(i.recorded_at, case when i.deleted then greatest(s.stamp, {before}) end, '-infinity')"
+    first_stamp = stamp if staged.delta or "recorded_at" in staged.found else "'-infinity'::timestamp"
+    execute(
+        connection,
+        f"""
+        insert into versions
+        select i.id, i.line, i.deleted, {", ".join(values)}, {first_stamp}, {stamp},
+            {f"case when i.{end} is not null then {first_stamp} end" if end else "null"}
+        from incoming i left join versions s on i.id = s.id
+        where i.id in (select id from touched)
+        """,
+    )
+    for name in (name for name in table.required if name not in staged.found):
+        execute(
+            connection,
+            f"""
+            with unusable as (delete from versions where {name} is null and not deleted returning line, id)
+            insert into rejects (table_name, line, column_name, cause, set_aside, key)
+            select %s, line, %s, 'a new row needs this column', true, id from unusable
+            """,
+            [table.name, name],
+        )
+
+
+def _refuse_shared_ids(connection: Connection, origin: Origin) -> None:
+    """A row may move between records that are merged, since they are one patient."""
+    clashes = rows(
+        connection,
+        """
+        with named as (
+            select id, line, coalesce(survivor_id, patient_id) as patient,
+                first_value(coalesce(survivor_id, patient_id)) over (partition by id order by line) as first_patient
+            from versions left join ops.merged_records using (patient_id)
+            where patient_id is not null
+        )
+        select line from named where patient <> first_patient order by line limit 1
+        """,
+    )
+    for clash in clashes:
+        raise Refusal(
+            f"{place_in(origin, clash.line)}, column id: one id for two patients. An earlier line or load gave it to "
+            "another patient. An id must be the row's own lasting key; to move a row, withdraw it in one load first."
+        )
+
+
+def _resolve(connection: Connection, staged: Staged) -> None:
+    execute(
+        connection,
+        f"""
+        create temp table resolved as
+        select distinct on (id) id, line, deleted, {", ".join(staged.table.values)}, stamp,
+            min(first_stamp) over same_id as first_stamp, min(first_end_stamp) over same_id as first_end_stamp,
+            max(line) over same_id as last_line
+        from versions window same_id as (partition by id)
+        order by id, stamp desc, line desc;
+        analyze resolved (id)
+        """,
+    )
+
+
+def _store(connection: Connection, staged: Staged) -> None:
+    table = staged.table
+    columns = {name: name for name in ("id", *table.values)} | {
+        "recorded_at": "nullif(first_stamp, '-infinity')",
+        "last_recorded_at": "nullif(stamp, '-infinity')",
+    }
+    if table.ending:
+        columns["first_end_stamp"] = "first_end_stamp"
+        columns["end_recorded_at"] = (
+            f"case when {table.ending[0]} is not null then nullif(first_end_stamp, '-infinity') end"
+        )
+    removal = f"delete from raw.{table.name} r where id in (select id from resolved where {{}})"
+    execute(connection, removal.format("deleted"))
+    track(connection, OLD, removal.format("not deleted"))
+    track(
+        connection,
+        NEW,
+        f"""
+        insert into raw.{table.name} as r ({", ".join(columns)})
+        select {", ".join(columns.values())} from resolved where not deleted
+        """,
+    )
+    execute(
+        connection,
+        """
+        delete from ops.deleted_rows where table_name = %(table)s and id in (select id from resolved);
+        insert into ops.deleted_rows (table_name, id, first_stamp, stamp, first_end_stamp)
+        select %(table)s, id, first_stamp, stamp, first_end_stamp from resolved where deleted
+        """,
+        {"table": table.name},
+    )

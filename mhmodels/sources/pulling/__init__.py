@@ -1,0 +1,1 @@
+"""Makes an extract by querying the trust's own warehouse."""

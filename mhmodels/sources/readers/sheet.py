@@ -1,0 +1,105 @@
+"""What every reader gives: a header, and batches of cells."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from mhmodels.core.errors import Refusal
+from mhmodels.sources.contract import folded
+from mhmodels.sources.readers import limits
+
+LINES_A_FILE = 10**10  # a row's number is its line, plus this for each file before its own
+
+_LONGEST_NAME = 60  # of a column, as a report shows it
+
+_NAME = re.compile(r"(?!.*\d{3})[^\W\d][\w ./()#'?-]{0,59}")
+
+ANY_NAMES: Collection[str] = ("any column",)  # as `wanted`: the header is the longest line that holds only names
+Advance = Callable[[float], None]  # is told how many more of the file's bytes have been read
+
+
+def place_in(source: Path | Origin, number: int) -> str:
+    file, line = (source.name, number) if isinstance(source, Path) else source.place(number)
+    return f"{file}, {'row' if file.lower().endswith('.parquet') else 'line'} {line}"
+
+
+def refusal(source: Path | Origin, line: int, cause: str) -> Refusal:
+    return Refusal(f"{place_in(source, line)}: {cause}")
+
+
+def cut_short(path: Path | Origin, line: int) -> Refusal:
+    return refusal(path, line, "the file is truncated: it stops in the middle of a row. Export or copy it again.")
+
+
+def too_wide(path: Path, line: int) -> Refusal:
+    return refusal(path, line, f"there are more than {limits.COLUMNS:,} columns, which is the limit.")
+
+
+@dataclass(frozen=True)
+class Header:
+    names: Sequence[str]
+    wanted: Collection[str]
+    line: int = 1
+    unused: Sequence[str] = ()  # of the files behind a mapped table
+
+    @cached_property
+    def _matches(self) -> list[str | None]:
+        if self.wanted is ANY_NAMES:
+            named = [name.strip() for name in self.names if name.strip()]
+            is_header = len(set(named)) == len(named) and all(map(_NAME.fullmatch, named))
+            return [f"_{name.strip()}" if is_header and name.strip() else None for name in self.names]
+        spellings = {folded(name): name for name in self.wanted}
+        return [spellings.get(folded(name)) for name in self.names]
+
+    @cached_property
+    def found(self) -> dict[str, int]:
+        """The position of each wanted column."""
+        return {name: position for position, name in enumerate(self._matches) if name}
+
+    @property
+    def ignored(self) -> list[str]:
+        names = (name for name, match in zip(self.names, self._matches, strict=True) if name.strip() and not match)
+        return ["".join(filter(str.isprintable, name.strip()[:_LONGEST_NAME])) for name in (*names, *self.unused)]
+
+    def checked(self, path: Path) -> Header:
+        if not self.found:
+            raise Refusal(
+                f"{path.name} has no header: none of its first {limits.HEADER_LINES} lines names a column such as "
+                f"{' or '.join(name.lstrip('_') for name in list(self.wanted)[:2])}."
+            )
+        if len(self.names) > limits.COLUMNS:
+            raise too_wide(path, self.line)
+        for name in self.found:
+            if self._matches.count(name) > 1:
+                raise refusal(path, self.line, f"two columns are named {name.lstrip('_')}. Keep one.")
+        return self
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Each batch has the wanted columns that were found, as text or as times, and two more.
+
+    `line` is where the row starts. `misfit` says why its cells do not line up with the header, and is usually null.
+    A batch also has `unterminated` if it ends a text file, to mark a last row with no line break after it.
+    """
+
+    header: Header
+    batches: Iterator[pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class Origin:
+    files: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        names = list(dict.fromkeys(self.files))
+        return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} other files"
+
+    def place(self, number: int) -> tuple[str, int]:
+        file, line = divmod(number, LINES_A_FILE)
+        return self.files[file], line

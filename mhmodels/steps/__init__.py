@@ -1,1 +1,0 @@
-"""What the commands and the DAGs do: the only code that joins the other packages."""

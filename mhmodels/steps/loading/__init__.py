@@ -1,1 +1,0 @@
-"""Making, inspecting and loading an extract."""

@@ -1,1 +1,0 @@
-"""The note classifiers, from their comparison to the coding audit."""

@@ -1,1 +1,0 @@
-"""Going live, status, backups and erasure."""

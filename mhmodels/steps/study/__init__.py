@@ -1,1 +1,0 @@
-"""The study: its models, predictions and report."""

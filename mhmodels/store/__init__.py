@@ -1,0 +1,1 @@
+"""Postgres and the model files: connections, migrations, the registry and the note vectors."""

@@ -1,0 +1,70 @@
+"""Takes deleted rows out of Postgres's own files, where they stay readable until their space is used again."""
+
+import time
+from collections.abc import Sequence
+
+from psycopg2.errors import LockNotAvailable
+
+from mhmodels.core.errors import Refusal
+from mhmodels.store.cluster import ADMIN, Cluster
+from mhmodels.store.connection import Connection, Warehouse, execute, value
+
+_PATIENCE_SECONDS = 60
+_BUSY = (
+    "The patient is erased from every table, but another session's open transaction keeps their rows in Postgres's "
+    "files. Run the same command again when it has ended."
+)
+ADMINISTRATORS_STEPS = """\
+Our tables' files are rewritten. The rest is for the server's administrator:
+  1. Clear the write-ahead log: set wal_recycle = off, call pg_switch_wal() until pg_ls_waldir() shows no segment
+     ahead of the current one, and then run CHECKPOINT twice. A replication slot that lags keeps old segments.
+  2. Do the same on each replica.
+  3. Expire the archived write-ahead log, base backups and disk snapshots from before now.
+  4. Delete the server's logs from before now, if they record statements or errors, which can quote rows."""
+
+
+def rewrite_tables(connection: Connection, tables: Sequence[str]) -> None:
+    """With the planner's statistics, which hold samples of ids and dates."""
+    execute(connection, f"set lock_timeout = '{_PATIENCE_SECONDS}s'")
+    try:
+        execute(connection, f"analyze {', '.join(tables)}")
+        _wait_for_older_transactions(connection)
+        execute(connection, f"vacuum full {', '.join(tables)}, pg_catalog.pg_statistic")
+    except LockNotAvailable:
+        raise Refusal(_BUSY) from None
+    finally:
+        execute(connection, "reset lock_timeout")
+
+
+def _wait_for_older_transactions(connection: Connection) -> None:
+    """A rewrite keeps any deleted row that some transaction could still see."""
+    now, deadline = value(connection, "select pg_current_xact_id()::xid"), time.monotonic() + _PATIENCE_SECONDS
+    older = """
+        select exists (
+            select from pg_stat_activity where pid != pg_backend_pid() and usesysid is not null and (
+                age(backend_xid) > age(%(now)s::xid)
+                or datname = current_database() and age(backend_xmin) > age(%(now)s::xid)
+            )
+        )
+    """
+    while value(connection, older, {"now": now}):
+        if time.monotonic() > deadline:
+            raise Refusal(_BUSY)
+        time.sleep(0.2)
+
+
+def clear_write_ahead_log(warehouse: Warehouse) -> None:
+    """Of the private cluster. Postgres keeps old segments under new names, so each is written over and then removed."""
+    admin = Warehouse(warehouse.settings, Cluster(warehouse.settings).dsn(ADMIN, ADMIN))
+    ahead = "select count(*) from pg_ls_waldir() where name > pg_walfile_name(pg_current_wal_insert_lsn())"
+    with admin.connect() as connection:
+        execute(connection, "alter system set wal_recycle = off")
+        execute(connection, "select pg_reload_conf()")
+        try:
+            execute(connection, "checkpoint")
+            for _ in range(value(connection, ahead) + 1):
+                execute(connection, "select pg_logical_emit_message(false, 'mhmodels', ''), pg_switch_wal()")
+            execute(connection, "checkpoint")
+        finally:
+            execute(connection, "alter system reset wal_recycle")
+            execute(connection, "select pg_reload_conf()")

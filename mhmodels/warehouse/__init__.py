@@ -1,1 +1,0 @@
-"""Postgres: the private cluster, connections, locks, migrations and running dbt."""

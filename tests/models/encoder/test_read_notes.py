@@ -1,0 +1,95 @@
+import hashlib
+from datetime import date
+from uuid import UUID
+
+import numpy as np
+import pytest
+
+from mhmodels.features.build import build
+from mhmodels.sources.ingest import ingest
+from mhmodels.store import records, vectors
+
+MONDAY = date(2024, 3, 4)
+WEEK = (MONDAY - date(1, 1, 1)).days // 7
+DAY = 7 * WEEK
+NOTES = """\
+id,patient_id,written_at,recorded_at,text
+1,b,2024-03-03 23:59:59,,shared
+2,a,2024-02-20 09:00:00,,waiting
+3,a,2024-02-20 10:00:00,,shared
+4,merged,2024-02-01 09:00:00,2024-02-27 09:00:00,late
+5,a,2024-02-21 09:00:00,2024-03-04 00:00:00,too late
+6,b,2024-03-04 00:00:00,,future
+7,b,2024-02-01 09:00:00,,
+8,b,2024-02-02 09:00:00,,{zero}
+"""
+
+
+def digest(text):
+    return hashlib.md5(text.encode()).digest()
+
+
+ZERO = next(text for number in range(10_000) if digest(text := f"hash ends in zero {number}")[-1] == 0)
+VECTORS = {text: [number, -0.5, 0] for number, text in enumerate(["shared", "late", "too late", "future", ZERO], 1)}
+
+
+def store(connection, encoder, given):
+    hashes = [str(UUID(bytes=digest(text))) for text in given]
+    vectors.store(connection, encoder, hashes, np.array(list(given.values()), np.float16))
+
+
+@pytest.fixture(scope="module")
+def connection(new_warehouse, tmp_path_factory):
+    warehouse, extract = new_warehouse(), tmp_path_factory.mktemp("extract")
+    (extract / "patients.csv").write_text("patient_id,merged_into\na,\nb,\nmerged,a\n")
+    (extract / "crisis_events.csv").write_text("patient_id,occurred_at\na,2023-01-10\n")
+    (extract / "notes.csv").write_text(NOTES.format(zero=ZERO))
+    ingest(warehouse, extract, as_of=date(2024, 3, 11))
+    build(warehouse)
+    with warehouse.connect() as connection:
+        yield connection
+
+
+@pytest.fixture(scope="module")
+def stored(connection):
+    store(connection, vectors.register(connection, "other", "other", 1), {"waiting": [9], "shared": [9]})
+    encoder = vectors.register(connection, "three", "three", 3)
+    store(connection, encoder, VECTORS)
+    return encoder
+
+
+@pytest.mark.parametrize("block_bytes", [1 << 20, 7])
+def test_notes_known_before_the_week_lead_to_their_vectors(connection, stored, monkeypatch, block_bytes):
+    monkeypatch.setattr(records, "_BLOCK_BYTES", block_bytes)
+    frame, matrix = vectors.read_notes(connection, stored, before_week=MONDAY)
+    assert frame.columns == ["patient_key", "own_day", "own_week", "known_week", "vector"]
+    assert (matrix.dtype, matrix.shape) == (np.float16, (3, 3))
+    assert [(*row[:4], matrix[row[4]].tolist() if row[4] >= 0 else None) for row in frame.rows()] == [
+        (1, DAY - 32, WEEK - 4, WEEK, VECTORS["late"]),
+        *((1, DAY - 13, WEEK - 1, WEEK - 1, VECTORS.get(text)) for text in sorted(["waiting", "shared"], key=digest)),
+        (2, DAY - 31, WEEK - 4, WEEK - 4, VECTORS[ZERO]),
+        (2, DAY - 1, WEEK, WEEK, VECTORS["shared"]),
+    ]
+
+
+def test_recent_weeks_keep_each_patients_latest_notes_with_their_text(connection, stored):
+    frame, _ = vectors.read_notes(connection, stored, before_week=MONDAY, recent_weeks=1, with_text=True)
+    assert sorted(frame.select("patient_key", "text").rows()) == [(1, "shared"), (1, "waiting"), (2, "shared")]
+
+
+def test_with_no_encoder_every_note_is_waiting(connection, stored):
+    frame, matrix = vectors.read_notes(connection, None, before_week=MONDAY)
+    assert (frame["vector"].to_list(), matrix.shape) == ([-1] * 5, (0, 0))
+
+
+def test_a_vector_stored_during_the_read_counts_as_waiting(connection, monkeypatch):
+    encoder = vectors.register(connection, "racing", "racing", 1)
+    store(connection, encoder, {"late": [1]})
+
+    def copy_then_store(*arguments):
+        records.copy_records(*arguments)
+        store(connection, encoder, {"waiting": [2], "shared": [3]})
+
+    monkeypatch.setattr(vectors, "copy_records", copy_then_store)
+    frame, matrix = vectors.read_notes(connection, encoder, before_week=MONDAY)
+    assert (frame["vector"].to_list(), matrix.tolist()) == ([0, -1, -1, -1, -1], [[1]])
