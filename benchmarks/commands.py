@@ -16,8 +16,8 @@ from benchmarks.trust import command, new_home, parser, write_extracts
 from mhmodels.core.weeks import WEEK
 from mhmodels.models.crisis.families import FIRST_MODELS
 from mhmodels.simulate import DEFAULT_AS_OF
+from mhmodels.store import Warehouse
 from mhmodels.store.cluster import ADMIN, Cluster
-from mhmodels.store.connection import Warehouse, execute, value
 
 Step = tuple[str, list[object]]
 
@@ -42,8 +42,8 @@ def first_week(folder: Path, patients: int, seed: int) -> Iterator[Step]:
 def later(folder: Path, warehouse: Warehouse) -> Iterator[Step]:
     yield "run", ["run", folder / "delta"]
     with replace(warehouse, dsn=Cluster(warehouse.settings).dsn(user=ADMIN)).connect() as connection:
-        execute(connection, "drop role if exists reader; create role reader")
-        patient = value(connection, "select patient_id from risk.current_list")
+        connection.execute("drop role if exists reader; create role reader")
+        patient = connection.value("select patient_id from risk.current_list")
     yield "explain", ["explain", patient]
     book = openpyxl.load_workbook(max(warehouse.settings.folder("teams").glob("unassigned/*/list.xlsx")))
     book["List"]["D8"] = "Yes"

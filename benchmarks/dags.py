@@ -14,13 +14,13 @@ from dataclasses import replace
 from benchmarks.trust import Cost, command, new_home, parser
 from mhmodels.core.weeks import WEEK
 from mhmodels.simulate import DEFAULT_AS_OF
+from mhmodels.store import Warehouse
 from mhmodels.store.cluster import Cluster
-from mhmodels.store.connection import Warehouse, execute, rows
 
 
 def wait_for(airflow: Warehouse, query: str, *parameters: object) -> list[object]:
     with airflow.connect() as connection:
-        while not (found := rows(connection, query, parameters)):
+        while not (found := connection.rows(query, parameters)):
             time.sleep(1)
     return list(found[0])
 
@@ -58,7 +58,7 @@ def main() -> None:
             report(airflow, "weekly_list", "asset_triggered")
             trigger("list_deadline", week=str(DEFAULT_AS_OF))
             with warehouse.connect() as connection:
-                execute(connection, "delete from raw.notes where written_at < %s", [DEFAULT_AS_OF - 2 * WEEK])
+                connection.execute("delete from raw.notes where written_at < %s", [DEFAULT_AS_OF - 2 * WEEK])
             trigger("note_classifiers")
             trigger("monthly_retraining", models="struct_dnn", trials=0, minutes=1)
         finally:

@@ -18,8 +18,7 @@ from benchmarks.trust import command, loaded_trust, parser
 from mhmodels.core.weeks import WEEK
 from mhmodels.features.build import fix_week
 from mhmodels.features.catalogue import Feature, features
-from mhmodels.store.connection import Warehouse, execute
-from mhmodels.store.frames import read_frame
+from mhmodels.store import Warehouse
 
 WEEKS = 26
 DAY_OF_1970 = date(1970, 1, 1).toordinal() - 1
@@ -37,7 +36,7 @@ def write_peer_inputs(warehouse: Warehouse, ours: Path, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     wanted: dict[str, dict[str, int | str]] = defaultdict(dict)
     with warehouse.connect() as connection:
-        keys = read_frame(connection, "select patient_id, patient_key from derived.cohort")
+        keys = connection.read_frame("select patient_id, patient_key from derived.cohort")
         times = pl.read_parquet(ours, columns=["patient_id", "week"]).join(keys, on="patient_id")
         times.cast({"week": pl.Datetime}).write_parquet(folder / "times.parquet")
         for signal, group in shared_features().items():
@@ -45,7 +44,7 @@ def write_peer_inputs(warehouse: Warehouse, ours: Path, folder: Path) -> None:
                 assert feature.call
                 wanted[signal][feature.name] = feature.window or ("max" if feature.kind == "elapsed" else "count")
                 query = f"from derived.{feature.source.facts} where {feature.call.arrays[0].rows}"
-            events = read_frame(connection, f"select patient_key, own_day as day, own_week, known_week {query}")
+            events = connection.read_frame(f"select patient_key, own_day as day, own_week, known_week {query}")
             noon = (pl.col("day") - DAY_OF_1970).cast(pl.Date).cast(pl.Datetime) + pl.duration(hours=12)
             events.select("patient_key", "day", timestamp=noon).write_parquet(folder / f"{signal}.parquet")
             events.filter(pl.col("known_week") > pl.col("own_week")).write_parquet(folder / f"{signal}.late.parquet")
@@ -82,7 +81,7 @@ def main() -> None:
     ours, theirs = given.folder / "features.parquet", given.folder / "peer"
     with loaded_trust(given.folder, given.patients, given.seed) as warehouse:
         with warehouse.connect() as connection:
-            execute(connection, "update ops.builds set project_hash = ''")
+            connection.execute("update ops.builds set project_hash = ''")
         last = fix_week(warehouse)
         build = command(warehouse, "build")
         export = command(warehouse, "features", "--from", last - (WEEKS - 1) * WEEK, "--to", last, "--out", ours)

@@ -23,8 +23,8 @@ from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
 from mhmodels.simulate import DEFAULT_AS_OF, simulate
 from mhmodels.sources.ingest import ingest
+from mhmodels.store import Warehouse, open_warehouse
 from mhmodels.store.cluster import ADMIN, Cluster
-from mhmodels.store.connection import Warehouse, execute, open_warehouse, transaction
 
 T = TypeVar("T")
 
@@ -39,13 +39,13 @@ def write_extracts(folder: Path, patients: int, seed: int) -> None:
 
 def plain_copy(warehouse: Warehouse, extract: Path) -> None:
     """Into typed tables with no index. They are made in the same transaction, which is COPY at its fastest."""
-    with warehouse.connect() as connection, transaction(connection), connection.cursor() as cursor:
-        execute(connection, "create schema plain")
+    with warehouse.connect() as connection, connection.transaction(), connection.cursor() as cursor:
+        connection.execute("create schema plain")
         for path in extract.glob("*.csv"):
             with path.open("rb") as file:
                 columns = file.readline().decode().strip()
                 typed = f"select {columns} from raw.{path.stem}, (select false as deleted) as flag with no data"
-                execute(connection, f"create table plain.{path.stem} as {typed}")
+                connection.execute(f"create table plain.{path.stem} as {typed}")
                 cursor.copy_expert(f"copy plain.{path.stem} from stdin (format csv)", file, size=1 << 20)
 
 
@@ -69,11 +69,11 @@ def apart[T](step: Callable[[], T]) -> tuple[T, float, float]:
 def compare(folder: Path, cluster: Cluster, warehouse: Warehouse) -> None:
     def settle() -> None:
         with Warehouse(warehouse.settings, cluster.dsn(ADMIN, ADMIN)).connect() as connection:
-            execute(connection, "checkpoint")
+            connection.execute("checkpoint")
 
     _, baseline, _ = apart(partial(plain_copy, warehouse, folder / "first"))
     with warehouse.connect() as connection:
-        execute(connection, "drop schema plain cascade")
+        connection.execute("drop schema plain cascade")
     print(f"{'':<20}{'rows':>12}{'seconds':>10}{'x COPY':>8}{'peak GB':>9}")
     print(f"{'plain COPY':<20}{'':>12}{baseline:>10.1f}{1:>8.2f}")
     for title, name in (("first load", "first"), ("a week's delta", "delta"), ("whole-state reload", "reload")):

@@ -24,7 +24,6 @@ from mhmodels.models.training.inputs import input_names, read_model_notes, read_
 from mhmodels.models.training.stored_models import open_model
 from mhmodels.models.training.train import train
 from mhmodels.store import registry
-from mhmodels.store.frames import read_frame
 
 
 def expected_auprc(scores: np.ndarray, risk: np.ndarray) -> float:
@@ -50,7 +49,7 @@ def main() -> None:
             part = Part(weeks[0], weeks[-1], 0, given.patients * len(weeks), weeks, 0)
             test = read_part(warehouse, part, input_names(warehouse.settings), "Reading")
             notes = read_model_notes(connection, known_encoder(warehouse), weeks[-1], with_text=True)
-            keys = read_frame(connection, "select patient_id, patient_key from derived.cohort")
+            keys = connection.read_frame("select patient_id, patient_key from derived.cohort")
         truth = pl.read_parquet(given.folder / "first" / "truth" / "true_risk.parquet").join(keys, on="patient_id")
         truth = truth.with_columns(
             pl.col("week").replace_strict({week: week_number(week) for week in weeks}, default=None)

@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks.trust import command, loaded_trust, parser
 from mhmodels.core import progress
 from mhmodels.operations.going_live import go_live, grant
+from mhmodels.store import Connection, Warehouse
 from mhmodels.store.cluster import ADMIN, Cluster
-from mhmodels.store.connection import Connection, Warehouse, execute, rows, value
 
 WEEKS, PATIENTS = 260, 20
 _COPIED = {
@@ -27,16 +27,16 @@ _COPIED = {
 
 
 def fill_five_years(connection: Connection) -> None:
-    (newest,) = rows(connection, "select * from risk.runs where status = 'published' order by week desc limit 1")
-    published = value(connection, "select count(*) from risk.runs where status = 'published'")
+    (newest,) = connection.rows("select * from risk.runs where status = 'published' order by week desc limit 1")
+    published = connection.value("select count(*) from risk.runs where status = 'published'")
     with progress.bar("Copying weeks", WEEKS - published) as advance:
         for back in range(published, WEEKS):
             week = f"date '{newest.week}' - {7 * back}"
             for table, columns in _COPIED.items():
                 selected = columns.replace(" from ", ", run_id from ")
-                execute(connection, f"insert into risk.{table} select {week}, {selected} week = '{newest.week}'")
+                connection.execute(f"insert into risk.{table} select {week}, {selected} week = '{newest.week}'")
             advance(1)
-    execute(connection, "vacuum analyze " + ", ".join(f"risk.{table}" for table in _COPIED))
+    connection.execute("vacuum analyze " + ", ".join(f"risk.{table}" for table in _COPIED))
 
 
 def main() -> None:
@@ -50,23 +50,23 @@ def main() -> None:
         go_live(warehouse, "the benchmark")
         with Warehouse(warehouse.settings, Cluster(warehouse.settings).dsn(user=ADMIN)).connect() as connection:
             fill_five_years(connection)
-            print(f"{value(connection, 'select count(*) from risk.scores'):,} scores")
-            listed = rows(connection, "select patient_id from risk.current_list where team = 'CMHT-01'")[:PATIENTS]
-            execute(connection, "reset jit; create role analyst; create role team")
+            print(f"{connection.value('select count(*) from risk.scores'):,} scores")
+            listed = connection.rows("select patient_id from risk.current_list where team = 'CMHT-01'")[:PATIENTS]
+            connection.execute("reset jit; create role analyst; create role team")
             for role, teams in ("analyst", []), ("team", ["CMHT-01"]):
                 grant(warehouse, role, role, teams)
-                execute(connection, f"set role {role}")
+                connection.execute(f"set role {role}")
                 for title, query in queries.items():
                     seconds = []
                     for patient in listed:
                         started = time.perf_counter()
-                        found = rows(connection, query.replace("P000139", patient.patient_id))
+                        found = connection.rows(query.replace("P000139", patient.patient_id))
                         seconds.append(time.perf_counter() - started)
                     print(
                         f"{title}, as {role}: {len(found)} rows, median {1000 * statistics.median(seconds):.0f} ms, "
                         f"worst {1000 * max(seconds):.0f} ms"
                     )
-                execute(connection, "reset role")
+                connection.execute("reset role")
 
 
 if __name__ == "__main__":

@@ -10,14 +10,13 @@ from benchmarks.trust import command, loaded_trust, parser
 from mhmodels.models.crisis.families import FAMILIES, FIRST_MODELS
 from mhmodels.reports.study.shap_values import EXPLAINED
 from mhmodels.reports.study.store import score_columns
-from mhmodels.store.connection import Connection, execute, value
+from mhmodels.store import Connection
 
 
 def fill_in_other_models(connection: Connection) -> None:
     others = [name for name in FAMILIES if name not in FIRST_MODELS]
     columns = [name for name in score_columns(list(FAMILIES)) if name not in score_columns(FIRST_MODELS)]
-    execute(
-        connection,
+    connection.execute(
         f"""
         update study.predictions set {", ".join(f"{name} = struct_xgb * (0.5 + random() / 2)" for name in columns)};
         insert into study.listed select unnest(%(others)s), week, patient_id from study.listed
@@ -38,9 +37,9 @@ def main() -> None:
         command(warehouse, "build")
         command(warehouse, "evaluate", "--models", ",".join(FIRST_MODELS)).print("evaluate")
         with warehouse.connect() as connection:
-            if value(connection, "select count(fusion) from study.predictions") == 0:
+            if connection.value("select count(fusion) from study.predictions") == 0:
                 fill_in_other_models(connection)
-            rows = value(connection, "select count(*) from study.predictions")
+            rows = connection.value("select count(*) from study.predictions")
         print(f"8 models and {rows:,} test rows:")
         command(warehouse, "evaluate", "--stored").print("evaluate --stored")
 

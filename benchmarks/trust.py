@@ -14,8 +14,8 @@ import psutil
 
 from mhmodels.core.settings import Settings
 from mhmodels.operations.demo import SMALL_ENCODER
+from mhmodels.store import Warehouse, open_warehouse
 from mhmodels.store.cluster import Cluster
-from mhmodels.store.connection import Warehouse, open_warehouse
 
 _WRITE = """
 import sys

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from airflow.sdk import CronTriggerTimetable, dag, task
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.settings import read_settings
 from mhmodels.operations.airflow.tasks import DEFAULTS, LOADED, send_alerts, show, skip, step
 

@@ -2,7 +2,7 @@
 
 from airflow.sdk import CronTriggerTimetable, dag, task
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.settings import read_settings
 from mhmodels.core.weeks import monday_of
 from mhmodels.operations.airflow.tasks import DEFAULTS, show, step, week_of_run

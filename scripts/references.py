@@ -11,8 +11,8 @@ from typer.cli import get_docs_for_click
 
 from mhmodels.cli.main import app
 from mhmodels.core.settings import Settings
+from mhmodels.store import Warehouse, open_warehouse
 from mhmodels.store.cluster import Cluster
-from mhmodels.store.connection import Warehouse, open_warehouse, rows
 
 _SCHEMAS = ["risk", "care", "coding", "study", "ops"]
 
@@ -39,8 +39,7 @@ def tables(warehouse: Warehouse) -> Iterator[str]:
     yield "# Tables\n\n[The analyst's page](../analyst.md) says who may read which. `features.scored_weeks` has the"
     yield "[features](features.md), `raw` the [extract's columns](../extract.md), and `risk_archive` replaced weeks."
     with warehouse.connect() as connection:
-        columns = rows(
-            connection,
+        columns = connection.rows(
             """
             select attrelid::regclass::text as relation, obj_description(attrelid, 'pg_class') as about,
                 attname as name, format_type(atttypid, null) as kind, col_description(attrelid, attnum) as meaning

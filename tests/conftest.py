@@ -14,8 +14,8 @@ from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
 from mhmodels.operations import weekly
 from mhmodels.simulate import simulate
+from mhmodels.store import Warehouse, open_warehouse
 from mhmodels.store.cluster import ADMIN, OWNER, Cluster
-from mhmodels.store.connection import Warehouse, execute, open_warehouse, rows
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -51,8 +51,8 @@ def cluster(tmp_path_factory):
     cluster = Cluster(settings)
     cluster.start()
     with Warehouse(settings, cluster.dsn(ADMIN, ADMIN)).connect() as connection:
-        execute(connection, "alter system set fsync = off")
-        execute(connection, "select pg_reload_conf()")
+        connection.execute("alter system set fsync = off")
+        connection.execute("select pg_reload_conf()")
     yield cluster
     cluster.stop()
     shutil.rmtree(settings.home)
@@ -79,7 +79,7 @@ def copy_of(cluster, tmp_path_factory):
         name, home = f"test_{uuid.uuid4().hex}", tmp_path_factory.mktemp("home")
         with Warehouse(original.settings, cluster.dsn(ADMIN, ADMIN)).connect() as connection:
             template = parse_dsn(original.dsn)["dbname"]
-            execute(connection, f"create database {name} owner {OWNER} template {template} strategy file_copy")
+            connection.execute(f"create database {name} owner {OWNER} template {template} strategy file_copy")
         shutil.copytree(original.settings.home, home, dirs_exist_ok=True)
         return open_warehouse(Settings(home=home, database_url=cluster.dsn(name), **settings))
 
@@ -102,12 +102,12 @@ def last_week_published(new_warehouse, trust, tmp_path_factory):
 
 def table(warehouse, query, *parameters):
     with warehouse.connect() as connection:
-        return rows(connection, query, parameters or None)
+        return connection.rows(query, parameters or None)
 
 
 def change(warehouse, statement, *parameters):
     with warehouse.connect() as connection:
-        return execute(connection, statement, parameters or None)
+        return connection.execute(statement, parameters or None)
 
 
 @pytest.fixture

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 if TYPE_CHECKING:
-    from mhmodels.store.connection import Warehouse
+    from mhmodels.store import Warehouse
 
 
 def warehouse() -> Warehouse:
     from mhmodels.core.settings import read_settings
-    from mhmodels.store.connection import open_warehouse
+    from mhmodels.store import open_warehouse
 
     return open_warehouse(read_settings())
 

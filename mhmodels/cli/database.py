@@ -15,7 +15,7 @@ def sql(
 ) -> None:
     """Run SQL and print its result as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     from mhmodels.core.formulas import escape
-    from mhmodels.store.query import query_as_text
+    from mhmodels.store.warehouse import query_as_text
 
     rows = query_as_text(context.warehouse(), query)
     escaped = ([cell and escape(cell) for cell in row] for row in rows)

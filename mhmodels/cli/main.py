@@ -17,7 +17,7 @@ from mhmodels.cli import (
     simulation,
     weekly,
 )
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.interrupts import watching
 
 _INTERRUPTED = 130  # as Typer exits on Ctrl-C

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkstemp
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 
 
 def require_place(file: Path) -> None:

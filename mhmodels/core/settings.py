@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 
 
 class Settings(BaseSettings):

@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from functools import cache
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 
 WEEK = timedelta(weeks=1)
 HORIZON = 4 * WEEK

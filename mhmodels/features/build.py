@@ -7,10 +7,7 @@ from pathlib import Path
 
 from mhmodels.core.weeks import resolve_week
 from mhmodels.features.dbt import Project
-from mhmodels.store import builds
-from mhmodels.store.builds import Build
-from mhmodels.store.connection import Connection, Warehouse
-from mhmodels.store.locks import Lock, holding
+from mhmodels.store import Build, Connection, Lock, Warehouse, builds
 
 _WEEK_MODELS = "week_part_*+"
 
@@ -18,7 +15,7 @@ _WEEK_MODELS = "week_part_*+"
 def build(warehouse: Warehouse, week: date | None = None, *, preload: str | None = None) -> Build:
     """Brings the histories up to date and, given a week, puts it in `features.scored_weeks`. Work done is skipped."""
     project = Project(warehouse)
-    with warehouse.connect() as connection, holding(connection, Lock.DATA), project.alone():
+    with warehouse.connect() as connection, connection.advisory_lock(Lock.DATA), project.alone():
         monday = resolve_week(week, builds.stored_cutoff(connection))
         if built := builds.current_build(connection, project.hash):
             if week and not builds.holds_week(connection, built, week):
@@ -48,7 +45,7 @@ def reading(
 ) -> Iterator[tuple[Connection, Build]]:
     """Holds off loads and builds. It builds first if the data has changed, so nothing stale is ever read."""
     while True:
-        with warehouse.connect() as connection, holding(connection, Lock.DATA, shared=True):
+        with warehouse.connect() as connection, connection.advisory_lock(Lock.DATA, shared=True):
             built = builds.current_build(connection, Project(warehouse).hash)
             if built and (week is None or builds.holds_week(connection, built, resolve_week(week, built.cutoff))):
                 yield connection, built
@@ -66,7 +63,7 @@ def write_docs(warehouse: Warehouse) -> Path:
     week = fix_week(warehouse)
     build(warehouse, week)
     project = Project(warehouse)
-    with warehouse.connect() as connection, holding(connection, Lock.DATA), project.alone():
+    with warehouse.connect() as connection, connection.advisory_lock(Lock.DATA), project.alone():
         project.run(connection, "Writing the dbt docs", week, "docs", "generate", "--static")
         return (project.folder / "target" / "static_index.html").replace(
             warehouse.settings.folder("reports") / "dbt-docs.html"

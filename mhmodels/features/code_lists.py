@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from mhmodels.bundled import DBT_PROJECT
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 
 Table = list[list[str]]
 _ANSWERS = dict.fromkeys(("true", "t", "yes", "y", "1"), "true") | dict.fromkeys(

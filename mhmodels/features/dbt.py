@@ -14,10 +14,9 @@ from importlib import import_module
 from pathlib import Path
 
 from mhmodels.bundled import DBT_PROJECT
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.features.code_lists import as_csv, by_key, read_code_lists
-from mhmodels.store.connection import Connection, Warehouse
+from mhmodels.store import Connection, Warehouse
 from mhmodels.store.programs import client_environment
 
 # Every join here is of many rows to a short list, and a merge join would sort the many.

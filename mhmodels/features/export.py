@@ -9,13 +9,13 @@ from typing import IO
 import polars as pl
 import pyarrow.parquet as pq
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.files import replacing, require_place
 from mhmodels.core.formulas import escape_frame
 from mhmodels.features.build import fix_week, reading
 from mhmodels.features.catalogue import LABEL, features
 from mhmodels.features.read import Selection, stream
-from mhmodels.store.connection import Warehouse
+from mhmodels.store import Warehouse
 
 
 def _write_csv(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> int:

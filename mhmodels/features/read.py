@@ -14,8 +14,7 @@ import polars as pl
 
 from mhmodels.core import progress
 from mhmodels.features.catalogue import LABEL
-from mhmodels.store.connection import Connection, Warehouse, rows
-from mhmodels.store.frames import read_frame, schema_of
+from mhmodels.store import Connection, Warehouse
 
 _ROWS_IN_A_SHARD = 40_000
 # A row counts in training and evaluation unless the patient opted out, or died before a crisis could be seen.
@@ -36,8 +35,8 @@ def sampled(share: float, seed: int) -> str:
 
 
 def read_week(connection: Connection, week: date, columns: Sequence[str]) -> pl.DataFrame:
-    return read_frame(
-        connection, f"select {', '.join(columns)} from features.scored_weeks where week = '{week}' order by patient_id"
+    return connection.read_frame(
+        f"select {', '.join(columns)} from features.scored_weeks where week = '{week}' order by patient_id"
     )
 
 
@@ -50,7 +49,7 @@ def read_chosen(connection: Connection, chosen: pl.DataFrame, columns: Sequence[
     """
     pairs = chosen["patient_key"].cast(pl.Int64) * 100_000 + chosen["week"].cast(pl.Int64)
     parameters = [chosen["patient_key"].unique().to_list(), chosen["week"].min(), chosen["week"].max(), pairs.to_list()]
-    return read_frame(connection, query, parameters).sort("patient_key", "week")
+    return connection.read_frame(query, parameters).sort("patient_key", "week")
 
 
 def as_matrix(frame: pl.DataFrame, names: Sequence[str]) -> np.ndarray:
@@ -59,8 +58,7 @@ def as_matrix(frame: pl.DataFrame, names: Sequence[str]) -> np.ndarray:
 
 def count_labels(connection: Connection, last_week: date) -> dict[date, tuple[int, int]]:
     """Each week's positives and negatives that a model may learn from."""
-    counts = rows(
-        connection,
+    counts = connection.rows(
         f"""
         select week, sum({LABEL}) as positives, sum(1 - {LABEL}) as negatives
         from derived.patient_weeks where week <= %s and {LEARNABLE} group by 1
@@ -79,8 +77,8 @@ def stream(warehouse: Warehouse, selection: Selection, columns: Sequence[str], t
         connections = SimpleQueue[Connection]()
         for _ in range(workers + 1):
             connections.put(connection := stack.enter_context(warehouse.connect()))
-        shards, schema = _shards(connection, selection, workers), schema_of(connection, selected)
-        ids = read_frame(connection, "select patient_id from derived.cohort order by patient_key")["patient_id"]
+        shards, schema = _shards(connection, selection, workers), connection.schema_of(selected)
+        ids = connection.read_frame("select patient_id from derived.cohort order by patient_key")["patient_id"]
 
         def read(first_key: int, last_key: int) -> pl.DataFrame:
             query = f"""
@@ -89,7 +87,7 @@ def stream(warehouse: Warehouse, selection: Selection, columns: Sequence[str], t
             """
             free = connections.get()
             try:
-                frame = read_frame(free, query, schema=schema)
+                frame = free.read_frame(query, schema=schema)
             finally:
                 connections.put(free)
             order = frame.select(pl.arg_sort_by("patient_key", "week")).to_series()
@@ -108,8 +106,7 @@ def stream(warehouse: Warehouse, selection: Selection, columns: Sequence[str], t
 
 def _shards(connection: Connection, selection: Selection, workers: int) -> list[tuple[int, int]]:
     weeks = (selection.last_week - selection.first_week).days // 7 + 1
-    (cohort,) = rows(
-        connection,
+    (cohort,) = connection.rows(
         """
         select coalesce(max(patient_key), 0) as patients,
             coalesce(sum(least(upper(scored) - lower(scored), %s)), 0) as most_rows

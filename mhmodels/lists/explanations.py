@@ -7,8 +7,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.core.weeks import WEEK, day_of
 from mhmodels.features.read import read_chosen
 from mhmodels.models.crisis import evidence
@@ -18,8 +17,7 @@ from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.encoder.sentences import as_quote
 from mhmodels.models.training.inputs import KEYS, read_model_notes, to_rows
-from mhmodels.store.connection import Connection, Warehouse
-from mhmodels.store.frames import read_frame
+from mhmodels.store import Connection, Warehouse
 
 TREND_WEEKS = 8
 _QUOTES = {
@@ -58,8 +56,7 @@ def read_stories(
         notes = read_model_notes(connection, encoder, week, with_text=reads.reads_text or quoting, patients=list(keys))
         rows = replace(rows, notes=notes)
     scored = frame.select("patient_id", "week", probability=model.probabilities(rows), in_crisis=False)
-    in_crisis = read_frame(
-        connection,
+    in_crisis = connection.read_frame(
         """
         select patient_id, week, true as in_crisis from derived.cohort join derived.calendar on in_crisis @> week_number
         where patient_key = any(%s::integer[]) and week = any(%s)
@@ -91,8 +88,7 @@ def _quotes(
         except Refusal as refusal:  # the list does not wait for its quotes
             progress.warn(f"no note is quoted. {refusal}")
             return pl.DataFrame(schema=_QUOTES)
-    restricted = read_frame(
-        connection,
+    restricted = connection.read_frame(
         """
         select patient_key, text from raw.notes join derived.stg_patient_keys using (patient_id)
         where restricted and patient_key = any(%s::integer[])

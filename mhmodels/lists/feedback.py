@@ -5,13 +5,12 @@ from pathlib import Path
 
 import polars as pl
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.contract import Kind
 from mhmodels.sources.parsing.cells import Calendar
 from mhmodels.sources.parsing.forms import read_form
 from mhmodels.sources.readers.sheet import refusal
-from mhmodels.store.connection import Connection, Warehouse, execute, rows, transaction
-from mhmodels.store.frames import write_frame
+from mhmodels.store import Connection, Warehouse
 
 ANSWERS = ("reviewed", "agreed", "acted")
 _KEYS = {"week": Kind.TIME, "team": Kind.KEY, "patient_id": Kind.KEY}
@@ -35,37 +34,30 @@ def _faults(answers: pl.DataFrame) -> Iterator[tuple[int, str]]:
 
 def store_answers(connection: Connection, file: Path, answers: pl.DataFrame) -> None:
     """An empty answer leaves the stored one, so two people can each fill in a copy."""
-    with transaction(connection):
-        execute(
-            connection,
-            "create temp table answers on commit drop as select 0::bigint as line, * from risk.feedback limit 0",
+    with connection.transaction():
+        connection.execute(
+            "create temp table answers on commit drop as select 0::bigint as line, * from risk.feedback limit 0"
         )
-        write_frame(connection, "answers", answers)
-        execute(
-            connection,
-            """
+        connection.write_frame("answers", answers)
+        connection.execute("""
             update answers set run_id = listed.run_id from (
                 select week, team, patient_id, max(run_id) as run_id
                 from (table risk.crisis_list union all table risk_archive.crisis_list) as lists
                 where week in (select week from answers) group by 1, 2, 3
             ) as listed
             where (listed.week, listed.team, listed.patient_id) = (answers.week, answers.team, answers.patient_id)
-            """,
-        )
-        for (line,) in rows(connection, "select line from answers where run_id is null order by 1 limit 1"):
+            """)
+        for (line,) in connection.rows("select line from answers where run_id is null order by 1 limit 1"):
             raise Refusal(
                 f"{file.name}, line {line}: this patient is not on that team's list for that week. Was the week, team "
                 "or patient_id changed? Mend or delete the row. Nothing was loaded."
             )
-        execute(
-            connection,
-            f"""
+        connection.execute(f"""
             insert into risk.feedback (week, team, patient_id, reviewed, agreed, acted, run_id)
             select week, team, patient_id, reviewed, agreed, acted, run_id from answers
             on conflict (week, team, patient_id) do update set loaded_at = now(), run_id = excluded.run_id,
                 {", ".join(f"{name} = coalesce(excluded.{name}, feedback.{name})" for name in ANSWERS)}
-            """,
-        )
+            """)
 
 
 def load_feedback(warehouse: Warehouse, file: Path) -> str:

@@ -8,14 +8,13 @@ import polars as pl
 
 from mhmodels.core.weeks import DAY_FORMAT, WEEK, monday_of
 from mhmodels.lists.team_lists import UNASSIGNED
-from mhmodels.store.connection import Connection, rows
-from mhmodels.store.frames import read_frame
+from mhmodels.store import Connection
 
 _OF_PATIENT = "join derived.stg_patient_keys as keys using (patient_id)"
 
 
 def team_names(connection: Connection) -> dict[str, str]:
-    named = rows(connection, "select team, name from raw.teams where name is not null")
+    named = connection.rows("select team, name from raw.teams where name is not null")
     return {UNASSIGNED: "Patients with no team that gets a list"} | dict(named)
 
 
@@ -136,4 +135,4 @@ class Circumstances:
 
     def _read(self, query: str, **others: object) -> pl.DataFrame:
         dates = {"week": self.week, "since": self.week - WEEK, "until": self.until, "cutoff": self.cutoff}
-        return read_frame(self.connection, query.format(of_patient=_OF_PATIENT), dates | others)
+        return self.connection.read_frame(query.format(of_patient=_OF_PATIENT), dates | others)

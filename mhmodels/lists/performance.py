@@ -10,15 +10,12 @@ from mhmodels.core.weeks import HORIZON, WEEK
 from mhmodels.models.metrics.monitoring import EARLIER_WEEKS, RECENT_WEEKS, Tally, drift_warnings
 from mhmodels.models.metrics.ranking import Ranking
 from mhmodels.models.metrics.subgroups import AUDITED, each_subgroup
-from mhmodels.store.builds import Build
-from mhmodels.store.connection import Connection, execute, rows, transaction
-from mhmodels.store.frames import read_frame, write_frame
+from mhmodels.store import Build, Connection
 
 
 def record_performance(connection: Connection, build: Build) -> None:
     """Crises are entered late, so a week is judged again until the data runs 28 days past its own 28."""
-    due = rows(
-        connection,
+    due = connection.rows(
         """
         select run_id, week from risk.runs left join ops.judged_runs using (run_id)
         where status = 'published' and week + 28 <= %(cutoff)s
@@ -33,13 +30,12 @@ def record_performance(connection: Connection, build: Build) -> None:
             "outcomes": scores.filter("is_champion").select("patient_id", "crisis_within_28d"),
             "performance": pl.DataFrame(_by_model_and_subgroup(scores.filter(~pl.col("was_seen")))).fill_nan(None),
         }
-        with transaction(connection):
+        with connection.transaction():
             for name, table in tables.items():
-                execute(connection, f"delete from risk.{name} where week = %s", [run.week])
+                connection.execute(f"delete from risk.{name} where week = %s", [run.week])
                 if table.height:
-                    write_frame(connection, f"risk.{name}", table.with_columns(week=run.week, run_id=run.run_id))
-            execute(
-                connection,
+                    connection.write_frame(f"risk.{name}", table.with_columns(week=run.week, run_id=run.run_id))
+            connection.execute(
                 "insert into ops.judged_runs values (%s, %s) on conflict (run_id) do update set labels_as_of = %s",
                 [run.run_id, build.cutoff, build.cutoff],
             )
@@ -59,7 +55,7 @@ def drift(connection: Connection, week: date) -> list[str]:
             )
         )
         weeks = "is_champion and characteristic = 'all' and week > %s and week <= %s"
-        return Tally(*rows(connection, f"select {sums} from risk.performance where {weeks}", [after, until])[0])
+        return Tally(*connection.rows(f"select {sums} from risk.performance where {weeks}", [after, until])[0])
 
     listed, unlisted = tally(recent, last, "{listed}"), tally(recent, last, "{everyone} - {listed}")
     return list(drift_warnings(listed, unlisted, tally(earlier, recent, "{listed}")))
@@ -67,7 +63,7 @@ def drift(connection: Connection, week: date) -> list[str]:
 
 def _read_outcomes(connection: Connection, weeks: list[date]) -> pl.DataFrame:
     labels, groups = (
-        read_frame(connection, f"select week, patient_key, {columns} where week = any(%s) and {kept}", [weeks])
+        connection.read_frame(f"select week, patient_key, {columns} where week = any(%s) and {kept}", [weeks])
         for columns, kept in (
             ("crisis_within_28d = 1 as crisis_within_28d from derived.patient_weeks", "not opted_out"),
             (f"{', '.join(AUDITED)} from derived.subgroups", "true"),
@@ -77,8 +73,7 @@ def _read_outcomes(connection: Connection, weeks: list[date]) -> pl.DataFrame:
 
 
 def _read_scores(connection: Connection, week: date) -> pl.DataFrame:
-    return read_frame(
-        connection,
+    return connection.read_frame(
         """
         select patient_id, patient_key, scores.model, model_version, is_champion, probability,
             week < seen_until as was_seen,

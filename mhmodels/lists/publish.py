@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
-from mhmodels.core.plurals import counted
+from mhmodels.core import Refusal, counted, progress
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
 from mhmodels.features.checks.check import verdict_for
@@ -16,9 +14,7 @@ from mhmodels.lists import runs
 from mhmodels.lists.runs import Run
 from mhmodels.lists.scoring import Chosen, read_scored_week, week_tables
 from mhmodels.models.training.stored_models import open_model
-from mhmodels.store import live_mode, registry
-from mhmodels.store.builds import Build
-from mhmodels.store.connection import Connection, Warehouse
+from mhmodels.store import Build, Connection, Warehouse, live_mode, registry
 from mhmodels.store.registry import Version
 
 

@@ -7,10 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from mhmodels.core.plurals import counted
-from mhmodels.store import live_mode
-from mhmodels.store.connection import Connection, execute, rows, transaction, value
-from mhmodels.store.frames import write_frame
+from mhmodels.core import counted
+from mhmodels.store import Connection, live_mode
 
 HAS_DIED = "Has died"  # why a patient left a list
 TABLES = ("scores", "crisis_list", "reasons", "not_scored", "caseloads")
@@ -46,8 +44,7 @@ class Published:
 
 
 def published(connection: Connection, week: date) -> Published | None:
-    found = rows(
-        connection,
+    found = connection.rows(
         """
         select run_id, fingerprint, notes_not_encoded,
             array(select distinct model_version from risk.scores where week = %(week)s) as model_versions
@@ -61,45 +58,40 @@ def published(connection: Connection, week: date) -> Published | None:
 def record(connection: Connection, run: Run, status: str) -> int:
     fields = asdict(run) | {"status": status}
     places = ", ".join(f"%({name})s" for name in fields)
-    run_id: int = value(
-        connection, f"insert into risk.runs ({', '.join(fields)}) values ({places}) returning run_id", fields
+    run_id: int = connection.value(
+        f"insert into risk.runs ({', '.join(fields)}) values ({places}) returning run_id", fields
     )
     return run_id
 
 
 def publish(connection: Connection, run: Run, tables: Mapping[str, pl.DataFrame]) -> int:
     """Any rows that the week already has go to the archive. The caller holds the publishing lock."""
-    with transaction(connection):
-        execute(
-            connection,
-            "update risk.runs set status = 'superseded' where week = %s and status = 'published'",
-            [run.week],
+    with connection.transaction():
+        connection.execute(
+            "update risk.runs set status = 'superseded' where week = %s and status = 'published'", [run.week]
         )
         run_id = record(connection, run, "published")
         if live_mode.is_live(connection):
             live_mode.release(connection, run_id)
         for table in TABLES:
-            execute(
-                connection,
+            connection.execute(
                 f"with old as (delete from risk.{table} where week = %s returning *) "
                 f"insert into risk_archive.{table} select * from old",
                 [run.week],
             )
-            write_frame(connection, f"risk.{table}", tables[table].with_columns(week=run.week, run_id=run_id))
+            connection.write_frame(f"risk.{table}", tables[table].with_columns(week=run.week, run_id=run_id))
         for table in _CARE_TABLES:
-            execute(connection, f"delete from care.{table} where week = %s", [run.week])
-            write_frame(connection, f"care.{table}", tables[table].with_columns(week=run.week, run_id=run_id))
+            connection.execute(f"delete from care.{table} where week = %s", [run.week])
+            connection.write_frame(f"care.{table}", tables[table].with_columns(week=run.week, run_id=run_id))
         # Or the planner takes the new week for one row, and joins it to itself row by row.
         written = [*(f"risk.{table}" for table in TABLES), *(f"care.{table}" for table in _CARE_TABLES)]
-        execute(connection, "analyze " + ", ".join(f"{table} (week)" for table in written))
+        connection.execute("analyze " + ", ".join(f"{table} (week)" for table in written))
     return run_id
 
 
 def withdraw_quotes(connection: Connection) -> None:
     """Those whose note has since been withdrawn, corrected or restricted."""
-    execute(
-        connection,
-        """
+    connection.execute("""
         delete from care.quotes where (patient_id, text_hash::uuid) not in (
             select own.patient_id, notes.text_hash
             from raw.notes join derived.stg_patient_keys as keys using (patient_id)
@@ -107,20 +99,18 @@ def withdraw_quotes(connection: Connection) -> None:
             where notes.text_hash in (select text_hash::uuid from care.quotes)
             group by 1, 2 having bool_and(restricted is not true)
         )
-        """,
-    )
+        """)
 
 
 def newest(connection: Connection, until: date = date.max) -> Any:
     """The row of `risk.runs` for the latest published week, or None."""
     query = "select * from risk.runs where status = 'published' and week <= %s order by week desc limit 1"
-    return next(iter(rows(connection, query, [until])), None)
+    return next(iter(connection.rows(query, [until])), None)
 
 
 def deaths_on_newest_list(connection: Connection) -> str | None:
     """What to say if any part of the teams' pages shows as living a patient whose death has been loaded since."""
-    count = value(
-        connection,
+    count = connection.value(
         """
         select count(distinct patient_id) from (
             select week, patient_id from risk.crisis_list

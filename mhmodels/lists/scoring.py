@@ -6,7 +6,7 @@ from datetime import date
 
 import polars as pl
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.features.read import read_week
 from mhmodels.lists import team_lists
 from mhmodels.lists.explanations import read_stories
@@ -18,8 +18,7 @@ from mhmodels.models.crisis.notes import HISTORY_WEEKS
 from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.training.inputs import KEYS, read_model_notes, to_rows
-from mhmodels.store.builds import Build
-from mhmodels.store.connection import Connection, Warehouse
+from mhmodels.store import Build, Connection, Warehouse
 from mhmodels.store.registry import Version
 
 Chosen = Mapping[str, tuple[Version, Calibrated]]  # by version

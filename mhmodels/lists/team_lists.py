@@ -5,8 +5,7 @@ from datetime import date
 import polars as pl
 
 from mhmodels.core.weeks import WEEK
-from mhmodels.store.connection import Connection, value
-from mhmodels.store.frames import read_frame
+from mhmodels.store import Connection
 
 UNASSIGNED = "unassigned"
 
@@ -39,14 +38,13 @@ def team_lists(
 
 def _died_since(connection: Connection, week: date) -> pl.DataFrame:
     """A patient who has died since Monday keeps their score, but the list that teams work from must not name them."""
-    is_newest = not value(connection, "select exists (select from risk.crisis_list where week > %s)", [week])
-    return read_frame(connection, "select * from ops.dead_patient_ids() as patient_id where %s", [is_newest])
+    is_newest = not connection.value("select exists (select from risk.crisis_list where week > %s)", [week])
+    return connection.read_frame("select * from ops.dead_patient_ids() as patient_id where %s", [is_newest])
 
 
 def earlier_lists(connection: Connection, week: date) -> pl.DataFrame:
     """The latest lists before this week, under the ids that patients and teams have now."""
-    return read_frame(
-        connection,
+    return connection.read_frame(
         """
         select coalesce(teams.team, listed.team) as team, keys.survivor_id as patient_id, listed.week,
             max(listed.weeks_on_list) as weeks_on_list
@@ -61,8 +59,7 @@ def earlier_lists(connection: Connection, week: date) -> pl.DataFrame:
 
 
 def not_scored(connection: Connection, week: date, score_opted_out: bool) -> pl.DataFrame:
-    return read_frame(
-        connection,
+    return connection.read_frame(
         """
         select patient_id, reason from derived.not_scored where week = %(week)s
         union all

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mhmodels.store.connection import Connection, rows, value
+from mhmodels.store import Connection
 from mhmodels.store.vectors import HAS_TEXT, StoredEncoder
 
 _WAITING = f"""
@@ -32,7 +32,7 @@ class Backlog:
     shards: int
 
     def count(self) -> int:
-        return int(value(self.connection, f"select count(*) from (select {_WAITING}) as waiting", self._parameters()))
+        return int(self.connection.value(f"select count(*) from (select {_WAITING}) as waiting", self._parameters()))
 
     @contextmanager
     def newest_first(self) -> Iterator[Iterator[Waiting]]:
@@ -53,8 +53,7 @@ class Backlog:
     def texts(self, hashes: list[str]) -> dict[str, str]:
         """By hash. Those withdrawn since the list was made are left out."""
         return dict(
-            rows(
-                self.connection,
+            self.connection.rows(
                 """
                 select wanted::text, notes.text from unnest(%s::uuid[]) as wanted,
                     lateral (select text from raw.notes where text_hash = wanted limit 1) as notes

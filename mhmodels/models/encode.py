@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.models.backlog import Backlog, Waiting
-from mhmodels.store import vectors
-from mhmodels.store.connection import Connection, Warehouse
+from mhmodels.store import Connection, Warehouse, vectors
 from mhmodels.store.vectors import StoredEncoder
 
 if TYPE_CHECKING:

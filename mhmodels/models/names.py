@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 
 
 def known(names: Iterable[str], models: Collection[str]) -> list[str]:

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import astuple, dataclass
 
 from mhmodels.core.settings import Settings
-from mhmodels.store.connection import Connection, execute, rows, value
-from mhmodels.store.locks import Lock, holding
+from mhmodels.store import Connection, Lock
 
 
 @dataclass(frozen=True)
@@ -18,20 +17,20 @@ class Alert:
 def queue(connection: Connection, settings: Settings, alert: Alert) -> None:
     if settings.alert_to:
         statement = "insert into ops.alerts (alert_key, subject, body) values (%s, %s, %s) on conflict do nothing"
-        execute(connection, statement, astuple(alert))
+        connection.execute(statement, astuple(alert))
 
 
 def send_waiting(connection: Connection, send: Callable[[Alert], None]) -> int:
     """Oldest first. If one cannot be sent, it and the rest stay for the next try."""
-    with holding(connection, Lock.ALERTS):
-        waiting = rows(
-            connection, "select alert_key, subject, body from ops.alerts where sent_at is null order by raised_at"
+    with connection.advisory_lock(Lock.ALERTS):
+        waiting = connection.rows(
+            "select alert_key, subject, body from ops.alerts where sent_at is null order by raised_at"
         )
         for row in waiting:
             send(Alert(*row))
-            execute(connection, "update ops.alerts set sent_at = now() where alert_key = %s", [row.alert_key])
+            connection.execute("update ops.alerts set sent_at = now() where alert_key = %s", [row.alert_key])
     return len(waiting)
 
 
 def count_waiting(connection: Connection) -> int:
-    return int(value(connection, "select count(*) from ops.alerts where sent_at is null"))
+    return int(connection.value("select count(*) from ops.alerts where sent_at is null"))

@@ -4,15 +4,12 @@ import os
 import shutil
 from pathlib import Path
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, counted, progress
 from mhmodels.core.files import new_folder
-from mhmodels.core.plurals import counted
 from mhmodels.operations.forget import forget_again
-from mhmodels.store.connection import Warehouse, execute, open_warehouse, value
+from mhmodels.store import Lock, Warehouse, open_warehouse
 from mhmodels.store.dumps import dump, load_dump
 from mhmodels.store.forget_ledger import Ledger
-from mhmodels.store.locks import Lock, holding
 from mhmodels.store.migrate import SCHEMAS
 
 _DUMP = "database.dump"
@@ -24,11 +21,13 @@ def backup(warehouse: Warehouse, folder: Path) -> str:
     folder, settings = folder.resolve(), warehouse.settings
     with (
         warehouse.connect() as connection,
-        holding(connection, Lock.DATA, shared=True),  # or a patient could be forgotten between the dump and its record
+        connection.advisory_lock(
+            Lock.DATA, shared=True
+        ),  # or a patient could be forgotten between the dump and its record
         new_folder(folder) as draft,
         progress.bar("Backing up"),
     ):
-        execute(connection, "insert into ops.backups values (%s) on conflict do nothing", [str(folder)])
+        connection.execute("insert into ops.backups values (%s) on conflict do nothing", [str(folder)])
         Ledger.open(connection, settings)  # so that no plain hash is copied
         dump(connection, settings.postgres_bin, [name for name in SCHEMAS if name != "derived"], draft / _DUMP)
         for name in _FOLDERS:
@@ -41,18 +40,18 @@ def restore(warehouse: Warehouse, folder: Path) -> str:
     if not (folder / _DUMP).is_file():
         raise Refusal(f"{folder} has no {_DUMP}. Give a folder that `mhmodels backup` wrote.")
     settings = warehouse.settings
-    with warehouse.connect() as connection, holding(connection, Lock.DATA), progress.bar("Restoring"):
-        if value(connection, "select exists (select from ops.loads)"):
+    with warehouse.connect() as connection, connection.advisory_lock(Lock.DATA), progress.bar("Restoring"):
+        if connection.value("select exists (select from ops.loads)"):
             raise Refusal("This database holds data. Restore into a new MHMODELS_HOME, or an empty database.")
         for name in _FOLDERS:
             shutil.copytree(folder / name, settings.folder(name), dirs_exist_ok=True)
         for each in folder, settings.home:  # a missing key must stop it before any forgotten patient is back
             Ledger(settings.home).read_from(each)
         # If the restore fails, the next command makes the empty schemas again.
-        execute(connection, f"drop schema if exists {', '.join(SCHEMAS)} cascade")
+        connection.execute(f"drop schema if exists {', '.join(SCHEMAS)} cascade")
         load_dump(connection, settings.postgres_bin, folder / _DUMP)
-        execute(connection, "create schema derived; analyze")
-        execute(connection, "grant select on ops.own_lists, ops.own_caseloads to public")  # for the row policies
+        connection.execute("create schema derived; analyze")
+        connection.execute("grant select on ops.own_lists, ops.own_caseloads to public")  # for the row policies
     forgotten = forget_again(open_warehouse(settings), folder)
     return (
         f"Restored {folder}."

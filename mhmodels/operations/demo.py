@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from shlex import quote
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
 from mhmodels.features.checks.check import check
 from mhmodels.models.encode import encode
@@ -14,8 +13,8 @@ from mhmodels.models.training.train import train
 from mhmodels.operations.weekly import score
 from mhmodels.simulate import simulate
 from mhmodels.sources.ingest import ingest
+from mhmodels.store import Warehouse, open_warehouse
 from mhmodels.store.cluster import Cluster
-from mhmodels.store.connection import Warehouse, open_warehouse, rows
 
 SMALL_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 _YEARS = 5
@@ -59,8 +58,7 @@ def demo(settings: Settings, patients: int, seed: int) -> Iterator[str]:
 
 def _top_of_a_list(warehouse: Warehouse) -> str:
     with warehouse.connect() as connection:
-        listed = rows(
-            connection,
+        listed = connection.rows(
             """
             select team, position, patient_id, probability, array(
                 select description from risk.reasons

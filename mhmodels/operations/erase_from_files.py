@@ -13,7 +13,7 @@ import markupsafe
 import openpyxl
 from lxml import html
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.files import replacing
 from mhmodels.reports.workbooks import ITEM, PATIENT_ID
 

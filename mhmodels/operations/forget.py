@@ -5,18 +5,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
-from mhmodels.core.plurals import counted
+from mhmodels.core import Refusal, counted, progress
 from mhmodels.core.settings import Settings
 from mhmodels.operations import inbox
 from mhmodels.operations.erase_from_files import erase_from_files
 from mhmodels.reports.classifiers.review import dropping_items
 from mhmodels.reports.pages import patient_page
-from mhmodels.store import builds, purge, vectors
-from mhmodels.store.connection import Connection, Warehouse, execute, rows, transaction, value
+from mhmodels.store import Connection, Lock, Warehouse, builds, purge, vectors
 from mhmodels.store.forget_ledger import FILE, KEYS, Ledger
-from mhmodels.store.locks import Lock, holding
 from mhmodels.store.migrate import SCHEMAS
 
 
@@ -64,7 +60,7 @@ def forget(warehouse: Warehouse, patient_id: str, by: str) -> Erasure:
         is_found = " or ".join(
             f"exists (select from {table} where patient_id = any(%(ids)s))" for table in _tables(connection)
         )
-        if not value(connection, f"select {is_found}", {"ids": ids}):
+        if not connection.value(f"select {is_found}", {"ids": ids}):
             if patient_id not in ledger:
                 raise Refusal(
                     "No patient has that patient_id. Case and leading zeros count, and a record number is not it."
@@ -87,8 +83,8 @@ def forget_again(warehouse: Warehouse, backup: Path) -> int:
             ledger.read_from(folder)
         if not ledger.entries:
             return 0
-        known = value(
-            connection, "select array(select patient_id from raw.patients union select patient_id from risk.scores)"
+        known = connection.value(
+            "select array(select patient_id from raw.patients union select patient_id from risk.scores)"
         )
         ids = _records(connection, [each for each in known if each in ledger])
         ledger.add(ids)
@@ -103,7 +99,7 @@ def forget_again(warehouse: Warehouse, backup: Path) -> int:
 def _alone(warehouse: Warehouse) -> Iterator[Connection]:
     with warehouse.connect() as connection, ExitStack() as locks:
         for lock in Lock.CODING, Lock.DATA, Lock.STUDY:
-            locks.enter_context(holding(connection, lock))
+            locks.enter_context(connection.advisory_lock(lock))
         yield connection
 
 
@@ -113,9 +109,9 @@ def _erase(warehouse: Warehouse, connection: Connection, ledger: Ledger, ids: li
     if ids:
         with progress.bar("Erasing the patient"):
             files = _erase_files(connection, warehouse.settings, ids)
-            with transaction(connection):
+            with connection.transaction():
                 for table in tables:
-                    erased += execute(connection, f"delete from {table} where patient_id = any(%s)", [ids])
+                    erased += connection.execute(f"delete from {table} where patient_id = any(%s)", [ids])
                 erased += vectors.delete_orphans(connection)
                 builds.discard_build(connection)
                 ledger.store(connection, by)
@@ -127,7 +123,7 @@ def _erase(warehouse: Warehouse, connection: Connection, ledger: Ledger, ids: li
 
 
 def _erase_files(connection: Connection, settings: Settings, ids: list[str]) -> int:
-    notes = value(connection, "select array(select text_hash::text from raw.notes where patient_id = any(%s))", [ids])
+    notes = connection.value("select array(select text_hash::text from raw.notes where patient_id = any(%s))", [ids])
     folders = [settings.delivery_folder(), *map(settings.folder, ("teams", "coding", "reports"))]
     with dropping_items(settings.folder("reports"), notes) as items:
         files = erase_from_files(folders, {*ids, *filter(None, notes), *items})
@@ -138,7 +134,7 @@ def _erase_files(connection: Connection, settings: Settings, ids: list[str]) -> 
 
 def _tell_backups(connection: Connection, ledger: Ledger) -> Iterator[str]:
     """Yields those that could not be told."""
-    for (folder,) in rows(connection, "select folder from ops.backups order by made_at"):
+    for (folder,) in connection.rows("select folder from ops.backups order by made_at"):
         try:
             ledger.write_to(Path(folder))
         except OSError, Refusal:
@@ -147,8 +143,7 @@ def _tell_backups(connection: Connection, ledger: Ledger) -> Iterator[str]:
 
 def _records(connection: Connection, patient_ids: list[str]) -> list[str]:
     """These records, and every record that is merged with one of them."""
-    linked = rows(
-        connection,
+    linked = connection.rows(
         """
         select patient_id from ops.survivors
         where survivor_id in (select survivor_id from ops.survivors where patient_id = any(%s))
@@ -160,8 +155,7 @@ def _records(connection: Connection, patient_ids: list[str]) -> list[str]:
 
 def _models_trained_on(connection: Connection, ids: list[str]) -> list[str]:
     """Crisis models learn from patients who have had a crisis, and note classifiers from those with a note."""
-    return value(
-        connection,
+    return connection.value(
         """
         select array(
             select model_version from ops.models where deleted_at is null and seen_until > least(
@@ -180,8 +174,7 @@ def _models_trained_on(connection: Connection, ids: list[str]) -> list[str]:
 
 def _tables(connection: Connection) -> list[str]:
     """Found in the catalogue, so that a new table cannot be missed. Users' own tables are not ours to change."""
-    found = rows(
-        connection,
+    found = connection.rows(
         """
         select attrelid::regclass::text as name from pg_attribute join pg_class on attrelid = pg_class.oid
         where attname = 'patient_id' and relkind = 'r' and relnamespace::regnamespace::text = any(%s)

@@ -2,34 +2,31 @@
 
 from collections.abc import Sequence
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.weeks import monday_of
 from mhmodels.features.build import reading
 from mhmodels.lists import runs
 from mhmodels.operations import roles
 from mhmodels.reports.teams.deliver import write_team_files
 from mhmodels.reports.teams.folders import TeamFolders
-from mhmodels.store import live_mode, registry
-from mhmodels.store.connection import Warehouse, rows, transaction
-from mhmodels.store.locks import Lock, holding
+from mhmodels.store import Lock, Warehouse, live_mode, registry
 
 
 def go_live(warehouse: Warehouse, by: str) -> str:
     """This week's list, if it is out, goes to the teams now. Earlier ones, and one that was withdrawn, never do."""
     if not by.strip():
         raise Refusal("--by needs the name of who decided.")
-    with reading(warehouse) as (connection, build), holding(connection, Lock.PUBLISHING):
+    with reading(warehouse) as (connection, build), connection.advisory_lock(Lock.PUBLISHING):
         if registry.champion(connection) is None:
             raise Refusal("No model has been trained yet. Run `mhmodels run` in shadow first.")
-        current = rows(
-            connection,
+        current = connection.rows(
             """
             select run_id, week from risk.runs join ops.loads using (load_id)
             where status = 'published' and week = %s and load_id = %s and not as_of_guessed
             """,
             [monday_of(build.cutoff if build.is_simulated else warehouse.settings.today()), build.load_id],
         )
-        with transaction(connection):
+        with connection.transaction():
             if not live_mode.is_live(connection):
                 live_mode.switch(connection, live=True, by=by.strip(), reason=None)
             for run in current:
@@ -47,12 +44,12 @@ def pause(warehouse: Warehouse, by: str, reason: str) -> str:
     if not reason.strip():
         raise Refusal("--reason needs some words, which ops.modes keeps.")
     with warehouse.connect() as connection:
-        with transaction(connection):  # at once, without waiting for a run that is publishing
+        with connection.transaction():  # at once, without waiting for a run that is publishing
             if was_live := live_mode.is_live(connection):
                 live_mode.switch(connection, live=False, by=by, reason=reason.strip())
                 if run := runs.newest(connection):
                     live_mode.withdraw(connection, run.run_id)
-        with holding(connection, Lock.PUBLISHING):
+        with connection.advisory_lock(Lock.PUBLISHING):
             if run := runs.newest(connection):
                 live_mode.withdraw(connection, run.run_id)
                 TeamFolders(warehouse.settings.delivery_folder(), run.week, run.run_id).withdraw()

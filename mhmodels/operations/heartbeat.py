@@ -3,14 +3,13 @@
 from datetime import timedelta
 from typing import Any
 
-from mhmodels.store.connection import Connection, execute, rows
+from mhmodels.store import Connection
 
 LONGEST_SILENCE = timedelta(minutes=30)
 
 
 def beat(connection: Connection, *, stopped: bool = False) -> None:
-    execute(
-        connection,
+    connection.execute(
         """
         insert into ops.heartbeat (seen_at, was_stopped) values (now(), %s)
         on conflict (is_only_row) do update set seen_at = now(), was_stopped = excluded.was_stopped
@@ -21,21 +20,18 @@ def beat(connection: Connection, *, stopped: bool = False) -> None:
 
 def latest(connection: Connection) -> Any:
     """`seen_at`, `was_stopped` and `silence`, or None if no Airflow has used this database."""
-    return next(iter(rows(connection, "select *, now() - seen_at as silence from ops.heartbeat")), None)
+    return next(iter(connection.rows("select *, now() - seen_at as silence from ops.heartbeat")), None)
 
 
 def task_started(connection: Connection, dag_id: str, task_id: str, run_id: str) -> None:
     """A new run, or a new try of the task, takes the place of the one that failed."""
-    execute(
-        connection,
-        "delete from ops.task_failures where dag_id = %s and (run_id != %s or task_id = %s)",
-        [dag_id, run_id, task_id],
+    connection.execute(
+        "delete from ops.task_failures where dag_id = %s and (run_id != %s or task_id = %s)", [dag_id, run_id, task_id]
     )
 
 
 def task_failed(connection: Connection, dag_id: str, task_id: str, run_id: str) -> None:
-    execute(
-        connection,
+    connection.execute(
         """
         insert into ops.task_failures (dag_id, task_id, run_id) values (%s, %s, %s)
         on conflict (dag_id, task_id) do update set run_id = excluded.run_id, failed_at = now()
@@ -45,4 +41,4 @@ def task_failed(connection: Connection, dag_id: str, task_id: str, run_id: str) 
 
 
 def failures(connection: Connection) -> list[Any]:
-    return rows(connection, "select * from ops.task_failures order by failed_at")
+    return connection.rows("select * from ops.task_failures order by failed_at")

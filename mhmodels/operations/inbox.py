@@ -10,16 +10,14 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
 from mhmodels.operations import alerts
 from mhmodels.sources.extract import MANIFEST, list_files, read_manifest
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.report import LoadReport
-from mhmodels.store.connection import Connection, Warehouse, execute, rows
-from mhmodels.store.locks import Lock, holding
+from mhmodels.store import Connection, Lock, Warehouse
 
 _SETTLING_SECONDS = 120
 
@@ -34,8 +32,7 @@ class Arrival:
     loaded_at: datetime | None = None
 
     def record(self, connection: Connection, content_hash: str, refusal: str | None) -> None:
-        execute(
-            connection,
+        connection.execute(
             """
             insert into ops.inbox (folder, signature, content_hash, is_loaded, refusal) values (%s, %s, %s, %s, %s)
             on conflict (folder) do update set (signature, content_hash, is_loaded, refusal, seen_at)
@@ -60,7 +57,7 @@ def content_hash(folder: Path) -> str:
 
 
 def _arrivals(connection: Connection, inbox: Path) -> Iterator[Arrival]:
-    seen = {row.folder: row for row in rows(connection, "select * from ops.inbox")}
+    seen = {row.folder: row for row in connection.rows("select * from ops.inbox")}
     for manifest in _manifests(inbox):
         files = {file: file.stat() for file in list_files(manifest.parent)}
         listing = [(file.name, about.st_size, about.st_mtime_ns, about.st_ctime_ns) for file, about in files.items()]
@@ -73,8 +70,7 @@ def _arrivals(connection: Connection, inbox: Path) -> Iterator[Arrival]:
         elif changed_at > max(files[manifest].st_ctime, time.time() - _SETTLING_SECONDS):
             yield replace(arrival, is_changing=True)
         elif before.is_loaded and _is_as_loaded(arrival, before):  # it was only touched, or moved with the inbox
-            execute(
-                connection,
+            connection.execute(
                 "update ops.inbox set signature = %s, content_hash = %s where folder = %s",
                 [arrival.signature, before.content_hash or content_hash(arrival.folder), before.folder],
             )
@@ -125,7 +121,7 @@ def expire_inbox(connection: Connection, settings: Settings) -> None:
 
 def load_inbox(warehouse: Warehouse) -> Iterator[LoadReport]:
     """Loads as far as the first extract that is refused. That holds up the later ones, as it may be a delta."""
-    with warehouse.connect() as connection, holding(connection, Lock.INBOX):
+    with warehouse.connect() as connection, connection.advisory_lock(Lock.INBOX):
         for arrival in waiting(connection, warehouse.settings.inbox_folder()):
             if arrival.refusal or arrival.is_changing:
                 break

@@ -7,19 +7,17 @@ from datetime import date
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
 from mhmodels.lists import runs
-from mhmodels.store import note_models, registry
-from mhmodels.store.connection import Connection, execute, rows, value
-from mhmodels.store.locks import Lock, holding
+from mhmodels.store import Connection, Lock, note_models, registry
 
 
 def expire_team_files(connection: Connection, settings: Settings) -> None:
     """With the rows behind them. The newest week always stays."""
     if not settings.keep_team_files_weeks:
         return
-    newest = value(connection, "select max(week) from risk.runs where status = 'published'")
+    newest = connection.value("select max(week) from risk.runs where status = 'published'")
     oldest = min(newest, settings.today() - settings.keep_team_files_weeks * WEEK)
     for table in "patients", "trends", "quotes":
-        execute(connection, f"delete from care.{table} where week < %s", [oldest])
+        connection.execute(f"delete from care.{table} where week < %s", [oldest])
     for root in settings.folder("teams"), settings.delivery_folder():
         for folder in root.glob("*/*"):
             named = re.fullmatch(r"(?:replaced-|withdrawn-)?(\d{4}-\d\d-\d\d)(?:-run-\w+)?", folder.name)
@@ -37,7 +35,7 @@ def expire_models(connection: Connection, settings: Settings) -> None:
     """
     if not settings.keep_models_weeks:
         return
-    with holding(connection, Lock.REGISTRY):
+    with connection.advisory_lock(Lock.REGISTRY):
         needed = (
             *registry.in_use(connection).values(),
             registry.previous_champion(connection),
@@ -46,12 +44,11 @@ def expire_models(connection: Connection, settings: Settings) -> None:
         )
         kept = [each.model_version for each in needed if each]
         for table, folder in ("models", settings.folder("models")), ("note_models", settings.folder("models", "notes")):
-            execute(
-                connection,
+            connection.execute(
                 f"update ops.{table} set deleted_at = now() "
                 "where deleted_at is null and trained_at < now() - %s and model_version != all(%s)",
                 [settings.keep_models_weeks * WEEK, kept],
             )
-            for (version,) in rows(connection, f"select model_version from ops.{table} where deleted_at is not null"):
+            for (version,) in connection.rows(f"select model_version from ops.{table} where deleted_at is not null"):
                 if (folder / version).exists():
                     shutil.rmtree(folder / version)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from psycopg2.extensions import quote_ident
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.lists.team_lists import UNASSIGNED
-from mhmodels.store.connection import Connection, execute, rows, transaction, value
+from mhmodels.store import Connection
 
 _STUDY = "studies cohort_flow cohort weekly accuracy comparisons note_cohorts subgroups calibration decision_curves"
 _HELD_TO_TEAMS = "current_list crisis_list reasons scores champion_scores not_scored caseloads outcomes feedback"
@@ -36,33 +36,33 @@ def grant(connection: Connection, kind: str, role: str, teams: Sequence[str]) ->
     name = _existing(connection, role)
     if (kind == "team") != bool(teams):
         raise Refusal("A team role needs --team CODE, once for each team. No other kind takes it.")
-    known = rows(connection, "select team from raw.teams union select team from raw.referrals")
+    known = connection.rows("select team from raw.teams union select team from raw.referrals")
     if unknown := sorted(set(teams) - {UNASSIGNED, *(row.team for row in known)}):
         raise Refusal(f"No team has the code {unknown[0]}. Case counts.")
-    with transaction(connection):
+    with connection.transaction():
         for statement in _GRANTS[kind]:
-            execute(connection, statement.format(role=name))
+            connection.execute(statement.format(role=name))
         if teams:
-            execute(connection, "delete from ops.team_roles where role_name = %s", [role])
-            execute(connection, "insert into ops.team_roles select distinct %s, unnest(%s)", [role, list(teams)])
+            connection.execute("delete from ops.team_roles where role_name = %s", [role])
+            connection.execute("insert into ops.team_roles select distinct %s, unnest(%s)", [role, list(teams)])
         both = "has_schema_privilege(%s, 'care', 'usage') and has_table_privilege(%s, 'risk.performance', 'select')"
-        if value(connection, f"select {both}", [role, role]):
+        if connection.value(f"select {both}", [role, role]):
             raise Refusal(f"{role} would be both an analyst and held to its teams. Run `mhmodels revoke` on it first.")
 
 
 def revoke(connection: Connection, role: str) -> None:
     name = _existing(connection, role)
-    with transaction(connection):
-        execute(connection, f"revoke all on schema {_SCHEMAS} from {name}")
-        execute(connection, f"revoke all on all tables in schema {_SCHEMAS} from {name}")
-        execute(connection, f"alter default privileges in schema risk revoke select on tables from {name}")
-        execute(connection, "delete from ops.team_roles where role_name = %s", [role])
+    with connection.transaction():
+        connection.execute(f"revoke all on schema {_SCHEMAS} from {name}")
+        connection.execute(f"revoke all on all tables in schema {_SCHEMAS} from {name}")
+        connection.execute(f"alter default privileges in schema risk revoke select on tables from {name}")
+        connection.execute("delete from ops.team_roles where role_name = %s", [role])
 
 
 def _existing(connection: Connection, role: str) -> str:
     name = quote_ident(role, connection)
-    is_owner = value(
-        connection, "select pg_has_role(oid, current_user, 'usage') from pg_roles where rolname = %s", [role]
+    is_owner = connection.value(
+        "select pg_has_role(oid, current_user, 'usage') from pg_roles where rolname = %s", [role]
     )
     if is_owner is None:
         raise Refusal(f"There is no role {role}. Ask the server's administrator for `create role {name} login ...`.")

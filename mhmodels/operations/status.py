@@ -4,17 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time
 
-from mhmodels.core.errors import Refusal
-from mhmodels.core.plurals import counted
+from mhmodels.core import Refusal, counted
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK, monday_of
 from mhmodels.lists import runs
 from mhmodels.lists.performance import drift
 from mhmodels.operations import alerts, heartbeat, inbox
 from mhmodels.operations.airflow import services
-from mhmodels.store import live_mode, registry
+from mhmodels.store import Connection, Warehouse, live_mode, open_warehouse, registry
 from mhmodels.store.cluster import Cluster
-from mhmodels.store.connection import Connection, Warehouse, open_warehouse, rows, value
 
 FINE, WARNING, CRITICAL = range(3)  # as monitors count them
 DUE_AT = time(8)
@@ -75,7 +73,7 @@ def queue_alerts(warehouse: Warehouse, found: Status) -> None:
 
 def is_published(warehouse: Warehouse, week: date) -> bool:
     with warehouse.connect() as connection:
-        return bool(value(connection, "select true from risk.runs where week = %s and status = 'published'", [week]))
+        return bool(connection.value("select true from risk.runs where week = %s and status = 'published'", [week]))
 
 
 def require_no_deaths_on_live_list(warehouse: Warehouse) -> None:
@@ -95,7 +93,7 @@ def _list(connection: Connection, now: datetime) -> Iterator[Line]:
                 "list", CRITICAL, f"the teams have no list. {live_mode.WITHDRAWN}", "the teams have no list", run.run_id
             )
         mended = "select max(load_id) from ops.loads where load_id > %s and as_of = %s"
-        if load_id := value(connection, mended, [run.load_id, run.data_as_of]):
+        if load_id := connection.value(mended, [run.load_id, run.data_as_of]):
             said = f"load {load_id} has corrected the extract that the list was made from. {_REPUBLISH}"
             yield Line("list", WARNING, said, "the list predates a corrected extract", load_id)
     else:
@@ -127,7 +125,7 @@ def _models(connection: Connection, today: date) -> Iterator[Line]:
 
 def _data(connection: Connection, settings: Settings, today: date) -> Iterator[Line]:
     query = "select as_of, array_agg(table_name order by table_name) as tables from ops.cutoffs group by 1 order by 1"
-    for row in rows(connection, query):
+    for row in connection.rows(query):
         age = (today - row.as_of).days
         is_old = age > 8 and row.tables != ["teams"]
         yield Line("data", WARNING if is_old else FINE, f"to {row.as_of} ({age} days ago): {', '.join(row.tables)}")
@@ -138,8 +136,8 @@ def _data(connection: Connection, settings: Settings, today: date) -> Iterator[L
         yield Line("inbox", WARNING if is_held else FINE, f"{arrival.folder.name} {state}")
     # By week first: a later check of a past week says nothing of this one.
     query = "select * from ops.checks where findings is not null order by week desc, check_id desc limit 1"
-    for check in rows(connection, query):
-        waived = value(connection, "select array(select check_name from ops.waivers where week = %s)", [check.week])
+    for check in connection.rows(query):
+        waived = connection.value("select array(select check_name from ops.waivers where week = %s)", [check.week])
         if failed := sorted(set(check.findings) - set(waived)):
             yield Line("checks", WARNING, f"week {check.week} failed {', '.join(failed)}. `mhmodels check` says more.")
 

@@ -5,8 +5,7 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.features.build import fix_week, reading
 from mhmodels.features.checks.check import check
 from mhmodels.lists import runs
@@ -19,9 +18,7 @@ from mhmodels.models.training.train import Training, train
 from mhmodels.operations.retention import expire_models, expire_team_files
 from mhmodels.reports.teams.deliver import write_team_files
 from mhmodels.sources.ingest import ingest
-from mhmodels.store import registry, vectors
-from mhmodels.store.connection import Warehouse
-from mhmodels.store.locks import Lock, holding
+from mhmodels.store import Lock, Warehouse, registry, vectors
 
 _ENCODING_MINUTES = 60
 
@@ -79,7 +76,7 @@ def score(
     if republish is not None and not republish.strip():
         raise Refusal("--republish needs a reason, which risk.runs keeps.")
     named, week = known_names(models), fix_week(warehouse, week)
-    with reading(warehouse, week) as (connection, build), holding(connection, Lock.PUBLISHING):
+    with reading(warehouse, week) as (connection, build), connection.advisory_lock(Lock.PUBLISHING):
         published = publish_week(warehouse, connection, build, week, named, republish)
         # The list is out. If what follows is cut short, the same command again finishes it.
         runs.withdraw_quotes(connection)

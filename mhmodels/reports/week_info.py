@@ -6,8 +6,7 @@ from datetime import date
 from typing import Any
 
 from mhmodels.core.weeks import WEEK
-from mhmodels.store.builds import Build
-from mhmodels.store.connection import Connection, rows
+from mhmodels.store import Build, Connection
 
 _FEWEST_LISTED = 200  # on past lists, before their yield is quoted
 
@@ -28,8 +27,7 @@ class About:
 
 
 def about_week(connection: Connection, build: Build, week: date, model_version: str) -> About:
-    (facts,) = rows(
-        connection,
+    (facts,) = connection.rows(
         """
         select (select max(week) from risk.runs where status = 'published' and week < %(week)s) as earlier_list,
             sum(listed) as listed, sum(listed_crises) as crises
@@ -38,9 +36,9 @@ def about_week(connection: Connection, build: Build, week: date, model_version: 
         """,
         {"week": week, "since": week - 56 * WEEK},
     )
-    published = rows(connection, "select * from risk.runs where week = %s and status = 'published'", [week])
-    behind = rows(
-        connection, "select table_name, as_of from ops.cutoffs where as_of < %s and table_name != 'teams'", [week]
+    published = connection.rows("select * from risk.runs where week = %s and status = 'published'", [week])
+    behind = connection.rows(
+        "select table_name, as_of from ops.cutoffs where as_of < %s and table_name != 'teams'", [week]
     )
     return About(
         week,

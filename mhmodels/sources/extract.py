@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.contract import TABLES, Table, folded
 from mhmodels.sources.formats.mhsds import prepare_mhsds
 from mhmodels.sources.mapping.files import Files

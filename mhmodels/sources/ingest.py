@@ -6,8 +6,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
 from mhmodels.sources import load_log
@@ -20,10 +19,8 @@ from mhmodels.sources.merging.registers import record_successions
 from mhmodels.sources.merging.rejects import start_rejects
 from mhmodels.sources.parsing.cells import Calendar
 from mhmodels.sources.report import LoadReport
-from mhmodels.store import live_mode, vectors
-from mhmodels.store.connection import Connection, Warehouse, execute, transaction, value
+from mhmodels.store import Connection, Lock, Warehouse, live_mode, vectors
 from mhmodels.store.forget_ledger import Ledger
-from mhmodels.store.locks import Lock, holding
 
 _WORTH_ANALYZING = 0.02  # of a table
 
@@ -49,7 +46,7 @@ def ingest(
     calendar = Calendar.of(warehouse.settings, as_of)
     if as_of and as_of > calendar.today:
         progress.warn(f"The cut-off, {as_of}, is after today.")
-    with warehouse.connect() as connection, holding(connection, Lock.DATA), transaction(connection):
+    with warehouse.connect() as connection, connection.advisory_lock(Lock.DATA), connection.transaction():
         if as_of is None and live_mode.is_live(connection):
             raise Refusal("The home is live, so a cut-off is not guessed. State it with --as-of, or in the manifest.")
         if as_of and as_of > calendar.today + timedelta(days=1) and live_mode.is_live(connection):
@@ -73,7 +70,7 @@ def _load(
     _check_fit(source, latest)
     fingerprint = source.fingerprint(loader.delta, loader.calendar.zone)
     if latest and latest.as_of == stated:  # a guess may now be confirmed
-        execute(connection, "update ops.loads set as_of_guessed = false where load_id = %s", [latest.load_id])
+        connection.execute("update ops.loads set as_of_guessed = false where load_id = %s", [latest.load_id])
     same_files = latest and latest.fingerprint == fingerprint
     if same_files and latest.as_of == (stated or load_log.guess_cutoff(connection, today)):
         return LoadReport(latest.load_id, latest.as_of, guessed, loader.delta, changed=False)
@@ -110,10 +107,10 @@ def _load(
     if rehearsal or (not altered and not new_rejects and all(guards.cutoffs.get(name) == as_of for name in moved)):
         return replace(report, changed=False)
     for name, changes in altered.items():  # a week's few rows leave the planner's picture as it was
-        if changes > _WORTH_ANALYZING * value(
-            connection, "select reltuples from pg_class where oid = %s::regclass", [name]
+        if changes > _WORTH_ANALYZING * connection.value(
+            "select reltuples from pg_class where oid = %s::regclass", [name]
         ):
-            execute(connection, f"analyze {name}")
+            connection.execute(f"analyze {name}")
     return load_log.record_load(connection, report, fingerprint, moved, simulated=source.manifest.simulated)
 
 
@@ -146,7 +143,7 @@ def oldest_note(settings: Settings) -> date | None:
 
 def expire_notes(connection: Connection, oldest: date | None) -> None:
     """The words go. The row stays, since features count notes."""
-    if oldest and execute(
-        connection, "update raw.notes set text = null where written_at < %s and text is not null", [oldest]
+    if oldest and connection.execute(
+        "update raw.notes set text = null where written_at < %s and text is not null", [oldest]
     ):
         vectors.delete_orphans(connection)

@@ -6,31 +6,31 @@ from dataclasses import asdict, replace
 from datetime import date
 from typing import Any
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.contract import CRISES, EVENTS
 from mhmodels.sources.merging.rejects import keep_rejects
 from mhmodels.sources.report import LoadReport
-from mhmodels.store.connection import Connection, execute, rows, value
+from mhmodels.store import Connection
 
 
 def latest_load(connection: Connection) -> Any:
     query = "select load_id, as_of, is_simulated, fingerprint from ops.loads order by load_id desc limit 1"
-    return next(iter(rows(connection, query)), None)
+    return next(iter(connection.rows(query)), None)
 
 
 def was_loaded(connection: Connection, fingerprint: str) -> bool:
-    return bool(value(connection, "select exists (select from ops.loads where fingerprint = %s)", [fingerprint]))
+    return bool(connection.value("select exists (select from ops.loads where fingerprint = %s)", [fingerprint]))
 
 
 def stored_cutoffs(connection: Connection) -> dict[str, date]:
-    return dict(rows(connection, "select table_name, as_of from ops.cutoffs order by table_name"))
+    return dict(connection.rows("select table_name, as_of from ops.cutoffs order by table_name"))
 
 
 def guess_cutoff(connection: Connection, today: date) -> date:
     latest = ", ".join(
         f"(select max({table.date}) from raw.{table.name} where {table.date} < %(today)s + 1)" for table in CRISES
     )
-    guess: date | None = value(connection, f"select greatest({latest})::date + 1", {"today": today})
+    guess: date | None = connection.value(f"select greatest({latest})::date + 1", {"today": today})
     if guess is None:
         raise Refusal("There is no past crisis event or admission to guess the cut-off from. State it with --as-of.")
     return min(guess, today)
@@ -39,7 +39,7 @@ def guess_cutoff(connection: Connection, today: date) -> date:
 def without_recorded_at(connection: Connection) -> list[str]:
     """The tables that have rows, none of which says when it was entered."""
     query = "select exists (select from raw.{0}) and not exists (select from raw.{0} where recorded_at is not null)"
-    return [table.name for table in EVENTS if value(connection, query.format(table.name))]
+    return [table.name for table in EVENTS if connection.value(query.format(table.name))]
 
 
 def record_load(
@@ -47,16 +47,14 @@ def record_load(
 ) -> LoadReport:
     """Returns the report with its load's id."""
     content = json.dumps({name: part for name, part in asdict(report).items() if name != "load_id"}, default=str)
-    load_id = value(
-        connection,
+    load_id = connection.value(
         """
         insert into ops.loads (as_of, as_of_guessed, is_delta, is_simulated, fingerprint, report)
         values (%s, %s, %s, %s, %s, %s) returning load_id
         """,
         [report.as_of, report.as_of_guessed, report.is_delta, simulated, fingerprint, content],
     )
-    execute(
-        connection,
+    connection.execute(
         """
         insert into ops.cutoffs (table_name, as_of, load_id) select unnest(%s), %s, %s
         on conflict (table_name) do update set as_of = excluded.as_of, load_id = excluded.load_id

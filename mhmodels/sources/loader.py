@@ -20,7 +20,7 @@ from mhmodels.sources.parsing.cells import Calendar
 from mhmodels.sources.parsing.rows import RowReader
 from mhmodels.sources.readers.sheet import Advance, Header, Origin, refusal
 from mhmodels.sources.report import Changes, TableReport
-from mhmodels.store.connection import Connection, execute, value
+from mhmodels.store import Connection
 
 
 def require_columns(table: Table, origin: Origin, header: Header, *, delta: bool) -> None:
@@ -57,14 +57,14 @@ class Loader:
         with tracking(self.connection, table):
             changes = self._merge(staged, origin)
             self.guards.check_changes(staged, origin.name, self.calendar.future)
-        execute(self.connection, "drop table incoming")
+        self.connection.execute("drop table incoming")
         self.guards.check_size(table, origin.name)
         if not source.is_stamp_confirmed:
             self.guards.check_stamps(staged, origin.name)
         if table is PATIENTS and (merged := self.forgotten.merged):
             self.forgotten.ledger.store(self.connection, "a load that merged it into a forgotten record")
-            changes.withdrawn += execute(
-                self.connection, "delete from raw.patients where patient_id = any(%s)", [merged]
+            changes.withdrawn += self.connection.execute(
+                "delete from raw.patients where patient_id = any(%s)", [merged]
             )
 
         changes.withdrawn += report.changes.withdrawn
@@ -87,14 +87,14 @@ class Loader:
         query = (
             f"select exists (select from raw.{table.name} union all select from ops.deleted_rows where table_name = %s)"
         )
-        return not value(self.connection, query, [table.name])
+        return not self.connection.value(query, [table.name])
 
     def _known_patients(self, table: Table) -> pl.Series:
         if not table.date:
             return pl.Series(dtype=pl.String)
         if self._patients is None:
             self._patients = pl.Series(
-                value(self.connection, "select array(select patient_id from raw.patients)"), dtype=pl.String
+                self.connection.value("select array(select patient_id from raw.patients)"), dtype=pl.String
             )
         return self._patients
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import astuple, dataclass, field
 from datetime import date
 
-from mhmodels.core.plurals import counted
+from mhmodels.core import counted
 from mhmodels.sources.readers.sheet import Origin
 
 

@@ -5,9 +5,9 @@ from datetime import date
 
 from psycopg2.extras import Json
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.weeks import week_number
-from mhmodels.store.connection import Connection, execute, rows, transaction, value
+from mhmodels.store.connection import Connection
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Build:
 
 
 def stored_cutoff(connection: Connection) -> date:
-    cutoff: date | None = value(
-        connection, "select min(as_of) from ops.cutoffs where table_name in ('crisis_events', 'admissions')"
+    cutoff: date | None = connection.value(
+        "select min(as_of) from ops.cutoffs where table_name in ('crisis_events', 'admissions')"
     )
     if cutoff is None:
         raise Refusal("Nothing is loaded yet. Run `mhmodels ingest EXTRACT` first, or try `mhmodels demo`.")
@@ -31,8 +31,7 @@ def stored_cutoff(connection: Connection) -> date:
 
 def current_build(connection: Connection, project_hash: str) -> Build | None:
     """The latest build, if it finished and neither the data nor the project has changed since."""
-    found = rows(
-        connection,
+    found = connection.rows(
         """
         select builds.build_id, builds.load_id, loads.as_of_guessed, loads.is_simulated, builds.code_lists
         from ops.builds join ops.loads using (load_id)
@@ -47,9 +46,8 @@ def current_build(connection: Connection, project_hash: str) -> Build | None:
 
 def holds_week(connection: Connection, build: Build, week: date) -> bool:
     """Whether `features.scored_weeks` has this build's rows for the week, or there are none to have."""
-    return value(connection, "select to_regclass('features.scored_weeks')") is not None and bool(
-        value(
-            connection,
+    return connection.value("select to_regclass('features.scored_weeks')") is not None and bool(
+        connection.value(
             """
             select exists (select from features.scored_weeks where week = %(week)s and build_id = %(build)s)
                 or not exists (select from derived.cohort where scored @> %(number)s)
@@ -61,10 +59,9 @@ def holds_week(connection: Connection, build: Build, week: date) -> bool:
 
 def begin_build(connection: Connection, project_hash: str, code_lists: dict[str, list[str]]) -> None:
     """Empties the schema first: dbt's threads could deadlock, each dropping the view that reads all their tables."""
-    with transaction(connection):
+    with connection.transaction():
         discard_build(connection)
-        execute(
-            connection,
+        connection.execute(
             "insert into ops.builds (load_id, project_hash, code_lists) select max(load_id), %s, %s from ops.loads",
             [project_hash, Json(code_lists)],
         )
@@ -72,26 +69,23 @@ def begin_build(connection: Connection, project_hash: str, code_lists: dict[str,
 
 def discard_build(connection: Connection) -> None:
     """The next reader then builds again."""
-    dependants = value(
-        connection,
-        """
+    dependants = connection.value("""
         select string_agg(distinct theirs.oid::regclass::text, ', ')
         from pg_depend
         join pg_rewrite on pg_rewrite.oid = pg_depend.objid and pg_depend.classid = 'pg_rewrite'::regclass
         join pg_class as theirs on theirs.oid = pg_rewrite.ev_class
         join pg_class as ours on ours.oid = pg_depend.refobjid and pg_depend.refclassid = 'pg_class'::regclass
         where ours.relnamespace = 'derived'::regnamespace and theirs.relnamespace != ours.relnamespace
-        """,
-    )
+        """)
     if dependants:
         raise Refusal(
             f"Each build replaces schema `derived`, which would drop {dependants}. "
             "Base your views on `features.scored_weeks` and the `risk` tables, which are never dropped."
         )
-    execute(connection, "drop schema derived cascade; create schema derived")
+    connection.execute("drop schema derived cascade; create schema derived")
 
 
 def finish_build(connection: Connection) -> None:
-    execute(
-        connection, "update ops.builds set finished_at = now() where build_id = (select max(build_id) from ops.builds)"
+    connection.execute(
+        "update ops.builds set finished_at = now() where build_id = (select max(build_id) from ops.builds)"
     )

@@ -18,8 +18,7 @@ import psycopg2
 from filelock import FileLock
 from psycopg2.extensions import make_dsn
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
 from mhmodels.store.programs import find_postgres
 

@@ -1,87 +1,115 @@
-"""Connections to the one store, and the few ways in which we use them."""
+"""A Postgres connection with the few ways in which we use one: queries, data frames and advisory locks."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+import io
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from enum import IntEnum
+from typing import Any, Self
 
-import psycopg2
-from psycopg2.extensions import connection as Connection
+import polars as pl
+import psycopg2.extensions
 from psycopg2.extras import NamedTupleCursor
 
-from mhmodels.core.errors import Refusal
-from mhmodels.core.interrupts import cancelled_by_a_signal
-from mhmodels.core.settings import Settings
-from mhmodels.store.cluster import Cluster
-from mhmodels.store.migrate import migrate
-
-__all__ = ["Connection", "Warehouse", "execute", "open_warehouse", "rows", "transaction", "value"]
+from mhmodels.core import progress
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
+Schema = dict[str, pl.DataType]
 
-# Compiling the feature view's hundreds of expressions takes longer than running them.
-SESSION = "set jit = off; set work_mem = '256MB'; set datestyle = 'ISO, YMD'; set extra_float_digits = 1"
+_LOCK_NAMESPACE = 0x6D686D64  # "mhmd", apart from other programs' locks on a shared server
+_TYPES_BY_OID: dict[int, pl.DataType] = {
+    16: pl.Boolean(),
+    20: pl.Int64(),
+    21: pl.Int16(),
+    23: pl.Int32(),
+    25: pl.String(),
+    700: pl.Float32(),
+    701: pl.Float64(),
+    1082: pl.Date(),
+}
 
 
-@dataclass(frozen=True)
-class Warehouse:
-    settings: Settings
-    dsn: str = field(repr=False)
+class Lock(IntEnum):
+    DATA = 1  # exclusive for a load or a build, and shared by whatever reads the build
+    CHECKS = 2
+    REGISTRY = 3
+    PUBLISHING = 4
+    STUDY = 5
+    CODING = 6
+    INBOX = 7
+    TUNING = 8
+    ALERTS = 9
+
+
+class Connection(psycopg2.extensions.connection):
+    def execute(self, statement: str, parameters: Parameters = None) -> int:
+        """Run a statement, and return the number of rows affected."""
+        with self.cursor() as cursor:
+            cursor.execute(statement, parameters)
+            return cursor.rowcount
+
+    def rows(self, query: str, parameters: Parameters = None) -> list[Any]:
+        """The result as named tuples."""
+        with self.cursor(cursor_factory=NamedTupleCursor) as cursor:
+            cursor.execute(query, parameters)
+            return list(cursor)
+
+    def rows_as[Row](self, kind: Callable[..., Row], query: str, parameters: Parameters = None) -> list[Row]:
+        """The result as objects, whose fields are the query's columns."""
+        return [kind(**row._asdict()) for row in self.rows(query, parameters)]
+
+    def first_as[Row](self, kind: Callable[..., Row], query: str, parameters: Parameters = None) -> Row | None:
+        return next(iter(self.rows_as(kind, query, parameters)), None)
+
+    def value(self, query: str, parameters: Parameters = None) -> Any:
+        """The first column of the first row, or None if there is no row."""
+        found = self.rows(query, parameters)
+        return found[0][0] if found else None
+
+    def insert(self, table: str, returning: str = "null", **columns: object) -> Any:
+        """Insert one row, and return the value of `returning`."""
+        statement = f"insert into {table} ({', '.join(columns)}) values %s returning {returning}"
+        return self.value(statement, [tuple(columns.values())])
+
+    def transaction(self) -> Self:
+        """For a `with` block. psycopg2 opens a transaction there even on a connection that autocommits."""
+        return self
+
+    def schema_of(self, query: str) -> Schema:
+        with self.cursor() as cursor:
+            cursor.execute(f"select * from ({query}) as result limit 0")
+            return {column.name: _TYPES_BY_OID[column.type_code] for column in cursor.description or ()}
+
+    def read_frame(self, query: str, parameters: Parameters = None, schema: Schema | None = None) -> pl.DataFrame:
+        """Read a query's result through COPY. Giving the schema saves planning the query twice."""
+        text = io.BytesIO()
+        with self.cursor() as cursor:
+            filled = cursor.mogrify(query, parameters).decode()
+            schema = schema or self.schema_of(filled)
+            # Where there is no text to quote, Postgres's plain format is the same bytes and is quicker to write.
+            options = "format csv" if pl.String in schema.values() else "delimiter ',', null ''"
+            cursor.copy_expert(f"copy ({filled}) to stdout ({options})", text)
+        if not text.tell():
+            return pl.DataFrame(schema=schema)
+        flags = [name for name, kind in schema.items() if kind == pl.Boolean]
+        frame = pl.read_csv(text.getvalue(), has_header=False, schema=schema | dict.fromkeys(flags, pl.String()))
+        return frame.with_columns(pl.col(name) == "t" for name in flags)
+
+    def write_frame(self, table: str, frame: pl.DataFrame) -> None:
+        text = io.BytesIO()
+        frame.write_csv(text, include_header=False, quote_style="non_numeric")
+        text.seek(0)
+        with self.cursor() as cursor:
+            cursor.copy_expert(f"copy {table} ({', '.join(frame.columns)}) from stdin (format csv)", text)
 
     @contextmanager
-    def connect(self) -> Iterator[Connection]:
-        """A connection on which each statement commits, unless it is inside `transaction`."""
+    def advisory_lock(self, lock: Lock, *, shared: bool = False) -> Iterator[None]:
+        """Hold a lock. It ends with its connection, so a killed run leaves none behind."""
+        mode, key = "_shared" if shared else "", [_LOCK_NAMESPACE, int(lock)]
+        if not self.value(f"select pg_try_advisory_lock{mode}(%s, %s)", key):
+            progress.say("Waiting for another run to finish ...")
+            self.execute(f"select pg_advisory_lock{mode}(%s, %s)", key)
         try:
-            connection = psycopg2.connect(
-                self.dsn, client_encoding="UTF8", application_name="mhmodels", connect_timeout=30
-            )
-        except psycopg2.OperationalError as error:
-            advice = "Check MHMODELS_DATABASE_URL." if self.settings.database_url else "Run `mhmodels up`."
-            raise Refusal(f"Cannot reach the database: {str(error).strip()}\n{advice}") from None
-        except psycopg2.ProgrammingError:  # its message would quote the password
-            raise Refusal(
-                "MHMODELS_DATABASE_URL is not of the form postgresql://USER:PASSWORD@HOST/DATABASE."
-            ) from None
-        with closing(connection), cancelled_by_a_signal(connection.cancel):
-            connection.autocommit = True
-            execute(connection, f"{SESSION}; set timezone = %s", [self.settings.timezone.key])
-            yield connection
-
-
-def open_warehouse(settings: Settings) -> Warehouse:
-    """The trust's server or else the private cluster, started if need be, with our schemas up to date."""
-    if settings.database_url:
-        warehouse = Warehouse(settings, settings.database_url.get_secret_value())
-    else:
-        cluster = Cluster(settings)
-        cluster.start()
-        warehouse = Warehouse(settings, cluster.dsn())
-    with warehouse.connect() as connection:
-        migrate(connection)
-    return warehouse
-
-
-@contextmanager
-def transaction(connection: Connection) -> Iterator[None]:
-    with connection:  # psycopg2 opens a transaction here even on a connection that autocommits
-        yield
-
-
-def execute(connection: Connection, statement: str, parameters: Parameters = None) -> int:
-    """Returns the number of rows affected."""
-    with connection.cursor() as cursor:
-        cursor.execute(statement, parameters)
-        return cursor.rowcount
-
-
-def rows(connection: Connection, query: str, parameters: Parameters = None) -> list[Any]:
-    """The result as named tuples."""
-    with connection.cursor(cursor_factory=NamedTupleCursor) as cursor:
-        cursor.execute(query, parameters)
-        return list(cursor)
-
-
-def value(connection: Connection, query: str, parameters: Parameters = None) -> Any:
-    """The first column of the first row, or None if there is no row."""
-    found = rows(connection, query, parameters)
-    return found[0][0] if found else None
+            yield
+        finally:
+            with suppress(psycopg2.Error):  # a broken connection has released it already
+                self.execute(f"select pg_advisory_unlock{mode}(%s, %s)", key)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.store.connection import Connection
 from mhmodels.store.programs import client_environment, find_clients
 

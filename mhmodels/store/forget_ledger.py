@@ -14,10 +14,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.files import replacing
 from mhmodels.core.settings import Settings
-from mhmodels.store.connection import Connection, execute, value
+from mhmodels.store.connection import Connection
 
 FILE = "forgotten.txt"  # in the home and in each backup, so that restoring an older one brings nobody back
 KEYS = Path("models", "keys")
@@ -33,10 +33,10 @@ class Ledger:
     def open(cls, connection: Connection, settings: Settings) -> Self:
         """The entries of `ops.forgotten`. The caller holds the data lock."""
         ledger = cls(settings.folder())
-        stored = value(connection, "select array(select id_hash from ops.forgotten)")
+        stored = connection.value("select array(select id_hash from ops.forgotten)")
         for entry in sorted(stored, key=lambda entry: ":" not in entry):
             if (keyed := ledger._include(entry)) != entry:
-                execute(connection, "update ops.forgotten set id_hash = %s where id_hash = %s", [keyed, entry])
+                connection.execute("update ops.forgotten set id_hash = %s where id_hash = %s", [keyed, entry])
         if ledger.entries != set(stored):
             ledger.write_to(ledger.home)
         return ledger
@@ -55,8 +55,7 @@ class Ledger:
             self._include(entry, folder)
 
     def store(self, connection: Connection, by: str) -> None:
-        execute(
-            connection,
+        connection.execute(
             "insert into ops.forgotten (id_hash, forgotten_by) select unnest(%s::text[]), %s on conflict do nothing",
             [sorted(self.entries), by],
         )

@@ -1,16 +1,16 @@
 """Shadow or live. In shadow, lists are made and judged, and teams get nothing."""
 
-from mhmodels.store.connection import Connection, execute, value
+from mhmodels.store.connection import Connection
 
 WITHDRAWN = "`pause` withdrew that list. The teams get it only after `mhmodels score --republish REASON`."
 
 
 def is_live(connection: Connection) -> bool:
-    return bool(value(connection, "select ops.is_live()"))
+    return bool(connection.value("select ops.is_live()"))
 
 
 def switch(connection: Connection, *, live: bool, by: str, reason: str | None) -> None:
-    execute(connection, "insert into ops.modes (is_live, changed_by, reason) values (%s, %s, %s)", [live, by, reason])
+    connection.execute("insert into ops.modes (is_live, changed_by, reason) values (%s, %s, %s)", [live, by, reason])
 
 
 def release(connection: Connection, run_id: int) -> None:
@@ -18,8 +18,7 @@ def release(connection: Connection, run_id: int) -> None:
 
     A past week that is published after a succession has both teams' patients under one code, so it is held back too.
     """
-    execute(
-        connection,
+    connection.execute(
         """
         insert into ops.released_runs
         select run_id from risk.runs
@@ -34,8 +33,7 @@ def release(connection: Connection, run_id: int) -> None:
 
 def withdraw(connection: Connection, run_id: int) -> None:
     """Takes a released run back from the teams, for good."""
-    execute(
-        connection,
+    connection.execute(
         "with taken as (delete from ops.released_runs where run_id = %s returning run_id) "
         "insert into ops.withdrawn_runs (run_id) table taken",
         [run_id],
@@ -43,8 +41,8 @@ def withdraw(connection: Connection, run_id: int) -> None:
 
 
 def is_withdrawn(connection: Connection, run_id: int) -> bool:
-    return bool(value(connection, "select true from ops.withdrawn_runs where run_id = %s", [run_id]))
+    return bool(connection.value("select true from ops.withdrawn_runs where run_id = %s", [run_id]))
 
 
 def is_released(connection: Connection, run_id: int) -> bool:
-    return bool(value(connection, "select %s in (select ops.released_run_ids())", [run_id]))
+    return bool(connection.value("select %s in (select ops.released_run_ids())", [run_id]))

@@ -5,7 +5,7 @@ from pathlib import Path
 from psycopg2.errors import DuplicateSchema, InsufficientPrivilege, UndefinedTable
 from psycopg2.extensions import connection as Connection
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.store.programs import OLDEST_VERSION
 
 MIGRATIONS = Path(__file__).parent / "migrations"

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 
 
 def _checksum(folder: Path) -> str:

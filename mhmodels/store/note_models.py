@@ -7,7 +7,7 @@ from typing import Any
 
 from psycopg2.extras import Json
 
-from mhmodels.store.connection import Connection, execute, rows
+from mhmodels.store.connection import Connection
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,7 @@ class NoteModel:
 
 
 def register(connection: Connection, model_version: str, model: str, checksum: str, card: Mapping[str, Any]) -> None:
-    execute(
-        connection,
+    connection.execute(
         "insert into ops.note_models (model_version, model, checksum, card) values (%s, %s, %s, %s)",
         [model_version, model, checksum, Json(card)],
     )
@@ -32,18 +31,16 @@ def register(connection: Connection, model_version: str, model: str, checksum: s
 def all_versions(connection: Connection) -> list[NoteModel]:
     return [
         NoteModel(*row)
-        for row in rows(connection, "select * from ops.note_models where deleted_at is null order by trained_at")
+        for row in connection.rows("select * from ops.note_models where deleted_at is null order by trained_at")
     ]
 
 
 def in_use(connection: Connection) -> NoteModel | None:
-    found = rows(
-        connection, "select * from ops.note_models where chosen_at is not null order by chosen_at desc limit 1"
-    )
+    found = connection.rows("select * from ops.note_models where chosen_at is not null order by chosen_at desc limit 1")
     return NoteModel(*found[0]) if found else None
 
 
 def choose(connection: Connection, model_version: str) -> None:
-    execute(
-        connection, "update ops.note_models set chosen_at = clock_timestamp() where model_version = %s", [model_version]
+    connection.execute(
+        "update ops.note_models set chosen_at = clock_timestamp() where model_version = %s", [model_version]
     )

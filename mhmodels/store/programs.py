@@ -8,7 +8,7 @@ from pathlib import Path
 
 from psycopg2.extensions import connection as Connection
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 
 OLDEST_VERSION = 15
 _USUAL_PLACES = (

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from psycopg2.errors import LockNotAvailable
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.store.cluster import ADMIN, Cluster
-from mhmodels.store.connection import Connection, Warehouse, execute, value
+from mhmodels.store.connection import Connection
+from mhmodels.store.warehouse import Warehouse
 
 _PATIENCE_SECONDS = 60
 _BUSY = (
@@ -25,20 +26,20 @@ Our tables' files are rewritten. The rest is for the server's administrator:
 
 def rewrite_tables(connection: Connection, tables: Sequence[str]) -> None:
     """With the planner's statistics, which hold samples of ids and dates."""
-    execute(connection, f"set lock_timeout = '{_PATIENCE_SECONDS}s'")
+    connection.execute(f"set lock_timeout = '{_PATIENCE_SECONDS}s'")
     try:
-        execute(connection, f"analyze {', '.join(tables)}")
+        connection.execute(f"analyze {', '.join(tables)}")
         _wait_for_older_transactions(connection)
-        execute(connection, f"vacuum full {', '.join(tables)}, pg_catalog.pg_statistic")
+        connection.execute(f"vacuum full {', '.join(tables)}, pg_catalog.pg_statistic")
     except LockNotAvailable:
         raise Refusal(_BUSY) from None
     finally:
-        execute(connection, "reset lock_timeout")
+        connection.execute("reset lock_timeout")
 
 
 def _wait_for_older_transactions(connection: Connection) -> None:
     """A rewrite keeps any deleted row that some transaction could still see."""
-    now, deadline = value(connection, "select pg_current_xact_id()::xid"), time.monotonic() + _PATIENCE_SECONDS
+    now, deadline = connection.value("select pg_current_xact_id()::xid"), time.monotonic() + _PATIENCE_SECONDS
     older = """
         select exists (
             select from pg_stat_activity where pid != pg_backend_pid() and usesysid is not null and (
@@ -47,7 +48,7 @@ def _wait_for_older_transactions(connection: Connection) -> None:
             )
         )
     """
-    while value(connection, older, {"now": now}):
+    while connection.value(older, {"now": now}):
         if time.monotonic() > deadline:
             raise Refusal(_BUSY)
         time.sleep(0.2)
@@ -58,13 +59,13 @@ def clear_write_ahead_log(warehouse: Warehouse) -> None:
     admin = Warehouse(warehouse.settings, Cluster(warehouse.settings).dsn(ADMIN, ADMIN))
     ahead = "select count(*) from pg_ls_waldir() where name > pg_walfile_name(pg_current_wal_insert_lsn())"
     with admin.connect() as connection:
-        execute(connection, "alter system set wal_recycle = off")
-        execute(connection, "select pg_reload_conf()")
+        connection.execute("alter system set wal_recycle = off")
+        connection.execute("select pg_reload_conf()")
         try:
-            execute(connection, "checkpoint")
-            for _ in range(value(connection, ahead) + 1):
-                execute(connection, "select pg_logical_emit_message(false, 'mhmodels', ''), pg_switch_wal()")
-            execute(connection, "checkpoint")
+            connection.execute("checkpoint")
+            for _ in range(connection.value(ahead) + 1):
+                connection.execute("select pg_logical_emit_message(false, 'mhmodels', ''), pg_switch_wal()")
+            connection.execute("checkpoint")
         finally:
-            execute(connection, "alter system reset wal_recycle")
-            execute(connection, "select pg_reload_conf()")
+            connection.execute("alter system reset wal_recycle")
+            connection.execute("select pg_reload_conf()")

@@ -7,7 +7,7 @@ from typing import Any
 
 from psycopg2.extras import Json
 
-from mhmodels.store.connection import Connection, execute, rows
+from mhmodels.store.connection import Connection
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,7 @@ class Version:
 
 
 def register(connection: Connection, version: Version) -> None:
-    execute(
-        connection,
+    connection.execute(
         """
         insert into ops.models (model_version, model, trained_at, build_id, seen_until, checksum, card)
         values (%(model_version)s, %(model)s, %(trained_at)s, %(build_id)s, %(seen_until)s, %(checksum)s, %(card)s)
@@ -34,7 +33,7 @@ def register(connection: Connection, version: Version) -> None:
 
 
 def _select(connection: Connection, query: str) -> list[Version]:
-    return [Version(**row._asdict()) for row in rows(connection, query)]
+    return [Version(**row._asdict()) for row in connection.rows(query)]
 
 
 def all_versions(connection: Connection) -> list[Version]:
@@ -61,8 +60,7 @@ def in_use(connection: Connection) -> dict[str, Version]:
 def promote(
     connection: Connection, model_version: str, reason: str, *, by: str | None = None, is_rollback: bool = False
 ) -> None:
-    execute(
-        connection,
+    connection.execute(
         "insert into ops.promotions (model_version, is_rollback, reason, promoted_by) values (%s, %s, %s, %s)",
         [model_version, is_rollback, reason, by],
     )
@@ -71,14 +69,13 @@ def promote(
 def previous_champion(connection: Connection) -> Version | None:
     """Each rollback undoes one promotion, so a second goes further back and not forward again."""
     standing: list[str] = []
-    for promotion in rows(connection, "select model_version, is_rollback from ops.promotions order by promotion_id"):
+    for promotion in connection.rows("select model_version, is_rollback from ops.promotions order by promotion_id"):
         standing = standing[:-1] if promotion.is_rollback else [*standing, promotion.model_version]
     return next((each for each in all_versions(connection) if each.model_version in standing[-2:-1]), None)
 
 
 def recommend(connection: Connection, model_version: str, reason: str) -> None:
-    execute(
-        connection,
+    connection.execute(
         "insert into ops.recommendations (model_version, reason) values (%s, %s) on conflict do nothing",
         [model_version, reason],
     )

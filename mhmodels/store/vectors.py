@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from psycopg2.extras import execute_values
 
 from mhmodels.core.weeks import require_monday, week_number
-from mhmodels.store.connection import Connection, execute, rows
-from mhmodels.store.frames import read_frame
+from mhmodels.store.connection import Connection
 from mhmodels.store.records import copy_records
 
 HAS_TEXT = "notes.text_hash != md5('')::uuid"  # null for a note with no text
@@ -29,21 +28,17 @@ class StoredEncoder:
 
 def encoders_with_vectors(connection: Connection) -> list[StoredEncoder]:
     """The one used last comes first."""
-    found = rows(
-        connection,
-        """
+    found = connection.rows("""
         select encoder_id, identity, name, dimension from vectors.encoders
         where (select text_hash from vectors.texts where encoder_id = encoders.encoder_id order by 1 limit 1)
             is not null -- `exists` could scan all of another encoder's rows first
         order by used_at desc
-        """,
-    )
+        """)
     return [StoredEncoder(*row) for row in found]
 
 
 def register(connection: Connection, identity: str, name: str, dimension: int) -> StoredEncoder:
-    (row,) = rows(
-        connection,
+    (row,) = connection.rows(
         """
         insert into vectors.encoders (identity, name, dimension) values (%s, %s, %s)
         on conflict (identity) do update set name = excluded.name, used_at = now()
@@ -68,20 +63,17 @@ def store(connection: Connection, encoder: StoredEncoder, hashes: Sequence[str],
 
 def delete_orphans(connection: Connection) -> int:
     """Deletes every encoder's vectors of texts that no note holds any more. Workers leave each other's rows alone."""
-    return execute(
-        connection,
-        """
+    return connection.execute("""
         delete from vectors.texts where (encoder_id, text_hash) in (
             select encoder_id, text_hash from vectors.texts
             where not exists (select from raw.notes where notes.text_hash = texts.text_hash)
             for update skip locked
         )
-        """,
-    )
+        """)
 
 
 def analyze(connection: Connection) -> None:
-    execute(connection, "analyze vectors.texts (encoder_id, text_hash)")
+    connection.execute("analyze vectors.texts (encoder_id, text_hash)")
 
 
 def read_notes(
@@ -132,8 +124,7 @@ def read_notes(
 
 
 def _read_texts(connection: Connection, wanted: str, parameters: dict[str, Any]) -> pl.DataFrame:
-    texts = read_frame(
-        connection,
+    texts = connection.read_frame(
         f"""
         select ('x' || left(replace(text_hash::text, '-', ''), 16))::bit(64)::bigint as high, text from raw.notes
         where text_hash in (select text_hash from derived.stg_notes as notes where {wanted})

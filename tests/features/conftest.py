@@ -8,7 +8,7 @@ import pytest
 from mhmodels.features.build import build, fix_week
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.report import LoadReport
-from mhmodels.store.connection import Warehouse, execute
+from mhmodels.store import Warehouse
 from tests.features import by_hand
 from tests.features.comparing import read_rows
 from tests.features.copies import copies_of
@@ -26,7 +26,7 @@ class Built:
 
 def _build(warehouse, records, lists, server_zone, folder):
     with warehouse.connect() as connection:
-        execute(connection, f"alter database {connection.info.dbname} set timezone = %s", [server_zone])
+        connection.execute(f"alter database {connection.info.dbname} set timezone = %s", [server_zone])
     report = ingest(warehouse, write_extract(lines_of(records), folder), as_of=CUTOFF)
     assert not any(table.rejected for table in report.tables), report.render()
     build(warehouse, fix_week(warehouse))

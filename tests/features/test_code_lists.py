@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.features.build import build
 from mhmodels.features.code_lists import read_code_lists
 from tests.features.comparing import KEYS, assert_same, read_rows

@@ -7,7 +7,6 @@ import pytest
 
 from mhmodels.features import read as feature_rows
 from mhmodels.features.catalogue import LABEL, features
-from mhmodels.store.connection import execute, rows, value
 from tests.features.comparing import KEYS, read_kept_week, read_rows
 from tests.features.generated import WEEKS
 
@@ -34,13 +33,10 @@ def test_the_kept_week_equals_the_view(packed, generated_rows):
 def test_no_name_was_cut_short(packed):
     """Postgres cuts a name to 63 bytes with only a notice, so one of that length is as good as too long."""
     with packed.warehouse.connect() as connection:
-        columns = rows(
-            connection,
-            """
+        columns = connection.rows("""
             select table_name, column_name from information_schema.columns
             where table_schema in ('derived', 'features')
-            """,
-        )
+            """)
     assert {name for table, name in columns if table == "scored_weeks"} >= set(features())
     assert [name for column in columns for name in column if len(name.encode()) >= 63] == []
 
@@ -50,13 +46,10 @@ def test_the_widest_row_fits(packed):
     assert [column.name for column in widest if column.has_nulls()] == [LABEL]
     with packed.warehouse.connect() as connection:
         # With the longest id and a label, and nothing that Postgres may compress or move out of the row.
-        execute(
-            connection,
-            f"""
+        connection.execute(f"""
             create temp table widest (like features.scored_weeks);
             alter table widest alter patient_id set storage plain;
             insert into widest select * from features.scored_weeks where patient_id = 'busiest';
             update widest set patient_id = repeat('x', 200), {LABEL} = 1
-            """,
-        )
-        assert value(connection, "select pg_column_size(widest) from widest where widest is not null") < 8_000
+            """)
+        assert connection.value("select pg_column_size(widest) from widest where widest is not null") < 8_000

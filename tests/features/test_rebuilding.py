@@ -7,11 +7,10 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.features.build import build, fix_week
 from mhmodels.features.catalogue import LABEL
 from mhmodels.sources.ingest import ingest
-from mhmodels.store.connection import execute, value
 from tests.features.comparing import assert_same, read_kept_week, read_rows
 from tests.features.extracts import Record, Row, as_it_stood, changes, lines_of, midnight, renamed, write_extract
 from tests.features.generated import CUTOFF, WEEKS
@@ -43,7 +42,7 @@ def life(new_warehouse, tmp_path_factory, generated):
 
     def run(statements):
         with warehouse.connect() as connection:
-            execute(connection, statements)
+            connection.execute(statements)
 
     stood = as_it_stood(generated, FIRST_WEEK)
     seen.mistaken = {record.patient_id for record in stood if record.patient_id.startswith("generated/01")}
@@ -69,7 +68,7 @@ def life(new_warehouse, tmp_path_factory, generated):
     except Refusal as refusal:
         seen.refusal = str(refusal)
     with warehouse.connect() as connection:
-        seen.fragile_view = value(connection, "select to_regclass('analysts.fragile')::text")
+        seen.fragile_view = connection.value("select to_regclass('analysts.fragile')::text")
     run("drop view if exists analysts.fragile")
 
     build(warehouse, fix_week(warehouse))
@@ -111,9 +110,9 @@ def test_an_earlier_week_is_kept_as_it_was_less_any_withdrawn_patient(life):
 
 def test_an_analysts_view_and_grant_survive_rebuilds_and_an_added_column(life):
     with life.warehouse.connect() as connection:
-        in_view = value(connection, "select count(*) from analysts.ages")
-        assert in_view == value(connection, f"select count({ADDED}) from features.scored_weeks") > 0
-        assert value(connection, "select has_table_privilege('public', 'features.scored_weeks', 'select')")
+        in_view = connection.value("select count(*) from analysts.ages")
+        assert in_view == connection.value(f"select count({ADDED}) from features.scored_weeks") > 0
+        assert connection.value("select has_table_privilege('public', 'features.scored_weeks', 'select')")
 
 
 def test_a_view_on_what_is_rebuilt_refuses_the_build_and_is_not_dropped(life):

@@ -13,8 +13,8 @@ from mhmodels.core.weeks import WEEK
 from mhmodels.operations import weekly
 from mhmodels.operations.demo import SMALL_ENCODER
 from mhmodels.simulate import simulate
+from mhmodels.store import open_warehouse
 from mhmodels.store.cluster import Cluster
-from mhmodels.store.connection import open_warehouse
 
 CANARY = "CANARY7Q"
 # Python loads this into every process of a run, dbt's and Airflow's too.

@@ -1,8 +1,8 @@
 """What each kind of reader must and must not see, however they connect."""
 
 from mhmodels.operations.going_live import grant
+from mhmodels.store import Warehouse
 from mhmodels.store.cluster import ADMIN
-from mhmodels.store.connection import Warehouse, execute
 from tests.conftest import table
 
 PASSWORD = "only for this test"
@@ -13,8 +13,8 @@ def make_readers(warehouse, cluster, prefix):
     """An analyst, and a member of a group that is granted the largest team. Returns their names and that team."""
     analyst, group, member = (f"{prefix} {name}" for name in ("analyst", "group", "Member"))
     with Warehouse(warehouse.settings, cluster.dsn(ADMIN, ADMIN)).connect() as connection:
-        execute(connection, f'create role "{group}"; create role "{analyst}" login password %s', [PASSWORD])
-        execute(connection, f'create role "{member}" login password %s in role "{group}"', [PASSWORD])
+        connection.execute(f'create role "{group}"; create role "{analyst}" login password %s', [PASSWORD])
+        connection.execute(f'create role "{member}" login password %s in role "{group}"', [PASSWORD])
     ((team,),) = table(warehouse, "select team from risk.caseloads group by 1 order by count(*) desc limit 1")
     grant(warehouse, "analyst", analyst, ())
     grant(warehouse, "team", group, [team])

@@ -13,9 +13,9 @@ import psutil
 import psycopg2
 import pytest
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
+from mhmodels.store import Warehouse, open_warehouse
 from mhmodels.store.cluster import Cluster
-from mhmodels.store.connection import Warehouse, execute, open_warehouse, value
 from tests.conftest import change, table
 from tests.operations.conftest import CANARY
 
@@ -101,11 +101,10 @@ def kill_while_publishing(name, victim, home):
     """A trigger stalls the transaction once it has written that table."""
     change(warehouse := open_warehouse(home.settings), STALL.format(name))
     with warehouse.connect() as connection:
-        execute(connection, "select pg_advisory_lock(1)")
+        connection.execute("select pg_advisory_lock(1)")
         with home.start("run", home.delta) as process:
-            while not value(
-                connection,
-                "select true from pg_locks where locktype = 'advisory' and objid = 1 and classid = 0 and not granted",
+            while not connection.value(
+                "select true from pg_locks where locktype = 'advisory' and objid = 1 and classid = 0 and not granted"
             ):
                 assert process.poll() is None, process.stdout.read()
                 time.sleep(0.1)

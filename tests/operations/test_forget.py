@@ -5,13 +5,12 @@ from datetime import date
 
 import pytest
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.operations.backup import backup, restore
 from mhmodels.operations.forget import forget
 from mhmodels.operations.going_live import go_live
 from mhmodels.sources.ingest import ingest
-from mhmodels.store import purge
-from mhmodels.store.connection import execute, open_warehouse
+from mhmodels.store import open_warehouse, purge
 from tests.conftest import change, table
 
 PLAIN_HASH = hashlib.sha256(b"B").hexdigest()
@@ -57,7 +56,7 @@ def test_on_a_trusts_server_it_gives_the_administrators_steps_and_waits_for_open
     load(warehouse, tmp_path)
     monkeypatch.setattr(purge, "_PATIENCE_SECONDS", 1)
     with warehouse.connect() as connection:
-        execute(connection, "begin isolation level repeatable read; select 1")
+        connection.execute("begin isolation level repeatable read; select 1")
         with pytest.raises(Refusal, match="open transaction"):
             forget(warehouse, "B", "someone")
     monkeypatch.undo()

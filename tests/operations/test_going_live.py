@@ -7,7 +7,7 @@ import psycopg2
 import pytest
 from psycopg2.extensions import make_dsn
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
 from mhmodels.models.training.champion import promote
@@ -18,8 +18,8 @@ from mhmodels.operations.going_live import go_live, grant, pause, revoke
 from mhmodels.operations.status import require_no_deaths_on_live_list, status
 from mhmodels.operations.weekly import score
 from mhmodels.sources.ingest import ingest
+from mhmodels.store import Warehouse, open_warehouse
 from mhmodels.store.cluster import ADMIN
-from mhmodels.store.connection import Warehouse, execute, open_warehouse
 from tests.conftest import change, table
 from tests.operations.readers import PASSWORD, check_what_is_seen, make_readers
 from tests.reading import read_page, rows_under
@@ -183,9 +183,9 @@ def test_the_manuals_sql_runs_as_the_role_that_it_is_meant_for(live, copy_of, cl
     }
 
     with Warehouse(warehouse.settings, cluster.dsn(ADMIN, ADMIN)).connect() as connection:
-        execute(connection, "create role administrator createrole createdb; set role administrator")  # as in a cloud
+        connection.execute("create role administrator createrole createdb; set role administrator")  # as in a cloud
         for statement in blocks("data-engineer.md")[0].replace("mhmodels", "manual").splitlines():
-            execute(connection, statement)
+            connection.execute(statement)
     url = make_dsn(cluster.dsn("manual", "manual"), password="...")
     assert table(open_warehouse(Settings(home=warehouse.settings.home, database_url=url)), "table ops.loads") == []
 

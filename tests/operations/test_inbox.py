@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.operations import inbox
 from mhmodels.operations.inbox import load_inbox, require_no_refusal
 from mhmodels.operations.status import status

@@ -12,8 +12,8 @@ from mhmodels.features.export import export_features
 from mhmodels.operations.going_live import go_live
 from mhmodels.simulate import simulate
 from mhmodels.sources.ingest import ingest
+from mhmodels.store import open_warehouse
 from mhmodels.store.cluster import Cluster
-from mhmodels.store.connection import open_warehouse
 from tests.mail import certificate, free_port
 from tests.operations.readers import PASSWORD, check_what_is_seen, make_readers
 

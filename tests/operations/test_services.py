@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from mhmodels.operations.weekly import has_notes_to_encode
+from mhmodels.store import Warehouse, open_warehouse
 from mhmodels.store.cluster import Cluster
-from mhmodels.store.connection import Warehouse, open_warehouse
 from tests.conftest import change, table
 from tests.mail import free_port, mail_server
 from tests.operations.conftest import CANARY

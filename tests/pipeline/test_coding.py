@@ -2,12 +2,12 @@ import openpyxl
 import pytest
 from psycopg2.extensions import parse_dsn
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.models.classifier_training.notes import Options, from_warehouse
 from mhmodels.models.classifier_training.train import list_classifiers, train_notes, use_classifier
 from mhmodels.reports.coding.score import score_notes
+from mhmodels.store import Warehouse
 from mhmodels.store.cluster import ADMIN
-from mhmodels.store.connection import Warehouse, execute, value
 from tests.conftest import change, table
 
 
@@ -110,8 +110,8 @@ def test_a_grant_on_schema_risk_does_not_open_the_suggestions(audited, cluster):
     as_admin = Warehouse(audited[0].settings, cluster.dsn(parse_dsn(audited[0].dsn)["dbname"], ADMIN))
     count = "set role analyst; select count(*) from risk.diagnosis_suggestions"
     with as_admin.connect() as connection:
-        execute(connection, "create role analyst; grant usage on schema risk to analyst")
-        execute(connection, "grant select on all tables in schema risk to analyst")
-        assert value(connection, count) == 0
-        execute(connection, "reset role; grant usage on schema coding to analyst")
-        assert value(connection, count) > 1000
+        connection.execute("create role analyst; grant usage on schema risk to analyst")
+        connection.execute("grant select on all tables in schema risk to analyst")
+        assert connection.value(count) == 0
+        connection.execute("reset role; grant usage on schema coding to analyst")
+        assert connection.value(count) > 1000

@@ -8,8 +8,8 @@ import pytest
 from mhmodels.core.weeks import WEEK
 from mhmodels.operations.demo import SMALL_ENCODER
 from mhmodels.operations.status import status
+from mhmodels.store import Warehouse
 from mhmodels.store.cluster import Cluster
-from mhmodels.store.connection import Warehouse
 from tests.conftest import change, environment_of, table
 from tests.mail import mail_server
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import logit
 from sklearn.metrics import average_precision_score
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
 from mhmodels.features.build import reading
 from mhmodels.features.catalogue import features

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
 from mhmodels.models.crisis.families import FAMILIES
 from mhmodels.models.encode import encode

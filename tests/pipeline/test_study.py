@@ -1,7 +1,7 @@
 import pytest
 from sklearn.metrics import average_precision_score
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.reports.study.report import write_report
 from mhmodels.reports.study.run import Design, run_study
 from tests.conftest import change, table

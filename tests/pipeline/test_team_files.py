@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
 from mhmodels.lists.feedback import load_feedback
 from mhmodels.operations.forget import forget

@@ -8,8 +8,8 @@ from psycopg2.extensions import parse_dsn
 from sqlalchemy import NullPool, create_engine
 
 from mhmodels.core.settings import Settings
+from mhmodels.store import Warehouse, open_warehouse
 from mhmodels.store.cluster import ADMIN
-from mhmodels.store.connection import Warehouse, execute, open_warehouse, rows, value
 from mhmodels.store.migrate import MIGRATIONS
 from tests.conftest import change, table
 
@@ -41,17 +41,17 @@ def test_a_released_database_opens_whole_and_its_analysts_still_read_it(
         command.upgrade(config, released)
     tables, admin = dict(table(old, COLUMNS)), replace(old, dsn=cluster.dsn(name, ADMIN))
     with last_week_published.connect() as source, admin.connect() as target:
-        execute(target, "set session_replication_role = replica")  # so that the tables can be filled in any order
+        target.execute("set session_replication_role = replica")  # so that the tables can be filled in any order
         for each, columns in tables.items():
             source.cursor().copy_expert(f"copy {each} ({columns}) to stdout", copied := io.StringIO())
             target.cursor().copy_expert(f"copy {each} ({columns}) from stdin", io.StringIO(copied.getvalue()))
-        execute(target, f"create role {name}; grant usage on schema risk to {name}")
-        execute(target, f"grant select on all tables in schema risk to {name}")
+        target.execute(f"create role {name}; grant usage on schema risk to {name}")
+        target.execute(f"grant select on all tables in schema risk to {name}")
     before = contents(old, tables)
 
     assert contents(open_warehouse(old.settings), tables) == before
     with admin.connect() as connection:
-        assert rows(connection, "select * from risk.current_list")
-        execute(connection, f"set role {name}")
+        assert connection.rows("select * from risk.current_list")
+        connection.execute(f"set role {name}")
         for each in "risk.runs", "risk.scores", "risk.crisis_list", "risk.reasons":
-            assert value(connection, f"select count(*) from {each}") == before[each][0][0] > 0
+            assert connection.value(f"select count(*) from {each}") == before[each][0][0] > 0

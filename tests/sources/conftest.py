@@ -4,10 +4,9 @@ from textwrap import dedent
 
 import pytest
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.contract import TABLES
 from mhmodels.sources.ingest import ingest
-from mhmodels.store.connection import execute, rows
 
 CUTOFF = date(2025, 3, 3)
 BASE = {
@@ -26,7 +25,7 @@ class Store:
         self._folders = (folder / str(number) for number in itertools.count())
 
     def empty(self):
-        execute(self.connection, "; ".join(f"delete from {table}" for table in EVERYTHING))
+        self.connection.execute("; ".join(f"delete from {table}" for table in EVERYTHING))
         return self
 
     def write(self, files):
@@ -61,7 +60,7 @@ class Store:
         """Rows as tuples, or bare values if there is one column. Times come as text."""
         found = [
             tuple(str(cell).removesuffix(" 00:00:00") if isinstance(cell, date) else cell for cell in row)
-            for row in rows(self.connection, f"select {query}")
+            for row in self.connection.rows(f"select {query}")
         ]
         return [row[0] if len(row) == 1 else row for row in found]
 

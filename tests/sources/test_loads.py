@@ -3,7 +3,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.simulate import simulate
 from mhmodels.sources.ingest import ingest
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.inspection.inspect import inspect
 from mhmodels.sources.mapping.schema import read_mapping

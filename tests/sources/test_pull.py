@@ -6,7 +6,7 @@ import pytest
 from psycopg2.extensions import parse_dsn
 from sqlalchemy import URL
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.pulling.pull import pull
 from tests.conftest import change

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.ingest import ingest
 from tests.sources.conftest import CUTOFF
 

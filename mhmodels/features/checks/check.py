@@ -5,8 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from functools import partial
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.features.build import fix_week, reading
 from mhmodels.features.catalogue import features
 from mhmodels.features.checks import check_log, codes, drift, population, recent, volumes
@@ -14,10 +13,7 @@ from mhmodels.features.checks.findings import ADVICE, INVALID_ROWS, Verdict, des
 from mhmodels.features.checks.measurement import Measurement
 from mhmodels.features.read import as_matrix, read_week
 from mhmodels.sources.contract import EVENTS, Table
-from mhmodels.store import registry
-from mhmodels.store.builds import Build
-from mhmodels.store.connection import Connection, Warehouse
-from mhmodels.store.locks import Lock, holding
+from mhmodels.store import Build, Connection, Lock, Warehouse, registry
 from mhmodels.store.registry import Version
 
 Part = Callable[[Connection], Iterable[Measurement] | None]
@@ -44,7 +40,7 @@ def verdict_for(warehouse: Warehouse, connection: Connection, build: Build, week
     """Checks the week, unless that is done for this build and champion. The caller is reading the build."""
     champion = registry.champion(connection)
     version = champion.model_version if champion else None
-    with holding(connection, Lock.CHECKS):
+    with connection.advisory_lock(Lock.CHECKS):
         while (verdict := check_log.stored_verdict(connection, week, build.build_id, version)) is None:
             with progress.bar(f"Checking week {week}"):
                 from mhmodels.features.checks.suites import validate

@@ -8,8 +8,7 @@ from psycopg2.extras import Json
 
 from mhmodels.features.checks.findings import Verdict
 from mhmodels.features.checks.measurement import Measurement
-from mhmodels.store.connection import Connection, execute, rows, transaction, value
-from mhmodels.store.frames import write_frame
+from mhmodels.store import Connection
 
 _TEXT, _NUMBERS = ("check_name", "subject", "measure"), ("observed", "expected", "lowest", "highest")
 
@@ -17,27 +16,25 @@ _TEXT, _NUMBERS = ("check_name", "subject", "measure"), ("observed", "expected",
 def begin_check(
     connection: Connection, week: date, build_id: int, model_version: str | None, measured: Sequence[Measurement]
 ) -> int:
-    with transaction(connection):
-        check_id: int = value(
-            connection,
+    with connection.transaction():
+        check_id: int = connection.value(
             "insert into ops.checks (week, build_id, model_version) values (%s, %s, %s) returning check_id",
             [week, build_id, model_version],
         )
         schema = {**dict.fromkeys(_TEXT, pl.String), **dict.fromkeys(_NUMBERS, pl.Float64)}
         frame = pl.DataFrame([vars(each) for each in measured], schema=schema)
-        write_frame(connection, "ops.profiles", frame.with_columns(check_id=check_id))
+        connection.write_frame("ops.profiles", frame.with_columns(check_id=check_id))
     return check_id
 
 
 def list_record_faults(connection: Connection) -> None:
-    with transaction(connection):
-        execute(connection, "delete from ops.record_faults")
-        execute(connection, "insert into ops.record_faults select * from derived.record_faults")
+    with connection.transaction():
+        connection.execute("delete from ops.record_faults")
+        connection.execute("insert into ops.record_faults select * from derived.record_faults")
 
 
 def out_of_range(connection: Connection, check_id: int, checks: Sequence[str]) -> list[Measurement]:
-    found = rows(
-        connection,
+    found = connection.rows(
         f"""
         select {", ".join(_TEXT + _NUMBERS)} from ops.profiles
         where check_id = %s and check_name = any(%s) and (observed < lowest or observed > highest)
@@ -49,13 +46,12 @@ def out_of_range(connection: Connection, check_id: int, checks: Sequence[str]) -
 
 
 def finish_check(connection: Connection, check_id: int, findings: Mapping[str, str]) -> None:
-    execute(connection, "update ops.checks set findings = %s where check_id = %s", [Json(findings), check_id])
+    connection.execute("update ops.checks set findings = %s where check_id = %s", [Json(findings), check_id])
 
 
 def stored_verdict(connection: Connection, week: date, build_id: int, model_version: str | None) -> Verdict | None:
     """The latest check of this build and week against this champion. One trained on this build needs no new check."""
-    findings = value(
-        connection,
+    findings = connection.value(
         """
         select findings from ops.checks
         where week = %(week)s and build_id = %(build)s and findings is not null and (
@@ -68,15 +64,14 @@ def stored_verdict(connection: Connection, week: date, build_id: int, model_vers
     )
     if findings is None:
         return None
-    waivers = rows(connection, "select check_name, reason from ops.waivers where week = %s", [week])
-    faults = rows(connection, "select fault, count(*) from ops.record_faults group by 1 order by 1")
+    waivers = connection.rows("select check_name, reason from ops.waivers where week = %s", [week])
+    faults = connection.rows("select fault, count(*) from ops.record_faults group by 1 order by 1")
     return Verdict(week, dict(sorted(findings.items())), dict(waivers), dict(faults))
 
 
 def last_accepted(connection: Connection, week: date, build_id: int) -> tuple[dict[tuple[str, str], float], int]:
     """What the last check that passed, waivers included, observed, and how many weeks before this one it was."""
-    found = rows(
-        connection,
+    found = connection.rows(
         """
         select check_id, week from ops.checks
         where week between %(week)s - 182 and %(week)s and (week, build_id) != (%(week)s, %(build)s)
@@ -87,15 +82,12 @@ def last_accepted(connection: Connection, week: date, build_id: int) -> tuple[di
     )
     if not found:
         return {}, 0
-    observed = rows(
-        connection, "select subject, measure, observed from ops.profiles where check_id = %s", [found[0][0]]
-    )
+    observed = connection.rows("select subject, measure, observed from ops.profiles where check_id = %s", [found[0][0]])
     return {(subject, measure): number for subject, measure, number in observed}, (week - found[0].week).days // 7
 
 
 def waive(connection: Connection, week: date, name: str, reason: str) -> None:
-    execute(
-        connection,
+    connection.execute(
         """
         insert into ops.waivers (week, check_name, reason) values (%s, %s, %s)
         on conflict (week, check_name) do update set reason = excluded.reason, waived_at = now()

@@ -9,16 +9,15 @@ import polars as pl
 from mhmodels.core.weeks import WEEK, week_number
 from mhmodels.features.checks.measurement import Measurement, dispersion, fewest
 from mhmodels.features.checks.recent import CHECKED_WEEKS
-from mhmodels.store.connection import Connection, rows, value
-from mhmodels.store.frames import read_frame
+from mhmodels.store import Connection
 
 Earlier = Mapping[tuple[str, str], float]  # what the last accepted check observed, by subject and measure
 _SCORED, _CASELOAD = "patients scored", "patients on the caseload"
 
 
 def measure_freshness(connection: Connection, week: date) -> Iterator[Measurement]:
-    for table, as_of in rows(connection, "select table_name, as_of from ops.cutoffs where table_name != 'teams'"):
-        if value(connection, f"select exists (select from raw.{table})"):
+    for table, as_of in connection.rows("select table_name, as_of from ops.cutoffs where table_name != 'teams'"):
+        if connection.value(f"select exists (select from raw.{table})"):
             days = max((week - as_of).days, 0)
             yield Measurement("source_stale", table, "days from its cut-off to this Monday", days, 0, highest=0)
 
@@ -26,7 +25,7 @@ def measure_freshness(connection: Connection, week: date) -> Iterator[Measuremen
 def measure_cohort(connection: Connection, week: date, earlier: Earlier, weeks_ago: int) -> Iterator[Measurement]:
     """Against last week in this extract, and against the last accepted check, which saw an earlier extract."""
     now, last_week = (
-        value(connection, "select count(*) from derived.cohort where scored @> %s", [week_number(monday)])
+        connection.value("select count(*) from derived.cohort where scored @> %s", [week_number(monday)])
         for monday in (week, week - WEEK)
     )
     yield Measurement("cohort_jumped", "patients", _SCORED, now)
@@ -43,13 +42,12 @@ def measure_cohort(connection: Connection, week: date, earlier: Earlier, weeks_a
 def measure_teams(
     connection: Connection, week: date, earlier: Earlier, contacts: pl.DataFrame
 ) -> Iterator[Measurement]:
-    caseloads = read_frame(
-        connection,
+    caseloads = connection.read_frame(
         "select week, team, hashtextextended(patient_id, 0) as patient from derived.caseloads where week in (%s, %s)",
         [week, week - WEEK],
     )
     sizes = {(monday, team): size for monday, team, size in caseloads.group_by("week", "team").len().iter_rows()}
-    successors = dict(rows(connection, "select code, team from derived.stg_teams"))
+    successors = dict(connection.rows("select code, team from derived.stg_teams"))
     accepted: dict[str, float] = {}
     for (code, measure), size in earlier.items():
         if measure == _CASELOAD:

@@ -6,8 +6,7 @@ import polars as pl
 
 from mhmodels.core import weeks
 from mhmodels.sources.contract import Category, Kind, Level, Table
-from mhmodels.store.connection import Connection
-from mhmodels.store.frames import read_frame
+from mhmodels.store import Connection
 
 CHECKED_WEEKS = 8
 REFERENCE_WEEKS = 26
@@ -33,8 +32,7 @@ def read_recent(connection: Connection, table: Table, week: date) -> pl.DataFram
     own = table.date
     content = ", ".join("text_hash" if kind is Kind.NOTE else name for name, kind in table.values.items())
     codes = "".join(f", {sql} as {name}" for name, sql in coded_columns(table).items())
-    return read_frame(
-        connection,
+    return connection.read_frame(
         f"""
         select hashtextextended(patient_id, 0) as patient, %(sunday)s - {own}::date as age,
             %(sunday)s - coalesce(recorded_at, {own})::date as entered,

@@ -16,8 +16,8 @@ from great_expectations.data_context.types.base import ProgressBarsConfig
 from great_expectations.expectations.expectation import Expectation
 from great_expectations.expectations.row_conditions import Column
 
-from mhmodels.core.errors import Refusal
-from mhmodels.store.connection import Connection
+from mhmodels.core import Refusal
+from mhmodels.store import Connection
 
 # No failing value is ever fetched, so none can reach a result or a log.
 _COUNTS_ONLY = {"result_format": "BASIC", "partial_unexpected_count": 0}
@@ -65,7 +65,7 @@ def validate(dsn: str, week: date, check_id: int, checks: Collection[str]) -> tu
     opened = ExitStack()  # Great Expectations makes several engines, and closes none
 
     def connect() -> Connection:
-        return opened.enter_context(closing(psycopg2.connect(dsn)))
+        return opened.enter_context(closing(psycopg2.connect(dsn, connection_factory=Connection)))
 
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)

@@ -6,15 +6,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.models.classifiers.corpus import Corpus, Splits, split_by_patient
 from mhmodels.sources.contract import Category, Column, Kind
 from mhmodels.sources.parsing.cells import Calendar
 from mhmodels.sources.parsing.forms import read_form
 from mhmodels.sources.readers.sheet import refusal
-from mhmodels.store.connection import Connection
-from mhmodels.store.frames import read_frame
+from mhmodels.store import Connection
 from mhmodels.store.vectors import HAS_TEXT
 
 MOST_NOTES, MOST_LABELS = 200_000, 500
@@ -30,9 +28,7 @@ _COLUMNS: dict[str, Column] = {
 
 def warehouse_notes(connection: Connection, *, quotable_test: bool = False) -> Splits:
     """Each distinct text once, with the groups that were current on its day. A note's id is its text's MD5."""
-    notes = read_frame(
-        connection,
-        f"""
+    notes = connection.read_frame(f"""
         with labelled as (
             select distinct on (text_hash) text_hash, cohort.patient_id,
                 string_agg(distinct diagnosis_group, ';') as labels
@@ -45,8 +41,7 @@ def warehouse_notes(connection: Connection, *, quotable_test: bool = False) -> S
         select text_hash::text as id, labelled.patient_id, labels, min(text) as text,
             bool_or(restricted is true) as restricted
         from labelled join raw.notes using (text_hash) group by 1, 2, 3 order by 1
-        """,
-    )
+        """)
     if notes.is_empty():
         raise Refusal(
             "No note was written while its patient had a mental-health diagnosis. Load `notes` and `diagnoses`."

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
 from mhmodels.features.build import reading
 from mhmodels.models.classifier_training.labelled import file_notes, warehouse_notes
@@ -15,8 +14,7 @@ from mhmodels.models.classifiers.corpus import Splits
 from mhmodels.models.classifiers.families import MINUTES, SMALL_ENCODER
 from mhmodels.models.classifiers.trained import Trained, train_each
 from mhmodels.sources.parsing.cells import Calendar
-from mhmodels.store.builds import Build
-from mhmodels.store.connection import Warehouse
+from mhmodels.store import Build, Warehouse
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.models.classifier_training.notes import Options, Source, from_warehouse, train_classifiers, used_splits
 from mhmodels.models.classifiers.comparison import Tested
 from mhmodels.models.classifiers.corpus import Corpus
 from mhmodels.models.classifiers.families import FAMILIES
 from mhmodels.models.classifiers.trained import Trained
 from mhmodels.models.names import known
-from mhmodels.store import note_models
-from mhmodels.store.builds import Build
-from mhmodels.store.connection import Warehouse
+from mhmodels.store import Build, Warehouse, note_models
 from mhmodels.store.model_files import verified_folder, write_folder
 from mhmodels.store.note_models import NoteModel
 

@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.models.classifiers.classifier import Classifier, Course, Texts
 from mhmodels.models.classifiers.feeding import DEVICE, Feed, Pace
 from mhmodels.models.classifiers.training import Regime, predict, start_at_the_prior, train

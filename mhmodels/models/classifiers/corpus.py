@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils import murmurhash3_32
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 
 PARTS = {"train": 0.65, "validation": 0.15, "test": 0.2}
 SAMPLE = 0.1

@@ -17,7 +17,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.models.classifiers.classifier import Classifier, Course, Texts
 from mhmodels.models.classifiers.corpus import Corpus, hashes
 from mhmodels.models.classifiers.linear import fit_line

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator
 from pathlib import Path
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.models.classifiers.tokens import WORD, stems
 
 # Mental or Behavioral Dysfunction, Sign or Symptom, Disease or Syndrome, Mental Process, Pharmacologic Substance

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.models.classifiers.classifier import Classifier, Course
 from mhmodels.models.classifiers.families import family
 from mhmodels.models.classifiers.measures import BETAS, best_threshold

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.models.classifiers.corpus import hashes
 from mhmodels.models.classifiers.tokens import stem
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.models.encoder import files
 from mhmodels.models.encoder.chunks import Chunk, batches, cut
 from mhmodels.models.encoder.hardware import Hardware, detect

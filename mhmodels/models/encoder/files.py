@@ -7,7 +7,7 @@ from pathlib import Path
 from huggingface_hub import constants, snapshot_download
 from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError, RepositoryNotFoundError
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 
 constants.HF_HUB_DISABLE_TELEMETRY = True
 

@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.models.encoder.files import MOST_TOKENS
 
 _LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.weeks import week_number
 from mhmodels.features.build import reading
 from mhmodels.models.crisis.families import BASELINES
 from mhmodels.models.metrics.gate import Outcomes, judge
 from mhmodels.models.training.data import TrainingData
 from mhmodels.models.training.stored_models import open_model
-from mhmodels.store import live_mode, registry
-from mhmodels.store.connection import Connection, Warehouse
-from mhmodels.store.locks import Lock, holding
+from mhmodels.store import Connection, Lock, Warehouse, live_mode, registry
 from mhmodels.store.registry import Version
 
 
@@ -27,7 +25,7 @@ class Challenger:
 def choose_champion(warehouse: Warehouse, data: TrainingData, challengers: Sequence[Challenger]) -> list[str]:
     """Promotes the best challenger that passes the gate, if any does. Returns what to tell the user."""
     best_first = sorted(challengers, key=lambda challenger: -challenger.version.card["metrics"]["auprc"])
-    with warehouse.connect() as connection, holding(connection, Lock.REGISTRY):
+    with warehouse.connect() as connection, connection.advisory_lock(Lock.REGISTRY):
         holder, reason, remarks = None, None, []
         if champion := registry.champion(connection):
             try:
@@ -92,7 +90,7 @@ def list_models(warehouse: Warehouse) -> str:
 
 def promote(warehouse: Warehouse, name: str, reason: str, by: str | None = None) -> Version:
     """By an operator's decision, with no gate. `name` is a version, or a model for its newest version."""
-    with reading(warehouse) as (connection, build), holding(connection, Lock.REGISTRY):
+    with reading(warehouse) as (connection, build), connection.advisory_lock(Lock.REGISTRY):
         _require_a_name(connection, by)
         named = [each for each in registry.all_versions(connection) if name in (each.model_version, each.model)]
         if not named:
@@ -104,7 +102,7 @@ def promote(warehouse: Warehouse, name: str, reason: str, by: str | None = None)
 
 
 def roll_back(warehouse: Warehouse, reason: str, by: str | None = None) -> Version:
-    with reading(warehouse) as (connection, build), holding(connection, Lock.REGISTRY):
+    with reading(warehouse) as (connection, build), connection.advisory_lock(Lock.REGISTRY):
         _require_a_name(connection, by)
         earlier = registry.previous_champion(connection)
         if earlier is None:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.weeks import HORIZON, monday_of
 from mhmodels.features.build import reading
 from mhmodels.features.read import count_labels
@@ -16,8 +16,7 @@ from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.crisis.split import WEEKS_A_CRISIS, Split, split_by_time, study_split, without
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.training.inputs import input_names, read_model_notes, read_part
-from mhmodels.store.builds import Build
-from mhmodels.store.connection import Warehouse
+from mhmodels.store import Build, Warehouse
 from mhmodels.store.vectors import StoredEncoder
 
 FEWEST_CRISES = 100  # to fit anything but a baseline

@@ -7,14 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.models.crisis.calibration import Calibrated
 from mhmodels.models.crisis.families import BASELINES, FAMILIES, NEED_VECTORS, READ_NOTES, family, known_names
 from mhmodels.models.crisis.model import Lesson, Model, Params
 from mhmodels.models.training.data import TrainingData
 from mhmodels.models.training.stored_models import fingerprints
-from mhmodels.store.connection import Warehouse
+from mhmodels.store import Warehouse
 
 _SHARES = {"fusion": 4}  # of the time, beside 1 for each other model
 

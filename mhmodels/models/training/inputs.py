@@ -14,8 +14,7 @@ from mhmodels.features.read import LEARNABLE, Selection, as_matrix, sampled, str
 from mhmodels.models.crisis.notes import Notes
 from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.crisis.split import Part
-from mhmodels.store.connection import Connection, Warehouse
-from mhmodels.store.frames import read_frame
+from mhmodels.store import Connection, Warehouse
 from mhmodels.store.vectors import StoredEncoder, read_notes
 
 KEYS = ("patient_key", LABEL)
@@ -72,8 +71,8 @@ def read_model_notes(
     frame, vectors = read_notes(
         connection, encoder, before_week=week, recent_weeks=recent_weeks, patients=patients, with_text=with_text
     )
-    crisis_weeks = read_frame(
-        connection, "select distinct patient_key, own_week, true as in_crisis from derived.crisis_weeks"
+    crisis_weeks = connection.read_frame(
+        "select distinct patient_key, own_week, true as in_crisis from derived.crisis_weeks"
     )
     frame = frame.join(crisis_weeks, on=["patient_key", "own_week"], how="left", maintain_order="left")
     return Notes(

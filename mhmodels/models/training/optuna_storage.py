@@ -6,19 +6,21 @@ from contextlib import closing, contextmanager
 import psycopg2
 from optuna.storages import RDBStorage
 
-from mhmodels.store.connection import Connection, execute
-from mhmodels.store.locks import Lock, holding
+from mhmodels.store import Connection, Lock
 
 
 @contextmanager
 def study_storage(dsn: str) -> Iterator[RDBStorage]:
     def connect() -> Connection:
-        connection = psycopg2.connect(dsn)
+        connection = psycopg2.connect(dsn, connection_factory=Connection)
         with connection:
-            execute(connection, "set search_path = tuning")
+            connection.execute("set search_path = tuning")
         return connection
 
-    with closing(connect()) as connection, holding(connection, Lock.TUNING):  # two workers would both make its tables
+    with (
+        closing(connect()) as connection,
+        connection.advisory_lock(Lock.TUNING),
+    ):  # two workers would both make its tables
         storage = RDBStorage("postgresql+psycopg2://", engine_kwargs={"creator": connect, "pool_pre_ping": True})
     try:
         yield storage

@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.features.catalogue import features
 from mhmodels.features.checks.drift import profile
 from mhmodels.models.crisis.calibration import Calibrated
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.metrics.ranking import Ranking
 from mhmodels.models.training.data import TrainingData
-from mhmodels.store import registry
-from mhmodels.store.builds import Build
-from mhmodels.store.connection import Warehouse
+from mhmodels.store import Build, Warehouse, registry
 from mhmodels.store.model_files import verified_folder, write_folder
 from mhmodels.store.registry import Version
 

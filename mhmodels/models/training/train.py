@@ -11,8 +11,7 @@ from mhmodels.models.training.champion import Challenger, choose_champion
 from mhmodels.models.training.data import read_training_data
 from mhmodels.models.training.fitting import asked_for, fit_models, trainable
 from mhmodels.models.training.stored_models import store_model
-from mhmodels.store import registry
-from mhmodels.store.connection import Warehouse
+from mhmodels.store import Warehouse, registry
 from mhmodels.store.registry import Version
 
 

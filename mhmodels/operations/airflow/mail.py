@@ -7,7 +7,7 @@ from html import escape
 from airflow.providers.smtp.hooks.smtp import SmtpHook
 from airflow.sdk.exceptions import AirflowException
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.operations.alerts import Alert
 
 _WAITS = (1, 4, 10)  # seconds before each further try

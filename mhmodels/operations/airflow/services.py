@@ -12,12 +12,11 @@ from pathlib import Path
 import psutil
 from filelock import FileLock
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
 from mhmodels.operations import heartbeat
 from mhmodels.operations.airflow.environment import airflow_environment, secret
-from mhmodels.store.connection import Warehouse, open_warehouse
+from mhmodels.store import Warehouse, open_warehouse
 
 SERVICES = ("api-server", "dag-processor", "scheduler")
 _OPTIONS = {"scheduler": ["--skip-serve-logs"]}  # its log server would listen on every interface

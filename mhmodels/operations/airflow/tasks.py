@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from airflow.sdk import Asset, Param, get_current_context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.interrupts import watching
 from mhmodels.core.settings import read_settings
 from mhmodels.core.weeks import monday_of
 
 if TYPE_CHECKING:
-    from mhmodels.store.connection import Warehouse
+    from mhmodels.store import Warehouse
 
 GPU_QUEUE = "gpu"  # the local executor ignores queues
 LOADED = Asset("mhmodels_extract_loaded")
@@ -44,7 +44,7 @@ def listed(param: str) -> list[str]:
 
 def record_failure(context: Any) -> None:
     from mhmodels.operations import heartbeat
-    from mhmodels.store.connection import open_warehouse
+    from mhmodels.store import open_warehouse
 
     if not _is_for_a_past_week(context):
         with open_warehouse(read_settings()).connect() as connection:
@@ -55,7 +55,7 @@ def _alert(context: Any) -> None:
     """It names the task and leaves out the error, so that mail carries nothing from the data."""
     from mhmodels.operations import alerts
     from mhmodels.operations.airflow import mail
-    from mhmodels.store.connection import open_warehouse
+    from mhmodels.store import open_warehouse
 
     settings, task = read_settings(), context["ti"]
     name = f"{task.dag_id}.{task.task_id}"
@@ -100,7 +100,7 @@ def step(*, heartbeat: bool = False) -> Iterator[Warehouse]:
     """
     from mhmodels.core import progress
     from mhmodels.core.failures import explain
-    from mhmodels.store.connection import open_warehouse
+    from mhmodels.store import open_warehouse
 
     try:
         warehouse = open_warehouse(read_settings())

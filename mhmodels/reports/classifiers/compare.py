@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.core.files import replacing
 from mhmodels.core.formulas import escape
 from mhmodels.models.classifier_training.notes import Options, Source, train_classifiers, used_splits

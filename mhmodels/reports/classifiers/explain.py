@@ -8,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.models.classifier_training.notes import Options, Source, train_classifiers
 from mhmodels.models.classifier_training.train import open_classifier
 from mhmodels.models.classifiers.attribution import Attribution, attribute

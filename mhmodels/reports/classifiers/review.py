@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import cohen_kappa_score
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.files import replacing
 from mhmodels.models.classifiers.key_words import FALSE_NEGATIVE, FALSE_POSITIVE, Case
 from mhmodels.reports.workbooks import ITEM, Column, add_sheet, workbook

@@ -5,8 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from mhmodels.store.connection import Connection
-from mhmodels.store.frames import read_frame
+from mhmodels.store import Connection
 
 LIKELY_MISSING, NO_SUPPORT = "likely_missing", "no_support"
 _FEWEST_NOTES = {LIKELY_MISSING: 2, NO_SUPPORT: 5}
@@ -15,8 +14,7 @@ _CATCH_ALL = "other"  # no one code could be added or taken away for it
 
 def suggestions(connection: Connection, labels: Sequence[str], cutoff: date) -> pl.DataFrame:
     """For the patients in `recent` whose notes are all scored. The caller is reading the build."""
-    return read_frame(
-        connection,
+    return connection.read_frame(
         """
         with notes as (
             select *, bool_and(probabilities is not null) over (partition by patient_id) as is_whole

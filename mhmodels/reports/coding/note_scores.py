@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 
 from mhmodels.core.weeks import WEEK
-from mhmodels.store.connection import Connection, execute
-from mhmodels.store.frames import read_frame, write_frame
+from mhmodels.store import Connection
 from mhmodels.store.vectors import HAS_TEXT
 
 LATEST_NOTES, WEEKS = 20, 104
@@ -22,8 +21,7 @@ class NoteScores:
     model_version: str
 
     def choose_notes(self, cutoff: date, score_opted_out: bool) -> None:
-        execute(
-            self.connection,
+        self.connection.execute(
             f"""
             drop table if exists pg_temp.recent;
             create temp table recent as
@@ -48,18 +46,14 @@ class NoteScores:
 
     def waiting(self) -> pl.DataFrame:
         """By patient, starting with those who have the newest notes."""
-        return read_frame(
-            self.connection,
-            """
+        return self.connection.read_frame("""
             select patient_id, text_hash::text from recent left join coding.note_scores using (patient_id, text_hash)
             where probabilities is null order by max(written_on) over (partition by patient_id) desc, 1, 2
-            """,
-        )
+            """)
 
     def with_texts(self, notes: pl.DataFrame) -> pl.DataFrame:
         """A note that has been withdrawn meanwhile is left out."""
-        texts = read_frame(
-            self.connection,
+        texts = self.connection.read_frame(
             "select distinct on (text_hash) text_hash::text, text from raw.notes where text_hash = any(%s::uuid[])",
             [notes["text_hash"].drop_nulls().to_list()],
         )
@@ -68,4 +62,4 @@ class NoteScores:
     def store(self, notes: pl.DataFrame, probabilities: np.ndarray) -> None:
         arrays = pl.Series(["{" + ",".join(f"{each:.5g}" for each in row) + "}" for row in probabilities.tolist()])
         scored = notes.select("patient_id", "text_hash", probabilities=arrays, model_version=pl.lit(self.model_version))
-        write_frame(self.connection, "coding.note_scores", scored)
+        self.connection.write_frame("coding.note_scores", scored)

@@ -6,8 +6,7 @@ import time
 import numpy as np
 import polars as pl
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.features.build import reading
 from mhmodels.models.classifier_training.train import open_classifier
 from mhmodels.models.classifiers.trained import Trained
@@ -15,11 +14,7 @@ from mhmodels.models.encoder.sentences import as_quote, sentences
 from mhmodels.reports.coding import audit
 from mhmodels.reports.coding.note_scores import NoteScores
 from mhmodels.reports.coding.workbook import write_audit_workbook
-from mhmodels.store import note_models
-from mhmodels.store.builds import Build
-from mhmodels.store.connection import Connection, Warehouse, execute, transaction, value
-from mhmodels.store.frames import read_frame, write_frame
-from mhmodels.store.locks import Lock, holding
+from mhmodels.store import Build, Connection, Lock, Warehouse, note_models
 
 _NOTES_A_COMMIT = 2000
 _EVIDENCE = ["patient_id", "diagnosis_group", "text_hash"]
@@ -28,7 +23,7 @@ _MOST_SENTENCES = 80
 
 def score_notes(warehouse: Warehouse, minutes: float | None = None) -> str:
     settings, deadline = warehouse.settings, time.monotonic() + 60 * (minutes or math.inf)
-    with warehouse.connect() as connection, holding(connection, Lock.CODING):
+    with warehouse.connect() as connection, connection.advisory_lock(Lock.CODING):
         version = note_models.in_use(connection)
         if version is None:
             raise Refusal("No note classifier is trained. Run `mhmodels notes train`.")
@@ -72,8 +67,7 @@ def _score_waiting(scores: NoteScores, model: Trained, deadline: float) -> int:
 
 def _with_sentences(scores: NoteScores, model: Trained, found: pl.DataFrame) -> pl.DataFrame:
     """The sentence of each finding's note that scores highest alone. The last run's are used again."""
-    kept = read_frame(
-        scores.connection,
+    kept = scores.connection.read_frame(
         f"""
         select {", ".join(_EVIDENCE)}, sentence from coding.audit join coding.runs using (run_id)
         where model_version = %s and sentence is not null
@@ -96,15 +90,14 @@ def _with_sentences(scores: NoteScores, model: Trained, found: pl.DataFrame) -> 
 def _publish(
     connection: Connection, build: Build, model_version: str, waiting: int, suggested: pl.DataFrame, found: pl.DataFrame
 ) -> None:
-    with transaction(connection):
-        run_id = value(
-            connection,
+    with connection.transaction():
+        run_id = connection.value(
             "insert into coding.runs (model_version, load_id, data_as_of, patients_waiting) values (%s, %s, %s, %s) "
             "returning run_id",
             [model_version, build.load_id, build.cutoff, waiting],
         )
-        execute(connection, "delete from risk.diagnosis_suggestions; delete from coding.audit")
+        connection.execute("delete from risk.diagnosis_suggestions; delete from coding.audit")
         kept = suggested.select("patient_id", "diagnosis_group", "probability", "is_coded", "notes_read")
         about = {"model_version": pl.lit(model_version), "data_as_of": build.cutoff, "run_id": run_id}
-        write_frame(connection, "risk.diagnosis_suggestions", kept.with_columns(**about))
-        write_frame(connection, "coding.audit", found.with_columns(run_id=run_id))
+        connection.write_frame("risk.diagnosis_suggestions", kept.with_columns(**about))
+        connection.write_frame("coding.audit", found.with_columns(run_id=run_id))

@@ -7,7 +7,7 @@ import polars as pl
 from mhmodels.reports.coding.audit import LIKELY_MISSING, NO_SUPPORT
 from mhmodels.reports.pages import day
 from mhmodels.reports.workbooks import PATIENT_ID, Column, add_sheet, workbook
-from mhmodels.store.builds import Build
+from mhmodels.store import Build
 
 _COLUMNS = {
     "record_number": Column("Record number"),

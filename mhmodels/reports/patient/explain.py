@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 from scipy.special import logit
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
 from mhmodels.features.build import fix_week, reading
 from mhmodels.lists import team_lists
@@ -23,8 +23,7 @@ from mhmodels.reports.patient.charts import timeline_chart, waterfall
 from mhmodels.reports.patient.timeline import LANES, timeline
 from mhmodels.reports.teams.read import Patient
 from mhmodels.reports.week_info import about_week
-from mhmodels.store import registry
-from mhmodels.store.connection import Connection, Warehouse, rows, value
+from mhmodels.store import Connection, Warehouse, registry
 from mhmodels.store.registry import Version
 
 _TIMELINE_WEEKS = 52
@@ -85,8 +84,7 @@ def _records(frame: pl.DataFrame) -> list[Any]:
 
 
 def _find(connection: Connection, who: str) -> Any:
-    found = rows(
-        connection,
+    found = connection.rows(
         """
         select distinct cohort.patient_id, patient_key,
             cohort.patient_id in (select ops.dead_patient_ids()) as has_died
@@ -104,7 +102,7 @@ def _find(connection: Connection, who: str) -> Any:
 
 def _model_of(connection: Connection, week: date) -> Version:
     """The model that made the week's lists or, if there are none, the champion."""
-    used = value(connection, "select model_version from risk.runs where week = %s and status = 'published'", [week])
+    used = connection.value("select model_version from risk.runs where week = %s and status = 'published'", [week])
     version = next((each for each in registry.all_versions(connection) if each.model_version == used), None)
     if used and not version:
         raise Refusal(f"{used}, which made that week's lists, has been deleted. risk.reasons still has its reasons.")
@@ -114,8 +112,7 @@ def _model_of(connection: Connection, week: date) -> Version:
 
 
 def _require_scored(connection: Connection, patient_id: str, week: date, score_opted_out: bool) -> None:
-    reason = value(
-        connection,
+    reason = connection.value(
         """
         select coalesce(
             (select reason from derived.not_scored where week = %(week)s and patient_id = %(patient)s),
@@ -134,8 +131,7 @@ def _require_scored(connection: Connection, patient_id: str, week: date, score_o
 
 def _published(connection: Connection, patient_id: str, week: date) -> list[Any]:
     """A row for each list that the patient is on, or one with no team. None if they have no published score."""
-    return rows(
-        connection,
+    return connection.rows(
         """
         select scores.probability, rank, team, position, remark
         from risk.scores left join risk.crisis_list using (week, patient_id)

@@ -4,8 +4,7 @@ from datetime import date
 
 import polars as pl
 
-from mhmodels.store.connection import Connection
-from mhmodels.store.frames import read_frame
+from mhmodels.store import Connection
 
 # Each lane's table, first day, last day and condition.
 LANES = {
@@ -30,4 +29,4 @@ def timeline(connection: Connection, patient_id: str, since: date, until: date) 
         """
         for lane, (table, first, last, condition) in LANES.items()
     )
-    return read_frame(connection, " union all ".join(lanes), {"patient": patient_id, "since": since, "until": until})
+    return connection.read_frame(" union all ".join(lanes), {"patient": patient_id, "since": since, "until": until})

@@ -7,14 +7,12 @@ from mhmodels.models.crisis.split import Split
 from mhmodels.models.metrics.subgroups import AUDITED, each_subgroup
 from mhmodels.reports.small_counts import is_small, patients_in, shown
 from mhmodels.reports.study.accuracy import Table
-from mhmodels.store.connection import Connection
-from mhmodels.store.frames import read_frame
+from mhmodels.store import Connection
 
 
 def cohort_tables(connection: Connection, split: Split, predictions: pl.DataFrame) -> dict[str, Table]:
     assert split.gate is not None
-    patients = read_frame(
-        connection,
+    patients = connection.read_frame(
         f"""
         select patient_key as patient, opted_out, coalesce(first_crisis_week <= %(number)s, false) as had_crisis,
             scored && int4range(null, %(number)s + 1) as was_scored, subgroups.marital_status,
@@ -23,8 +21,7 @@ def cohort_tables(connection: Connection, split: Split, predictions: pl.DataFram
         """,
         {"week": split.gate.last, "number": week_number(split.gate.last)},
     )
-    onsets = read_frame(
-        connection,
+    onsets = connection.read_frame(
         "select patient_key as patient, onset, onset >= %s as in_test from derived.onsets where onset < %s",
         [split.gate.first, split.gate.last + WEEK],
     )

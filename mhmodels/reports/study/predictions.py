@@ -21,8 +21,7 @@ from mhmodels.models.training.inputs import KEYS, input_names, read_model_notes,
 from mhmodels.reports.study.groups import COHORT_MODELS, NOTE_COHORTS, note_cohorts
 from mhmodels.reports.study.note_cohorts import trained_in_cohort
 from mhmodels.reports.study.shap_values import EXPLAINED, choose_rows, shap_tables
-from mhmodels.store.connection import Connection, Warehouse
-from mhmodels.store.frames import read_frame
+from mhmodels.store import Connection, Warehouse
 
 
 @dataclass(frozen=True)
@@ -45,11 +44,10 @@ class TestWeeks:
         selection = Selection(self.part.first, self.part.last, f"not opted_out and week in ({weeks})")
         shards = stream(self.warehouse, selection, [*KEYS, "died_within_28d", *self._names], "Scoring the test weeks")
         scored = pl.concat(self._scored(shard) for shard in shards if shard.height)
-        groups = read_frame(
-            self.connection,
-            f"select patient_key, week, {', '.join(AUDITED)} from derived.subgroups where week in ({weeks})",
+        groups = self.connection.read_frame(
+            f"select patient_key, week, {', '.join(AUDITED)} from derived.subgroups where week in ({weeks})"
         )
-        onsets = read_frame(self.connection, "select patient_key, onset from derived.onsets order by onset")
+        onsets = self.connection.read_frame("select patient_key, onset from derived.onsets order by onset")
         return (
             scored.join(groups, on=["patient_key", "week"])
             .sort("week", "patient_key")
@@ -61,8 +59,7 @@ class TestWeeks:
 
     def listed(self, predictions: pl.DataFrame) -> pl.DataFrame:
         """Each model's lists, made as a Monday's are."""
-        caseloads = read_frame(
-            self.connection,
+        caseloads = self.connection.read_frame(
             "select week, team, gets_list, list_size, patient_id from derived.caseloads where week = any(%s)",
             [list(self.part.weeks)],
         )

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.reports.small_counts import can_judge
 from mhmodels.reports.study import store
 from mhmodels.reports.study.accuracy import accuracy_tables
@@ -13,10 +12,7 @@ from mhmodels.reports.study.note_cohorts import note_cohort_table
 from mhmodels.reports.study.page import write_study_page
 from mhmodels.reports.study.store import Study
 from mhmodels.reports.study.subgroups import subgroup_table
-from mhmodels.store import registry
-from mhmodels.store.connection import Connection, Warehouse, transaction
-from mhmodels.store.frames import read_frame
-from mhmodels.store.locks import Lock, holding
+from mhmodels.store import Connection, Lock, Warehouse, registry
 
 _TABLES = (
     *("cohort_flow", "cohort", "accuracy", "weekly", "comparisons"),
@@ -47,13 +43,13 @@ class Evaluation:
 
 
 def write_report(warehouse: Warehouse, out: Path | None = None) -> Evaluation:
-    with warehouse.connect() as connection, holding(connection, Lock.STUDY):
+    with warehouse.connect() as connection, connection.advisory_lock(Lock.STUDY):
         study, champion = store.latest_study(connection), registry.champion(connection)
         if study is None:
             raise Refusal("No study is stored. Run `mhmodels evaluate` without --stored.")
         _write_tables(connection, study)
         tables = {name: store.read_table(connection, study.study_id, name) for name in _TABLES}
-        contributions = read_frame(connection, "select * from study.contributions order by number")
+        contributions = connection.read_frame("select * from study.contributions order by number")
     page = out or warehouse.settings.folder("reports") / f"study-{study.study_id}.html"
     with progress.bar("Drawing the report"):
         write_study_page(page, study, tables, contributions, champion.model if champion else None)
@@ -68,7 +64,7 @@ def _write_tables(connection: Connection, study: Study) -> None:
         return
     tables = accuracy_tables(rows, models)
     tables |= {"note_cohorts": note_cohort_table(rows, models), "subgroups": subgroup_table(rows, models)}
-    with transaction(connection), progress.bar("Resampling patients", len(tables)) as advance:
+    with connection.transaction(), progress.bar("Resampling patients", len(tables)) as advance:
         for name, table in tables.items():
             store.write_table(connection, study.study_id, name, table)
             advance(1)

@@ -20,9 +20,7 @@ from mhmodels.reports.study.cohort import cohort_tables
 from mhmodels.reports.study.groups import COHORT_MODELS, NOTE_COHORTS, note_cohorts
 from mhmodels.reports.study.predictions import StudyModels, TestWeeks
 from mhmodels.sources.load_log import without_recorded_at
-from mhmodels.store.builds import Build
-from mhmodels.store.connection import Connection, Warehouse, transaction, value
-from mhmodels.store.locks import Lock, holding
+from mhmodels.store import Build, Connection, Lock, Warehouse
 
 _MAIN_SHARE = 0.7  # of the time. The note cohorts have the rest
 _FEWEST_IN_A_COHORT = 30  # crises to fit on
@@ -54,7 +52,7 @@ def run_study(warehouse: Warehouse, design: Design) -> None:
         others = {"listed": test.listed(predictions), "contributions": contributions}
         tables = cohort_tables(connection, replace(split, gate=test.part), predictions)
         card = _card(warehouse, connection, build, design, split, fitted) | {"remarks": remarks}
-        with holding(connection, Lock.STUDY), transaction(connection), progress.bar("Storing the predictions"):
+        with connection.advisory_lock(Lock.STUDY), connection.transaction(), progress.bar("Storing the predictions"):
             kept = predictions if split.gate else predictions.clear()  # rows that the models were fitted on
             study_id = store.begin_study(connection, fingerprint, card, kept, others)
             for name, table in (tables | {"importance": importance.iter_rows(named=True)}).items():
@@ -92,7 +90,7 @@ def _cohort_data(data: TrainingData, in_fit: Any, in_tune: Any) -> TrainingData:
 
 def _fingerprint(warehouse: Warehouse, connection: Connection, build: Build, design: Design) -> str:
     encoder = known_encoder(warehouse)
-    encoded = encoder and value(connection, "select count(*) from vectors.texts where encoder_id = %s", [encoder.id])
+    encoded = encoder and connection.value("select count(*) from vectors.texts where encoder_id = %s", [encoder.id])
     behind = (build.build_id, design, encoder, encoded, input_names(warehouse.settings), warehouse.settings.list_size)
     return hashlib.sha256(repr(behind).encode()).hexdigest()[:16]
 

@@ -12,8 +12,7 @@ from mhmodels.models.metrics.subgroups import AUDITED
 from mhmodels.reports.study.groups import COHORT_MODELS
 from mhmodels.reports.study.note_cohorts import trained_in_cohort
 from mhmodels.reports.study.subgroups import listed_by
-from mhmodels.store.connection import Connection, execute, rows, value
-from mhmodels.store.frames import read_frame, write_frame
+from mhmodels.store import Connection
 
 _ABOUT = ("week", "patient_id", "crisis", "onset", *AUDITED, "note_cohort")
 
@@ -27,7 +26,7 @@ class Study:
 
 
 def latest_study(connection: Connection) -> Study | None:
-    found = rows(connection, "select * from study.studies order by study_id desc limit 1")
+    found = connection.rows("select * from study.studies order by study_id desc limit 1")
     return Study(*found[0]) if found else None
 
 
@@ -43,30 +42,30 @@ def begin_study(
     others: Mapping[str, pl.DataFrame],
 ) -> int:
     """The caller has a transaction open."""
-    execute(connection, "truncate study.predictions, study.listed, study.contributions")
+    connection.execute("truncate study.predictions, study.listed, study.contributions")
     kept = predictions.select(*_ABOUT, *score_columns(card["models"]))
     for name, table in {"predictions": kept, **others}.items():
         for part in table.iter_slices(500_000):
-            write_frame(connection, f"study.{name}", part)
+            connection.write_frame(f"study.{name}", part)
     query = "insert into study.studies (fingerprint, card) values (%s, %s) returning study_id"
-    return int(value(connection, query, [fingerprint, Json(card)]))
+    return int(connection.value(query, [fingerprint, Json(card)]))
 
 
 def write_table(connection: Connection, study_id: int, name: str, figures: Iterable[Mapping[str, Any]]) -> None:
     table = pl.DataFrame(list(figures), infer_schema_length=None)
-    execute(connection, f"delete from study.{name} where study_id = %s", [study_id])
+    connection.execute(f"delete from study.{name} where study_id = %s", [study_id])
     if table.height:
-        write_frame(connection, f"study.{name}", table.fill_nan(None).with_columns(study_id=study_id))
+        connection.write_frame(f"study.{name}", table.fill_nan(None).with_columns(study_id=study_id))
 
 
 def read_table(connection: Connection, study_id: int, name: str) -> list[Any]:
-    return rows(connection, f"select * from study.{name} where study_id = %s", [study_id])
+    return connection.rows(f"select * from study.{name} where study_id = %s", [study_id])
 
 
 def read_predictions(connection: Connection, models: Sequence[str]) -> pl.DataFrame:
     """With a number for each `patient` in place of the id, and whether each model listed them."""
-    frame = read_frame(connection, f"select {', '.join([*_ABOUT, *score_columns(models)])} from study.predictions")
-    listed = read_frame(connection, "select * from study.listed")
+    frame = connection.read_frame(f"select {', '.join([*_ABOUT, *score_columns(models)])} from study.predictions")
+    listed = connection.read_frame("select * from study.listed")
     for model in models:
         own = listed.filter(model=model).select("week", "patient_id", pl.lit(True).alias(listed_by(model)))
         frame = frame.join(own, on=["week", "patient_id"], how="left")

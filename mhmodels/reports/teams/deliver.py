@@ -2,23 +2,20 @@
 
 from datetime import date
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.lists.patient_context import team_names
 from mhmodels.reports.pages import write_page
 from mhmodels.reports.teams.folders import TeamFolders
 from mhmodels.reports.teams.read import read_team_weeks
 from mhmodels.reports.teams.workbook import write_team_workbook
 from mhmodels.reports.week_info import about_week
-from mhmodels.store import live_mode
-from mhmodels.store.builds import Build
-from mhmodels.store.connection import Connection, Warehouse, rows, value
+from mhmodels.store import Build, Connection, Warehouse, live_mode
 
 
 def write_team_files(warehouse: Warehouse, connection: Connection, build: Build, week: date) -> str:
     """A folder that is there already is left alone: its workbook may hold answers. Returns what to tell the user."""
-    (run,) = rows(connection, "select * from risk.runs where week = %s and status = 'published'", [week])
-    if not value(connection, "select exists (select from care.patients where week = %s)", [week]):
+    (run,) = connection.rows("select * from risk.runs where week = %s and status = 'published'", [week])
+    if not connection.value("select exists (select from care.patients where week = %s)", [week]):
         return "It has no team files."
     about, teams = (
         about_week(connection, build, week, run.model_version),
@@ -27,7 +24,7 @@ def write_team_files(warehouse: Warehouse, connection: Connection, build: Build,
     settings = warehouse.settings
     places = [TeamFolders(settings.folder("teams"), week, run.run_id)]
     # Teams get only the newest week: an older one, filled in later, could be taken for it.
-    is_newest = not value(connection, "select true from risk.runs where status = 'published' and week > %s", [week])
+    is_newest = not connection.value("select true from risk.runs where status = 'published' and week > %s", [week])
     if is_newest and live_mode.is_released(connection, run.run_id):
         if not settings.delivery_folder().is_dir():
             raise Refusal(f"Week {week} is published, but {settings.delivery} is missing. Mend that, and score again.")

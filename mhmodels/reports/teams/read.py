@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from mhmodels.lists.team_lists import UNASSIGNED
-from mhmodels.store.connection import Connection, rows
+from mhmodels.store import Connection
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,10 @@ class TeamWeek:
 
 def read_team_weeks(connection: Connection, week: date, names: Mapping[str, str]) -> list[TeamWeek]:
     reasons, trends, quotes = (
-        _grouped(rows(connection, f"select * from {table} where week = %s order by {order}", [week]), "patient_id")
+        _grouped(connection.rows(f"select * from {table} where week = %s order by {order}", [week]), "patient_id")
         for table, order in (("risk.reasons", "position"), ("care.trends", "trend_week"), ("care.quotes", "position"))
     )
-    named = rows(
-        connection,
+    named = connection.rows(
         """
         select patients.*, position, probability, weeks_on_list
         from care.patients left join risk.crisis_list using (week, team, patient_id)
@@ -66,8 +65,7 @@ def read_team_weeks(connection: Connection, week: date, names: Mapping[str, str]
 
 
 def _not_scored(connection: Connection, week: date) -> dict[str, list[Any]]:
-    counts = rows(
-        connection,
+    counts = connection.rows(
         """
         with listing as (
             select * from risk.caseloads

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.mapping.columns import own, text_of
 from mhmodels.sources.mapping.files import Files, numbered_from
 from mhmodels.sources.readers import limits

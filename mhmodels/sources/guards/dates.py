@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from statistics import median
 
-from mhmodels.core.plurals import counted
+from mhmodels.core import counted
 from mhmodels.core.weeks import WEEK, is_holiday
 from mhmodels.sources.contract import Table
 from mhmodels.sources.guards.names import FEW_ROWS
-from mhmodels.store.connection import Connection, rows, value
+from mhmodels.store import Connection
 
 # The rows that say that something happened. The others may be booked ahead.
 _HAPPENED = {"contacts": "attendance in ('attended', 'dna')", "admissions": "planned is not true"}
@@ -19,7 +19,7 @@ _LONGEST_GAP = 28  # days
 
 def future_deaths(connection: Connection, changed: str, file: str, future: date) -> Iterator[str]:
     """One is enough: if it is a mistyped year, the patient would stay on the lists."""
-    if count := value(connection, f"select count(*) from {changed} where died_at >= %s", [future]):
+    if count := connection.value(f"select count(*) from {changed} where died_at >= %s", [future]):
         yield (
             f"{file}, column died_at: the date is in the future in {counted(count, 'row')}. Until it comes, the "
             "patient counts as living. Leave the cell empty for someone who is alive."
@@ -35,8 +35,7 @@ def dates_ahead(connection: Connection, table: Table, changed: str, file: str, f
     own, happened = table.date, _HAPPENED.get(table.name, "true")
     is_ahead = f"{own}::date > last_recorded_at::date + 1"
     swapped = f"case when extract(day from {own}) <= 12 then to_date(to_char({own}, 'YYYY DD MM'), 'YYYY MM DD') end"
-    (found,) = rows(
-        connection,
+    (found,) = connection.rows(
         f"""
         select count(*) as rows, count(*) filter (where {happened} and ({own} >= %(future)s or {is_ahead})) as ahead,
             count(*) filter (
@@ -62,11 +61,11 @@ def silence_before_cutoff(connection: Connection, tables: Sequence[Table], as_of
         f"where {table.date} >= %(since)s and {table.date} < %(as_of)s and {_HAPPENED.get(table.name, 'true')}"
         for table in tables
     )
-    if value(connection, f"select exists ({dated})", {"since": as_of - timedelta(days=1), "as_of": as_of}):
+    if connection.value(f"select exists ({dated})", {"since": as_of - timedelta(days=1), "as_of": as_of}):
         return None
     since = as_of - timedelta(days=2 * _LONGEST_GAP) - _REFERENCE_WEEKS * WEEK
     query = f"select day, count(distinct patient_id) from ({dated}) as dated group by 1"
-    patients: dict[date, int] = dict(rows(connection, query, {"since": since, "as_of": as_of}))
+    patients: dict[date, int] = dict(connection.rows(query, {"since": since, "as_of": as_of}))
     if not patients:
         return None
     last = max(patients)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from mhmodels.core.plurals import counted
+from mhmodels.core import counted
 from mhmodels.sources.contract import Table
 from mhmodels.sources.guards.names import FEW_ROWS
 from mhmodels.sources.merging.changed_rows import NEW, OLD
-from mhmodels.store.connection import Connection, rows, value
+from mhmodels.store import Connection
 
 # An id without what a spreadsheet or a cast to a number changes: leading zeros, case, spaces, dashes and ".0".
 _PLAIN_ID = r"ltrim(translate(regexp_replace(lower({}.patient_id), '[.]0+$', ''), ' -', ''), '0')"
@@ -24,7 +24,7 @@ def respelt_patients(connection: Connection, file: str) -> Iterator[str]:
 
 
 def repeated_patients(connection: Connection, file: str) -> Iterator[str]:
-    added = value(connection, f"select count(*) from {NEW} where patient_id not in (select patient_id from {OLD})")
+    added = connection.value(f"select count(*) from {NEW} where patient_id not in (select patient_id from {OLD})")
     if added <= FEW_ROWS:
         return
     for columns in ("display_id",), ("birth_date", "registered_at"):
@@ -40,9 +40,7 @@ def repeated_patients(connection: Connection, file: str) -> Iterator[str]:
 def _twins_of_new_patients(connection: Connection, alike: str) -> int:
     """New patients who are like one that was stored before this file, and are not merged with them."""
     return int(
-        value(
-            connection,
-            f"""
+        connection.value(f"""
             with added as (
                 select * from {NEW} join ops.survivors using (patient_id)
                 where not exists (select from {OLD} where patient_id = {NEW}.patient_id)
@@ -54,8 +52,7 @@ def _twins_of_new_patients(connection: Connection, alike: str) -> int:
             )
             select count(distinct added.patient_id) from added join stored on {alike}
             where added.survivor_id is distinct from stored.survivor_id
-            """,
-        )
+            """)
     )
 
 
@@ -65,15 +62,12 @@ def repeated_rows(connection: Connection, table: Table, file: str) -> Iterator[s
         f"stored.{name} {'=' if name in table.required else 'is not distinct from'} added.{name}"
         for name in ("text_hash" if name == "text" else name for name in table.values if name not in table.ending)
     )
-    (found,) = rows(
-        connection,
-        f"""
+    (found,) = connection.rows(f"""
         with added as (select * from {NEW} where id is not null and not exists (select from {OLD} where id = {NEW}.id))
         select (select count(*) from added) as added, count(distinct added.id) as repeats
         from added join raw.{table.name} as stored on {same}
         where not exists (select from added as other where other.id = stored.id)
-        """,
-    )
+        """)
     if _is_many(found.repeats, found.added):
         yield (
             f"{file}, column id: {found.repeats:,} of the {found.added:,} new rows are stored already under another "

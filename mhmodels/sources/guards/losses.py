@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from mhmodels.core.plurals import counted
+from mhmodels.core import counted
 from mhmodels.sources.contract import Kind, Table
 from mhmodels.sources.guards.names import FEW_ROWS
 from mhmodels.sources.merging.changed_rows import NEW, OLD, paired
 from mhmodels.sources.merging.staging import Staged
-from mhmodels.store.connection import Connection, rows, value
+from mhmodels.store import Connection
 
 _SELDOM_UNDONE = ("died_at", "restricted")  # however large the trust
 
@@ -25,10 +25,10 @@ def cleared_columns(connection: Connection, staged: Staged, file: str) -> Iterat
     )
     losses = ", ".join(f"coalesce(sum(greatest(was.{name} - now.{name}, 0)), 0)::bigint as {name}" for name in names)
     query = "select {} from ({}) as was join ({}) as now using (pair)".format(losses, *sides)
-    for name, lost in zip(names, rows(connection, query)[0], strict=True):
+    for name, lost in zip(names, connection.rows(query)[0], strict=True):
         if not lost:
             continue
-        left = value(connection, f"select {_filled(table, name)} from raw.{table.name}")
+        left = connection.value(f"select {_filled(table, name)} from raw.{table.name}")
         if name not in staged.found:
             yield f"{file} has no column {name}, so {counted(lost, 'stored value')} would be lost. Was it renamed?"
         elif (lost > 1 and not left) or (lost > FEW_ROWS and _is_no_correction(connection, table, name, lost, left)):
@@ -38,7 +38,7 @@ def cleared_columns(connection: Connection, staged: Staged, file: str) -> Iterat
 def _is_no_correction(connection: Connection, table: Table, name: str, lost: int, left: int) -> bool:
     if name in _SELDOM_UNDONE or lost * 100 > lost + left:
         return True
-    return not value(connection, f"select {_filled(table, name)} from incoming")
+    return not connection.value(f"select {_filled(table, name)} from incoming")
 
 
 def _filled(table: Table, name: str) -> str:
@@ -48,16 +48,13 @@ def _filled(table: Table, name: str) -> str:
 def missing_rows(connection: Connection, table: Table, file: str) -> Iterator[str]:
     """Stored rows that a whole state lacks, whatever else it adds. Those older than all of its own have aged out."""
     kept = f"(select min({table.date}) from raw.{table.name})"
-    (missing,) = rows(
-        connection,
-        f"""
+    (missing,) = connection.rows(f"""
         select count(*) as rows, count(distinct {"patient_id" if table.date else table.key}) as owners
         from {paired(table, OLD)} as was
         where not exists (select from {paired(table, NEW)} as now where now.pair = was.pair)
             {f"and {table.date} >= {kept}" if table.date else ""}
-        """,
-    )
-    if missing.rows > FEW_ROWS and missing.rows * 100 > value(connection, f"select count(*) from raw.{table.name}"):
+        """)
+    if missing.rows > FEW_ROWS and missing.rows * 100 > connection.value(f"select count(*) from raw.{table.name}"):
         whose = f" of {counted(missing.owners, 'patient')}" if table.date else ""
         result = "those patients would lose all their records" if table.key == "patient_id" else "they would be deleted"
         yield (

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from mhmodels.core.errors import Refusal
-from mhmodels.core.plurals import counted
+from mhmodels.core import Refusal, counted
 from mhmodels.sources.contract import CRISES, EVENTS, PATIENTS, Table
 from mhmodels.sources.guards import dates, identities, losses
 from mhmodels.sources.guards.names import FEW_ROWS, Guard
@@ -15,7 +14,7 @@ from mhmodels.sources.merging.entry_delays import stored_stamps
 from mhmodels.sources.merging.rejects import count_rejected
 from mhmodels.sources.merging.staging import Staged
 from mhmodels.sources.report import TableReport
-from mhmodels.store.connection import Connection, execute, rows
+from mhmodels.store import Connection
 
 _RECENT = timedelta(days=28)
 
@@ -61,7 +60,7 @@ class Guards:
     def check_changes(self, staged: Staged, file: str, future: date) -> None:
         """After the merge, while its changed rows are tracked."""
         connection, table = self.connection, staged.table
-        execute(connection, f"analyze {OLD} ({table.key}), {NEW} ({table.key})")
+        connection.execute(f"analyze {OLD} ({table.key}), {NEW} ({table.key})")
         if table.date:
             changed = f"raw.{table.name}" if staged.filling else NEW
             self._object(Guard.DATES, dates.dates_ahead(connection, table, changed, file, future))
@@ -156,7 +155,5 @@ class Guards:
         query = (
             f"select count(*) as overall, count(*) filter (where day >= %s and day < %s) from ({days}) as dated (day)"
         )
-        overall, recent = rows(self.connection, query, [self.cutoffs[table.name] - _RECENT, self.cutoffs[table.name]])[
-            0
-        ]
+        overall, recent = self.connection.rows(query, [self.cutoffs[table.name] - _RECENT, self.cutoffs[table.name]])[0]
         return overall, recent

@@ -5,15 +5,14 @@ from datetime import date
 from itertools import count
 from pathlib import Path
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.core.files import require_place
 from mhmodels.sources.extract import Extract, list_files, open_extract
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.inspection.profile import Profile
 from mhmodels.sources.inspection.starter import starter_mapping
 from mhmodels.sources.parsing.cells import Calendar
-from mhmodels.store.connection import Warehouse
+from mhmodels.store import Warehouse
 
 
 def inspect(

@@ -8,8 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from mhmodels.core.errors import Refusal
-from mhmodels.core.plurals import counted
+from mhmodels.core import Refusal, counted
 from mhmodels.sources.contract import Category, Column, Kind, Level
 from mhmodels.sources.extract import Source
 from mhmodels.sources.loader import require_columns

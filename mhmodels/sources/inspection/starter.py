@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.contract import TABLES, Category, Column, Table, folded
 from mhmodels.sources.inspection.guesses import guess_columns, guess_table, guess_time, guess_value
 from mhmodels.sources.inspection.profile import codes_among, is_coded

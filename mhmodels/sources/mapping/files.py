@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.contract import folded
 from mhmodels.sources.readers import limits
 from mhmodels.sources.readers.formats import is_readable, open_sheet, stem

@@ -8,7 +8,7 @@ import polars as pl
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.contract import TABLES, Category, folded
 from mhmodels.sources.readers import limits
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.contract import Kind, Table, folded
 from mhmodels.sources.mapping import columns
 from mhmodels.sources.mapping.columns import own

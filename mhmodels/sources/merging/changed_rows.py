@@ -8,22 +8,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mhmodels.sources.contract import Table
-from mhmodels.store.connection import Connection, Parameters, execute
+from mhmodels.store import Connection
+from mhmodels.store.connection import Parameters
 
 OLD, NEW = "old_rows", "new_rows"
 
 
 @contextmanager
 def tracking(connection: Connection, table: Table) -> Iterator[None]:
-    execute(connection, "; ".join(f"create temp table {name} (like raw.{table.name})" for name in (OLD, NEW)))
+    connection.execute("; ".join(f"create temp table {name} (like raw.{table.name})" for name in (OLD, NEW)))
     yield
-    execute(connection, f"drop table {OLD}, {NEW}")
+    connection.execute(f"drop table {OLD}, {NEW}")
 
 
 def track(connection: Connection, into: str, statement: str, parameters: Parameters = None) -> int:
     """Runs a statement that changes a raw table, aliased `r`, and copies its rows. Returns their number."""
-    return execute(
-        connection, f"with changed as ({statement} returning r.*) insert into {into} table changed", parameters
+    return connection.execute(
+        f"with changed as ({statement} returning r.*) insert into {into} table changed", parameters
     )
 
 

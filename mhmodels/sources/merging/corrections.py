@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mhmodels.sources.merging.staging import Staged
 from mhmodels.sources.report import Changes
-from mhmodels.store.connection import Connection, rows
+from mhmodels.store import Connection
 
 
 def count_changes(connection: Connection, staged: Staged) -> Changes:
@@ -18,8 +18,7 @@ def count_changes(connection: Connection, staged: Staged) -> Changes:
     stamps = differ(["deleted", "stamp", "first_stamp", "first_end_stamp"])
     had_end = f"old.{table.ending[0]} is not null" if table.ending else "false"
     has_end = f"new.{table.ending[0]} is not null" if table.ending else "false"
-    counts = rows(
-        connection,
+    counts = connection.rows(
         f"""
         with old as (
             select distinct on (id) *, bool_or(line = 0 and not deleted) over (partition by id) as was_stored

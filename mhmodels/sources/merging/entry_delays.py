@@ -11,8 +11,7 @@ import numpy as np
 import polars as pl
 
 from mhmodels.sources.contract import Table
-from mhmodels.store.connection import Connection
-from mhmodels.store.frames import read_frame
+from mhmodels.store import Connection
 
 _FEWEST_ROWS = 20
 _LATE, _HIDDEN = 14, 91  # days
@@ -78,5 +77,5 @@ class Stamps:
 def stored_stamps(connection: Connection, table: Table) -> Stamps:
     """With each row's earliest stamp, as the features use it."""
     stamps = Stamps()
-    stamps.add(table, read_frame(connection, f"select {table.date}::date, recorded_at::date from raw.{table.name}"))
+    stamps.add(table, connection.read_frame(f"select {table.date}::date, recorded_at::date from raw.{table.name}"))
     return stamps

@@ -3,7 +3,7 @@
 from mhmodels.sources.merging.changed_rows import NEW, OLD, track
 from mhmodels.sources.merging.staging import Staged
 from mhmodels.sources.report import Changes
-from mhmodels.store.connection import Connection, execute
+from mhmodels.store import Connection
 
 
 def merge_keyless(connection: Connection, staged: Staged, changes: Changes) -> None:
@@ -22,7 +22,7 @@ def merge_keyless(connection: Connection, staged: Staged, changes: Changes) -> N
 
     deleted = twin("incoming", "twin.deleted") if staged.deletions else "false"
     removal = f"delete from {target} r where id is null and "
-    changes.withdrawn += execute(connection, removal + deleted)
+    changes.withdrawn += connection.execute(removal + deleted)
     if not staged.filling:
         changes.withdrawn += track(connection, OLD, f"{removal} not {twin('incoming', 'true', 'recorded_at')}")
     if not staged.keyless:

@@ -9,14 +9,14 @@ from mhmodels.sources.merging.changed_rows import NEW, OLD, track
 from mhmodels.sources.merging.staging import Staged
 from mhmodels.sources.readers.sheet import Origin, refusal
 from mhmodels.sources.report import Changes
-from mhmodels.store.connection import Connection, execute, rows, value
+from mhmodels.store import Connection
 
 
 def merge_register(connection: Connection, staged: Staged, origin: Origin) -> Changes:
     table, key = staged.table, staged.table.key
     _refuse_differing_rows(connection, staged, origin)
     removal = f"delete from raw.{table.name} r where"
-    changes = Changes(withdrawn=execute(connection, f"{removal} {key} in (select {key} from incoming where deleted)"))
+    changes = Changes(withdrawn=connection.execute(f"{removal} {key} in (select {key} from incoming where deleted)"))
     if not staged.delta:
         changes.withdrawn += track(
             connection,
@@ -27,14 +27,14 @@ def merge_register(connection: Connection, staged: Staged, origin: Origin) -> Ch
             """,
             {"table": table.name},
         )
-    execute(connection, "delete from incoming where deleted")
+    connection.execute("delete from incoming where deleted")
     _drop_broken_links(connection, staged)
     names = [name for name in table.values if name in staged.found or not staged.delta]
     if names:
         given, stored = (", ".join(f"{alias}.{name}" for name in names) for alias in "ir")
         differing = f"i.{key} = r.{key} and row({given}) is distinct from row({stored})"
-        execute(
-            connection, f"insert into {OLD} select distinct r.* from raw.{table.name} r, incoming i where {differing}"
+        connection.execute(
+            f"insert into {OLD} select distinct r.* from raw.{table.name} r, incoming i where {differing}"
         )
         changes.corrected = track(
             connection,
@@ -50,8 +50,8 @@ def merge_register(connection: Connection, staged: Staged, origin: Origin) -> Ch
         where not exists (select from raw.{table.name} where {key} = i.{key})
         """,
     )
-    changes.corrected += execute(
-        connection, f"update raw.{table.name} set {table.link} = null where {table.link} not in ({_targets(staged)})"
+    changes.corrected += connection.execute(
+        f"update raw.{table.name} set {table.link} = null where {table.link} not in ({_targets(staged)})"
     )
     _refuse_cycles(connection, staged, origin)
     return changes
@@ -60,13 +60,12 @@ def merge_register(connection: Connection, staged: Staged, origin: Origin) -> Ch
 def withdraw_orphans(connection: Connection) -> dict[str, int]:
     """Removes the rows of patients who are no longer stored, and counts them by table."""
     orphaned = "not exists (select from raw.patients where patient_id = r.patient_id)"
-    return {table.name: execute(connection, f"delete from raw.{table.name} r where {orphaned}") for table in EVENTS}
+    return {table.name: connection.execute(f"delete from raw.{table.name} r where {orphaned}") for table in EVENTS}
 
 
 def record_successions(connection: Connection, as_of: date) -> None:
     """Notes the week in which each team's successor became known. Its readers see no earlier week of the successor."""
-    execute(
-        connection,
+    connection.execute(
         """
         delete from ops.successions
         where (team, successor) not in (select team, successor from raw.teams where successor is not null);
@@ -81,15 +80,12 @@ def record_successions(connection: Connection, as_of: date) -> None:
 
 def _refuse_differing_rows(connection: Connection, staged: Staged, origin: Origin) -> None:
     key = staged.table.key
-    lines = value(
-        connection,
-        f"""
+    lines = connection.value(f"""
         select array_agg(line order by line) from (
             select {key}, min(line) as line from incoming group by {", ".join(staged.table.columns)}
         ) as different
         group by {key} having count(*) > 1 order by 1 limit 1
-        """,
-    )
+        """)
     if lines:
         noun = staged.table.name.removesuffix("s")
         raise refusal(
@@ -109,8 +105,7 @@ def _targets(staged: Staged) -> str:
 def _drop_broken_links(connection: Connection, staged: Staged) -> None:
     """A link to the row itself is how some systems write `not merged`, and is no fault."""
     table, link = staged.table, staged.table.link
-    execute(
-        connection,
+    connection.execute(
         f"""
         update incoming set {link} = null where {link} = {table.key};
         with broken as (
@@ -126,11 +121,11 @@ def _drop_broken_links(connection: Connection, staged: Staged) -> None:
 
 def _refuse_cycles(connection: Connection, staged: Staged, origin: Origin) -> None:
     table = staged.table
-    links = rows(connection, f"select {table.key}, {table.link} from raw.{table.name} where {table.link} is not null")
+    links = connection.rows(f"select {table.key}, {table.link} from raw.{table.name} where {table.link} is not null")
     try:
         TopologicalSorter({key: [target] for key, target in links}).prepare()
     except CycleError as cycle:
-        line = value(connection, f"select min(line) from incoming where {table.key} = any(%s)", [cycle.args[1]])
+        line = connection.value(f"select min(line) from incoming where {table.key} = any(%s)", [cycle.args[1]])
         raise refusal(
             origin, line, f"column {table.link} leads in a circle back to this row. Clear one link."
         ) from None

@@ -15,7 +15,7 @@ from mhmodels.sources.contract import Table
 from mhmodels.sources.merging.entry_delays import Stamps
 from mhmodels.sources.parsing.rows import Batch
 from mhmodels.sources.readers import limits
-from mhmodels.store.connection import Connection, execute
+from mhmodels.store import Connection
 
 _TIME = "%Y-%m-%d %H:%M:%S%.f"
 Copy = tuple[str, io.BytesIO]  # a statement and its data
@@ -39,20 +39,19 @@ class Staged:
 def stage(connection: Connection, staged: Staged, batches: Iterator[Batch]) -> None:
     table = staged.table
     columns = ", ".join(name for name in table.columns if name != "deleted")
-    execute(
-        connection,
+    connection.execute(
         f"create temp table incoming as select 0::bigint as line, false as deleted, {columns} "
-        f"from raw.{table.name} with no data",
+        f"from raw.{table.name} with no data"
     )
     if staged.filling:  # an index is quicker built than kept up, and a truncated table can skip the write-ahead log
-        execute(connection, f"truncate raw.{table.name}; drop index raw.{table.name}_id")
+        connection.execute(f"truncate raw.{table.name}; drop index raw.{table.name}_id")
     with connection.cursor() as cursor, closing(_one_ahead(_copies(staged, batches))) as prepared:
         for copies in prepared:
             for statement, data in copies:
                 cursor.copy_expert(statement, data, size=limits.BATCH_BYTES)  # each read waits its turn to run
     if staged.filling:
-        execute(connection, f"create unique index {table.name}_id on raw.{table.name} (id) where id is not null")
-    execute(connection, f"analyze incoming ({', '.join({table.key, *table.required})}, deleted)")
+        connection.execute(f"create unique index {table.name}_id on raw.{table.name} (id) where id is not null")
+    connection.execute(f"analyze incoming ({', '.join({table.key, *table.required})}, deleted)")
 
 
 def _copies(staged: Staged, batches: Iterator[Batch]) -> Iterator[list[Copy]]:

@@ -7,13 +7,13 @@ loads ends where one load of all their rows would. A missing recorded_at sorts a
 
 from collections.abc import Sequence
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.merging.changed_rows import NEW, OLD, track
 from mhmodels.sources.merging.corrections import count_changes
 from mhmodels.sources.merging.staging import Staged
 from mhmodels.sources.readers.sheet import Origin, place_in
 from mhmodels.sources.report import Changes
-from mhmodels.store.connection import Connection, execute, rows
+from mhmodels.store import Connection
 
 
 def merge_versions(connection: Connection, staged: Staged, origin: Origin) -> Changes:
@@ -24,7 +24,7 @@ def merge_versions(connection: Connection, staged: Staged, origin: Origin) -> Ch
     changes = count_changes(connection, staged)
     changes.withdrawn += missing
     _store(connection, staged)
-    execute(connection, "drop table touched, versions, resolved")
+    connection.execute("drop table touched, versions, resolved")
     return changes
 
 
@@ -36,14 +36,12 @@ def _find_touched(connection: Connection, staged: Staged) -> int:
     """Narrows the work to ids with a version unlike the stored row. Withdraws those that a whole state lacks."""
     table = staged.table
     if staged.delta or staged.filling:
-        execute(connection, "create temp table touched as select distinct id from incoming where id is not null")
-        execute(connection, "analyze touched")
+        connection.execute("create temp table touched as select distinct id from incoming where id is not null")
+        connection.execute("analyze touched")
         return 0
     names = [name for name in table.values if name != "text"]
     given, stored = (", md5(text)::uuid as text_hash", ["text_hash"]) if "text" in table.values else ("", [])
-    execute(
-        connection,
-        f"""
+    connection.execute(f"""
         create temp table touched as
         select distinct coalesce(i.id, r.id) as id, i.id is null as missing
         from (select id, deleted, recorded_at, {", ".join(names)}{given} from incoming where id is not null offset 0) i
@@ -52,10 +50,8 @@ def _find_touched(connection: Connection, staged: Staged) -> int:
             or ({_listed("i", names + stored)}, i.recorded_at)
                 is distinct from ({_listed("r", names + stored)}, r.last_recorded_at);
         analyze touched
-        """,
-    )
-    execute(
-        connection,
+        """)
+    connection.execute(
         "delete from ops.deleted_rows d where table_name = %s and not exists (select from touched where id = d.id)",
         [table.name],
     )
@@ -77,8 +73,7 @@ def _gather_versions(connection: Connection, staged: Staged) -> None:
     table = staged.table
     names = list(table.values)
     end = table.ending[0] if table.ending else None
-    execute(
-        connection,
+    connection.execute(
         f"""
         create temp table versions as
         select id, 0::bigint as line, false as deleted, {", ".join(names)},
@@ -100,19 +95,15 @@ def _gather_versions(connection: Connection, staged: Staged) -> None:
         before = "max(i.recorded_at) over (partition by i.id order by i.line)"
         stamp = f"coalesce(i.recorded_at, case when i.deleted then greatest(s.stamp, {before}) end, '-infinity')"
     first_stamp = stamp if staged.delta or "recorded_at" in staged.found else "'-infinity'::timestamp"
-    execute(
-        connection,
-        f"""
+    connection.execute(f"""
         insert into versions
         select i.id, i.line, i.deleted, {", ".join(values)}, {first_stamp}, {stamp},
             {f"case when i.{end} is not null then {first_stamp} end" if end else "null"}
         from incoming i left join versions s on i.id = s.id
         where i.id in (select id from touched)
-        """,
-    )
+        """)
     for name in (name for name in table.required if name not in staged.found):
-        execute(
-            connection,
+        connection.execute(
             f"""
             with unusable as (delete from versions where {name} is null and not deleted returning line, id)
             insert into rejects (table_name, line, column_name, cause, set_aside, key)
@@ -124,9 +115,7 @@ def _gather_versions(connection: Connection, staged: Staged) -> None:
 
 def _refuse_shared_ids(connection: Connection, origin: Origin) -> None:
     """A row may move between records that are merged, since they are one patient."""
-    clashes = rows(
-        connection,
-        """
+    clashes = connection.rows("""
         with named as (
             select id, line, coalesce(survivor_id, patient_id) as patient,
                 first_value(coalesce(survivor_id, patient_id)) over (partition by id order by line) as first_patient
@@ -134,8 +123,7 @@ def _refuse_shared_ids(connection: Connection, origin: Origin) -> None:
             where patient_id is not null
         )
         select line from named where patient <> first_patient order by line limit 1
-        """,
-    )
+        """)
     for clash in clashes:
         raise Refusal(
             f"{place_in(origin, clash.line)}, column id: one id for two patients. An earlier line or load gave it to "
@@ -144,9 +132,7 @@ def _refuse_shared_ids(connection: Connection, origin: Origin) -> None:
 
 
 def _resolve(connection: Connection, staged: Staged) -> None:
-    execute(
-        connection,
-        f"""
+    connection.execute(f"""
         create temp table resolved as
         select distinct on (id) id, line, deleted, {", ".join(staged.table.values)}, stamp,
             min(first_stamp) over same_id as first_stamp, min(first_end_stamp) over same_id as first_end_stamp,
@@ -154,8 +140,7 @@ def _resolve(connection: Connection, staged: Staged) -> None:
         from versions window same_id as (partition by id)
         order by id, stamp desc, line desc;
         analyze resolved (id)
-        """,
-    )
+        """)
 
 
 def _store(connection: Connection, staged: Staged) -> None:
@@ -170,7 +155,7 @@ def _store(connection: Connection, staged: Staged) -> None:
             f"case when {table.ending[0]} is not null then nullif(first_end_stamp, '-infinity') end"
         )
     removal = f"delete from raw.{table.name} r where id in (select id from resolved where {{}})"
-    execute(connection, removal.format("deleted"))
+    connection.execute(removal.format("deleted"))
     track(connection, OLD, removal.format("not deleted"))
     track(
         connection,
@@ -180,8 +165,7 @@ def _store(connection: Connection, staged: Staged) -> None:
         select {", ".join(columns.values())} from resolved where not deleted
         """,
     )
-    execute(
-        connection,
+    connection.execute(
         """
         delete from ops.deleted_rows where table_name = %(table)s and id in (select id from resolved);
         insert into ops.deleted_rows (table_name, id, first_stamp, stamp, first_end_stamp)

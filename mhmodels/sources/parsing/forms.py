@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.contract import Column
 from mhmodels.sources.parsing.cells import Calendar, read_cells, tidied
 from mhmodels.sources.readers import limits

@@ -8,8 +8,7 @@ from pathlib import Path
 import polars as pl
 from sqlalchemy import Connection, Engine, NullPool, create_engine, exc, make_url
 
-from mhmodels.core import progress
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal, progress
 from mhmodels.core.files import new_folder
 from mhmodels.core.settings import Settings
 from mhmodels.sources.extract import MANIFEST

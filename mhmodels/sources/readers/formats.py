@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.readers.delimited import open_delimited
 from mhmodels.sources.readers.parquet import open_parquet
 from mhmodels.sources.readers.sheet import Advance, Sheet

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 
 MB = 1_000_000
 FILE_BYTES = 50_000 * MB  # once unpacked

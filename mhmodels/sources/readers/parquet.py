@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.readers import limits
 from mhmodels.sources.readers.sheet import Advance, Header, Sheet
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.contract import folded
 from mhmodels.sources.readers import limits
 

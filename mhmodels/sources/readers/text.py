@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 import charset_normalizer
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.readers import limits
 from mhmodels.sources.readers.sheet import Advance, refusal
 

@@ -13,7 +13,7 @@ import openpyxl
 import polars as pl
 from openpyxl.utils.escape import unescape
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.sources.readers import limits
 from mhmodels.sources.readers.grid import Row, as_grids, data_rows
 from mhmodels.sources.readers.sheet import Advance, Header, Sheet, refusal

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
 from mhmodels.features.build import build
 from mhmodels.features.checks.check import check

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 from sklearn.metrics import f1_score
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.core.settings import Settings
 from mhmodels.models.classifier_training.notes import Options, from_file
 from mhmodels.models.classifiers.key_words import FALSE_NEGATIVE, FALSE_POSITIVE

@@ -8,10 +8,9 @@ from uuid import UUID
 import numpy as np
 import pytest
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.models.encode import EncodeReport, encode, known_encoder
 from mhmodels.models.encoder.encoder import Encoder, cosines
-from mhmodels.store.connection import execute, rows, value
 from tests.conftest import environment_of
 from tests.models.encoder.conftest import SMALL
 
@@ -28,8 +27,7 @@ def using(warehouse, encoder):
 def add_notes(warehouse, texts):
     """Each is written a day after the one before."""
     with warehouse.connect() as connection:
-        execute(
-            connection,
+        connection.execute(
             """
             insert into raw.notes (patient_id, written_at, text)
             select 'a', date '2010-01-01' + day::integer, text
@@ -41,7 +39,7 @@ def add_notes(warehouse, texts):
 
 def stored(warehouse):
     with warehouse.connect() as connection:
-        found = rows(connection, "select text_hash::text, vector from vectors.texts")
+        found = connection.rows("select text_hash::text, vector from vectors.texts")
     return {key: np.frombuffer(bytes(vector), "<f2") for key, vector in found}
 
 
@@ -61,13 +59,13 @@ def test_each_distinct_text_is_encoded_once_and_leaves_with_its_last_note(wareho
     assert encode(warehouse) == EncodeReport(encoded=0, waiting=0)
 
     with warehouse.connect() as connection:
-        execute(connection, "delete from raw.notes where written_at = '2010-01-02'")
-        execute(connection, "update raw.notes set text = 'Slept badly.' where text = 'Slept well.'")
+        connection.execute("delete from raw.notes where written_at = '2010-01-02'")
+        connection.execute("update raw.notes set text = 'Slept badly.' where text = 'Slept well.'")
     assert encode(warehouse) == EncodeReport(encoded=1, waiting=0, deleted=1)
     assert stored(warehouse).keys() == {key("Low mood."), key("Slept badly.")}
 
     with warehouse.connect() as connection:
-        execute(connection, "delete from raw.notes")
+        connection.execute("delete from raw.notes")
     assert encode(using(warehouse, "/no/such/encoder")) == EncodeReport(encoded=0, waiting=0, deleted=2)
     assert known_encoder(warehouse) is None
 
@@ -103,8 +101,8 @@ def test_a_load_can_replace_the_notes_while_they_are_encoded(warehouse, monkeypa
     def meanwhile(self, texts):
         with warehouse.connect() as other:
             locks = "select count(*) from pg_locks join pg_database on oid = database and datname = current_database()"
-            assert value(other, f"{locks} where pid != pg_backend_pid() and locktype = 'advisory'") == 0
-            execute(other, "set lock_timeout = '5s'; truncate raw.notes")
+            assert other.value(f"{locks} where pid != pg_backend_pid() and locktype = 'advisory'") == 0
+            other.execute("set lock_timeout = '5s'; truncate raw.notes")
         return real(self, texts)
 
     monkeypatch.setattr(Encoder, "encode", meanwhile)
@@ -150,7 +148,7 @@ def test_a_killed_command_resumes(warehouse, encoder):
     command = [sys.executable, "-m", "mhmodels", "encode", "--shard", "0/1"]
     environment = environment_of(warehouse) | {"MHMODELS_ENCODER": SMALL}
     with subprocess.Popen(command, env=environment) as first, warehouse.connect() as connection:
-        while first.poll() is None and not value(connection, "select count(*) from vectors.texts"):
+        while first.poll() is None and not connection.value("select count(*) from vectors.texts"):
             time.sleep(0.01)
         first.kill()
     kept = len(stored(warehouse))

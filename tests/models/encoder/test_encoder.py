@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 from transformers import AutoTokenizer, ModernBertConfig, ModernBertModel
 
-from mhmodels.core.errors import Refusal
+from mhmodels.core import Refusal
 from mhmodels.models.encoder import files, hardware
 from mhmodels.models.encoder.chunks import Chunk, batches, cut
 from mhmodels.models.encoder.encoder import Encoder, cosines

@@ -1,4 +1,4 @@
-"""The failure that a user can act on."""
+"""The error that a user can act on, and counts in words."""
 
 
 class Refusal(Exception):
@@ -6,3 +6,7 @@ class Refusal(Exception):
 
     It is printed and logged as it stands, so it never holds a patient's id or a note's words.
     """
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
