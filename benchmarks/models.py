@@ -23,7 +23,7 @@ from mhmodels.models.training.data import read_training_data
 from mhmodels.models.training.inputs import input_names, read_model_notes, read_part
 from mhmodels.models.training.stored_models import open_model
 from mhmodels.models.training.train import train
-from mhmodels.store import registry
+from mhmodels.store import Registry
 
 
 def expected_auprc(scores: np.ndarray, risk: np.ndarray) -> float:
@@ -66,7 +66,7 @@ def main() -> None:
         print(f"Simulated patients: {len(test):,} test weeks, {test.labels.sum():,} positive")
         print(f"{'':<22}{'AUPRC':>8}{'expected':>10}{'AUROC':>8}{'seconds':>9}")
         with warehouse.connect() as connection:
-            for version in registry.in_use(connection).values():
+            for version in Registry(connection).in_use().values():
                 scores = open_model(warehouse, build, version).probabilities(replace(test, notes=notes))
                 report(version.model, scores, str(version.card["seconds"]))
         report("true risk", risk)

@@ -14,7 +14,10 @@ import numpy as np
 from scipy.special import expit
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
-from mhmodels.models.crisis.families import family
+from mhmodels.models.catalogue import (
+    CRISIS_MODELS,
+    model_class,
+)
 from mhmodels.models.crisis.model import Lesson, Model
 from mhmodels.models.crisis.notes import Notes
 from mhmodels.models.crisis.perceptron import DEVICE
@@ -39,9 +42,11 @@ def time_networks(fit: Rows, tune: Rows, seconds: float) -> None:
     for name in "struct_dnn", "unstruct_dnn", "hybrid_dnn", "ensemble_dnn":
         steps.clear()
         started = time.monotonic()
-        lesson = Lesson(fit, tune, deadline=started + seconds, trained=trained)
-        params = {**family(name).defaults(lesson), "epochs": 1}
-        model = trained[name] = family(name).fit(lesson, params)
+        lesson = Lesson(
+            fit, tune, deadline=started + seconds, base_models=[trained[base] for base in CRISIS_MODELS[name].builds_on]
+        )
+        params = {**model_class(name).defaults(lesson), "epochs": 1}
+        model = trained[name] = model_class(name).fit(lesson, params)
         epoch = math.ceil(len(fit) / params["batch_size"])
         if lesson.is_out_of_time():
             took = (

@@ -7,15 +7,14 @@ costs the report the same, and its SHAP values are the trees'.
 """
 
 from benchmarks.trust import command, loaded_trust, parser
-from mhmodels.models.crisis.families import FAMILIES, FIRST_MODELS
-from mhmodels.reports.study.shap_values import EXPLAINED
+from mhmodels.models.catalogue import CRISIS_MODELS
 from mhmodels.reports.study.store import score_columns
 from mhmodels.store import Connection
 
 
 def fill_in_other_models(connection: Connection) -> None:
-    others = [name for name in FAMILIES if name not in FIRST_MODELS]
-    columns = [name for name in score_columns(list(FAMILIES)) if name not in score_columns(FIRST_MODELS)]
+    others = [name for name in CRISIS_MODELS if name not in FIRST_MODELS]
+    columns = [name for name in score_columns(list(CRISIS_MODELS)) if name not in score_columns(FIRST_MODELS)]
     connection.execute(
         f"""
         update study.predictions set {", ".join(f"{name} = struct_xgb * (0.5 + random() / 2)" for name in columns)};
@@ -27,7 +26,7 @@ def fill_in_other_models(connection: Connection) -> None:
             from study.contributions;
         update study.studies set card = jsonb_set(card, '{{models}}', to_jsonb(%(all)s::text[]))
         """,
-        {"others": others, "explained": [name for name in EXPLAINED if name in others], "all": list(FAMILIES)},
+        {"others": others, "explained": [name for name in EXPLAINED if name in others], "all": list(CRISIS_MODELS)},
     )
 
 

@@ -8,7 +8,7 @@ from datetime import timedelta
 from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
 
 from mhmodels.core.settings import read_settings
-from mhmodels.models.crisis.families import FAMILIES, MINUTES, TRIALS
+from mhmodels.models.catalogue import CRISIS_MINUTES, CRISIS_MODELS, TRIALS
 from mhmodels.operations.airflow.tasks import DEFAULTS, GPU_QUEUE, listed, models_param, report, show, step
 
 _ENCODING_MINUTES = 12 * 60
@@ -22,10 +22,10 @@ _SHARDS = read_settings().shards
     default_args=DEFAULTS | {"execution_timeout": timedelta(hours=24)},
     doc_md=__doc__,
     params={
-        "models": models_param(None, FAMILIES, "Empty for all of them."),
+        "models": models_param(None, CRISIS_MODELS, "Empty for all of them."),
         "trials": Param(TRIALS, "For each model. 0 takes the default settings.", type="integer", minimum=0),
         "minutes": Param(
-            MINUTES, "The time for fitting, shared by the models.", type="number", minimum=1, maximum=1200
+            CRISIS_MINUTES, "The time for fitting, shared by the models.", type="number", minimum=1, maximum=1200
         ),
     },
 )

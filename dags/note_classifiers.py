@@ -8,7 +8,10 @@ from datetime import timedelta
 from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
 
 from mhmodels.core.settings import read_settings
-from mhmodels.models.classifiers.families import FAMILIES
+from mhmodels.models.catalogue import (
+    DEFAULT_CLASSIFIER,
+    NOTE_CLASSIFIERS,
+)
 from mhmodels.operations.airflow.tasks import DEFAULTS, GPU_QUEUE, listed, models_param, report, show, step
 
 _TRAINING_MINUTES, _SCORING_MINUTES = 4 * 60, 8 * 60
@@ -21,7 +24,7 @@ _TRAINING_MINUTES, _SCORING_MINUTES = 4 * 60, 8 * 60
     default_args=DEFAULTS | {"execution_timeout": timedelta(hours=12), "queue": GPU_QUEUE},
     doc_md=__doc__,
     params={
-        "models": models_param("fusion", FAMILIES, "Those to train."),
+        "models": models_param(DEFAULT_CLASSIFIER, NOTE_CLASSIFIERS, "Those to train."),
         "retrain": Param(False, "Train even if it is not due.", type="boolean"),
     },
 )

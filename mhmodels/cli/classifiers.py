@@ -7,7 +7,10 @@ import typer
 
 from mhmodels.cli import context
 from mhmodels.cli.models import Minutes, Models, Seed
-from mhmodels.models.classifiers.families import MINUTES
+from mhmodels.models.catalogue import (
+    CLASSIFIER_MINUTES,
+    DEFAULT_CLASSIFIER,
+)
 
 if TYPE_CHECKING:
     from mhmodels.models.classifier_training.notes import Source
@@ -39,7 +42,7 @@ def compare(
     models: Models = "",
     out: Folder = None,
     sample: Sample = False,
-    minutes: Minutes = MINUTES,
+    minutes: Minutes = CLASSIFIER_MINUTES,
     trials: Trials = 0,
     word_vectors: WordVectors = None,
     seed: Seed = 0,
@@ -54,9 +57,9 @@ def compare(
 
 @notes.command()
 def train(
-    models: Annotated[str, typer.Option(metavar="A,B", help="The classifiers to train.")] = "fusion",
+    models: Annotated[str, typer.Option(metavar="A,B", help="The classifiers to train.")] = DEFAULT_CLASSIFIER,
     sample: Sample = False,
-    minutes: Minutes = MINUTES,
+    minutes: Minutes = CLASSIFIER_MINUTES,
     trials: Trials = 0,
     word_vectors: WordVectors = None,
     seed: Seed = 0,
@@ -93,7 +96,7 @@ def explain(
     umls: Annotated[Path | None, typer.Option(metavar="DIR", help="Take the clinical terms from UMLS files.")] = None,
     any_word: Annotated[bool, typer.Option("--any-word", help="A key word need not be a clinical term.")] = False,
     out: Folder = None,
-    minutes: Minutes = MINUTES,
+    minutes: Minutes = CLASSIFIER_MINUTES,
     seed: Seed = 0,
 ) -> None:
     """Highlight the words behind a network's decisions, and write its errors out for two clinicians."""

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mhmodels.cli import context
-from mhmodels.models.crisis.families import MINUTES, TRIALS
+from mhmodels.models.catalogue import CRISIS_MINUTES, TRIALS
 
 models = typer.Typer(rich_markup_mode=None)
 Models = Annotated[str, typer.Option(metavar="A,B", help="Default: all of them.")]
@@ -32,7 +32,7 @@ def periods(texts: list[str] | None) -> list[tuple[date, date]]:
 def train(
     models: Models = "",
     trials: Trials = TRIALS,
-    minutes: Minutes = MINUTES,
+    minutes: Minutes = CRISIS_MINUTES,
     until: Annotated[date | None, context.date_option(help="Use only labels complete by this day.")] = None,
     exclude: Exclude = None,
     seed: Seed = 0,

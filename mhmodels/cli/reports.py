@@ -9,7 +9,7 @@ from mhmodels.cli import context
 from mhmodels.cli.models import Exclude, Minutes, Models, Seed, Trials, periods
 from mhmodels.cli.weekly import Week
 from mhmodels.core.files import require_place
-from mhmodels.models.crisis.families import MINUTES
+from mhmodels.models.catalogue import CRISIS_MINUTES
 
 Page = Annotated[Path | None, typer.Option(metavar="FILE", help="Where to write the page. Default: in the home.")]
 
@@ -35,7 +35,7 @@ def feedback(file: Annotated[Path, typer.Argument(help="A team's workbook, or it
 def evaluate(
     models: Models = "",
     trials: Trials = 0,
-    minutes: Minutes = MINUTES,
+    minutes: Minutes = CRISIS_MINUTES,
     exclude: Exclude = None,
     seed: Seed = 0,
     out: Page = None,

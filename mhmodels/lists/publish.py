@@ -14,8 +14,7 @@ from mhmodels.lists import runs
 from mhmodels.lists.runs import Run
 from mhmodels.lists.scoring import Chosen, read_scored_week, week_tables
 from mhmodels.models.training.stored_models import open_model
-from mhmodels.store import Build, Connection, Warehouse, live_mode, registry
-from mhmodels.store.registry import Version
+from mhmodels.store import Build, Connection, ModelVersion, Registry, Warehouse, live_mode
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Publication:
 def publish_week(
     warehouse: Warehouse, connection: Connection, build: Build, week: date, named: Sequence[str], republish: str | None
 ) -> Publication:
-    champion = registry.champion(connection)
+    champion = Registry(connection).champion()
     if champion is None:
         raise Refusal("No model has been trained yet. Run `mhmodels train`.")
     chosen = _open_models(warehouse, connection, build, champion, named)
@@ -78,10 +77,10 @@ def publish_week(
 
 
 def _open_models(
-    warehouse: Warehouse, connection: Connection, build: Build, champion: Version, named: Sequence[str]
+    warehouse: Warehouse, connection: Connection, build: Build, champion: ModelVersion, named: Sequence[str]
 ) -> Chosen:
     """A model that is neither champion nor asked for must not hold up the list."""
-    in_use, chosen = registry.in_use(connection), {}
+    in_use, chosen = Registry(connection).in_use(), {}
     if missing := [name for name in named if name not in in_use]:
         raise Refusal(f"{missing[0]} has not been trained. Run `mhmodels train --models {','.join(missing)}`.")
     for name in sorted({champion.model, *(named or in_use)}):
@@ -94,7 +93,7 @@ def _open_models(
     return chosen
 
 
-def _describe_run(settings: Settings, build: Build, week: date, champion: Version) -> Run:
+def _describe_run(settings: Settings, build: Build, week: date, champion: ModelVersion) -> Run:
     quoting = ("quotes",) * settings.quote_notes
     behind = (build.load_id, champion.model_version, settings.list_size, settings.score_opted_out, *quoting)
     return Run(

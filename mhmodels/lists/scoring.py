@@ -18,10 +18,9 @@ from mhmodels.models.crisis.notes import HISTORY_WEEKS
 from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.training.inputs import KEYS, read_model_notes, to_rows
-from mhmodels.store import Build, Connection, Warehouse
-from mhmodels.store.registry import Version
+from mhmodels.store import Build, Connection, ModelVersion, Warehouse
 
-Chosen = Mapping[str, tuple[Version, Calibrated]]  # by version
+Chosen = Mapping[str, tuple[ModelVersion, Calibrated]]  # by version
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def read_scored_week(warehouse: Warehouse, connection: Connection, monday: date,
 
 
 def week_tables(
-    warehouse: Warehouse, connection: Connection, build: Build, week: Week, champion: Version, chosen: Chosen
+    warehouse: Warehouse, connection: Connection, build: Build, week: Week, champion: ModelVersion, chosen: Chosen
 ) -> dict[str, pl.DataFrame]:
     not_scored = team_lists.not_scored(connection, week.monday, warehouse.settings.score_opted_out)
     if not len(week.rows):

@@ -158,14 +158,13 @@ def _models_trained_on(connection: Connection, ids: list[str]) -> list[str]:
     return connection.value(
         """
         select array(
-            select model_version from ops.models where deleted_at is null and seen_until > least(
-                (select min(occurred_at) from raw.crisis_events where patient_id = any(%(ids)s)),
-                (select min(admitted_at) from raw.admissions where patient_id = any(%(ids)s))
-            )
-            union all
-            select model_version from ops.note_models where deleted_at is null and (card ->> 'data_cutoff')::date > (
-                select min(written_at) from raw.notes where patient_id = any(%(ids)s)
-            )
+            select model_version from ops.model_versions where deleted_at is null and seen_until > case kind
+                when 'notes' then (select min(written_at) from raw.notes where patient_id = any(%(ids)s))
+                else least(
+                    (select min(occurred_at) from raw.crisis_events where patient_id = any(%(ids)s)),
+                    (select min(admitted_at) from raw.admissions where patient_id = any(%(ids)s))
+                )
+            end
         )
         """,
         {"ids": ids},

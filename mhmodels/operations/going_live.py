@@ -9,7 +9,7 @@ from mhmodels.lists import runs
 from mhmodels.operations import roles
 from mhmodels.reports.teams.deliver import write_team_files
 from mhmodels.reports.teams.folders import TeamFolders
-from mhmodels.store import Lock, Warehouse, live_mode, registry
+from mhmodels.store import Lock, Registry, Warehouse, live_mode
 
 
 def go_live(warehouse: Warehouse, by: str) -> str:
@@ -17,7 +17,7 @@ def go_live(warehouse: Warehouse, by: str) -> str:
     if not by.strip():
         raise Refusal("--by needs the name of who decided.")
     with reading(warehouse) as (connection, build), connection.advisory_lock(Lock.PUBLISHING):
-        if registry.champion(connection) is None:
+        if Registry(connection).champion() is None:
             raise Refusal("No model has been trained yet. Run `mhmodels run` in shadow first.")
         current = connection.rows(
             """

@@ -7,7 +7,7 @@ from datetime import date
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
 from mhmodels.lists import runs
-from mhmodels.store import Connection, Lock, note_models, registry
+from mhmodels.store import Connection, Lock, ModelKind, Registry
 
 
 def expire_team_files(connection: Connection, settings: Settings) -> None:
@@ -36,19 +36,13 @@ def expire_models(connection: Connection, settings: Settings) -> None:
     if not settings.keep_models_weeks:
         return
     with connection.advisory_lock(Lock.REGISTRY):
-        needed = (
-            *registry.in_use(connection).values(),
-            registry.previous_champion(connection),
-            note_models.in_use(connection),
-            runs.newest(connection),
+        crisis, notes = Registry(connection), Registry(connection, ModelKind.NOTES)
+        needed = (*crisis.in_use().values(), crisis.previous_champion(), notes.champion(), runs.newest(connection))
+        connection.execute(
+            "update ops.model_versions set deleted_at = now() "
+            "where deleted_at is null and trained_at < now() - %s and model_version != all(%s)",
+            [settings.keep_models_weeks * WEEK, [each.model_version for each in needed if each]],
         )
-        kept = [each.model_version for each in needed if each]
-        for table, folder in ("models", settings.folder("models")), ("note_models", settings.folder("models", "notes")):
-            connection.execute(
-                f"update ops.{table} set deleted_at = now() "
-                "where deleted_at is null and trained_at < now() - %s and model_version != all(%s)",
-                [settings.keep_models_weeks * WEEK, kept],
-            )
-            for (version,) in connection.rows(f"select model_version from ops.{table} where deleted_at is not null"):
-                if (folder / version).exists():
-                    shutil.rmtree(folder / version)
+        for row in connection.rows("select kind, model_version from ops.model_versions where deleted_at is not null"):
+            if (folder := ModelKind(row.kind).folder(settings) / row.model_version).exists():
+                shutil.rmtree(folder)

@@ -11,7 +11,7 @@ from mhmodels.lists import runs
 from mhmodels.lists.performance import drift
 from mhmodels.operations import alerts, heartbeat, inbox
 from mhmodels.operations.airflow import services
-from mhmodels.store import Connection, Warehouse, live_mode, open_warehouse, registry
+from mhmodels.store import Connection, Registry, Warehouse, live_mode, open_warehouse
 from mhmodels.store.cluster import Cluster
 
 FINE, WARNING, CRITICAL = range(3)  # as monitors count them
@@ -107,7 +107,7 @@ def _list(connection: Connection, now: datetime) -> Iterator[Line]:
 
 
 def _models(connection: Connection, today: date) -> Iterator[Line]:
-    if (champion := registry.champion(connection)) is None:
+    if (champion := Registry(connection).champion()) is None:
         yield Line("champion", WARNING, "none")
         return
     said, month = f"{champion.model_version}, trained {champion.trained_at:%Y-%m-%d}", f"{today:%Y-%m}"
@@ -116,7 +116,7 @@ def _models(connection: Connection, today: date) -> Iterator[Line]:
         yield Line("champion", WARNING, f"the model {said}", "the champion is ageing", (champion.model_version, month))
     else:
         yield Line("champion", FINE, said)
-    if better := registry.recommended(connection):
+    if better := Registry(connection).recommended():
         said = f"a model is recommended. `mhmodels models promote {better.model_version} --by NAME` makes it champion."
         yield Line("champion", WARNING, said, "a new model is recommended", better.model_version)
     for warning in drift(connection, monday_of(today)):

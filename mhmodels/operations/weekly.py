@@ -12,13 +12,17 @@ from mhmodels.lists import runs
 from mhmodels.lists.performance import drift, record_performance
 from mhmodels.lists.publish import Publication, publish_week
 from mhmodels.models.backlog import Backlog
-from mhmodels.models.crisis.families import FIRST_MODELS, known_names
+from mhmodels.models.catalogue import (
+    REFERENCE_MODEL,
+    baselines,
+    parse_names,
+)
 from mhmodels.models.encode import EncodeReport, encode, known_encoder
 from mhmodels.models.training.train import Training, train
 from mhmodels.operations.retention import expire_models, expire_team_files
 from mhmodels.reports.teams.deliver import write_team_files
 from mhmodels.sources.ingest import ingest
-from mhmodels.store import Lock, Warehouse, registry, vectors
+from mhmodels.store import Lock, Registry, Warehouse, vectors
 
 _ENCODING_MINUTES = 60
 
@@ -26,14 +30,14 @@ _ENCODING_MINUTES = 60
 def train_first_models(warehouse: Warehouse) -> Training | None:
     """Trains the baselines and the trees, if no model is champion yet."""
     with warehouse.connect() as connection:
-        champion = registry.champion(connection)
-    return None if champion else train(warehouse, FIRST_MODELS, trials=0)
+        champion = Registry(connection).champion()
+    return None if champion else train(warehouse, [*baselines(), REFERENCE_MODEL], trials=0)
 
 
 def has_notes_to_encode(warehouse: Warehouse) -> bool:
     """Whether a model in use reads vectors of the configured encoder, and some notes have none."""
     with warehouse.connect() as connection:
-        wanted = {(version.card["encoder"] or {}).get("identity") for version in registry.in_use(connection).values()}
+        wanted = {(version.card["encoder"] or {}).get("identity") for version in Registry(connection).in_use().values()}
         encoder = known_encoder(warehouse) if wanted - {None} else None
         vectors.delete_orphans(connection)  # as `encode` would: words can be recovered from a withdrawn note's vector
         return bool(encoder and encoder.identity in wanted and Backlog(connection, encoder, 0, 1).count())
@@ -75,7 +79,7 @@ def score(
 ) -> Publication:
     if republish is not None and not republish.strip():
         raise Refusal("--republish needs a reason, which risk.runs keeps.")
-    named, week = known_names(models), fix_week(warehouse, week)
+    named, week = parse_names(models), fix_week(warehouse, week)
     with reading(warehouse, week) as (connection, build), connection.advisory_lock(Lock.PUBLISHING):
         published = publish_week(warehouse, connection, build, week, named, republish)
         # The list is out. If what follows is cut short, the same command again finishes it.

@@ -1,5 +1,6 @@
 """Brings a database's schemas up to date, with Alembic."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from psycopg2.errors import DuplicateSchema, InsufficientPrivilege, UndefinedTable
@@ -25,11 +26,11 @@ def migrate(connection: Connection) -> None:
         _upgrade(connection)
 
 
-def run_sql_beside(script: str) -> None:
-    """For a migration: run the SQL file of the same name."""
+def sql_beside(script: str) -> Callable[[], None]:
+    """A migration's `upgrade`, which runs the SQL file of the same name."""
     from alembic import op
 
-    op.get_bind().connection.cursor().execute(Path(script).with_suffix(".sql").read_text())
+    return lambda: op.get_bind().connection.cursor().execute(Path(script).with_suffix(".sql").read_text())
 
 
 def _stored_revision(connection: Connection) -> str | None:

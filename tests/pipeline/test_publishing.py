@@ -15,7 +15,7 @@ from mhmodels.lists.runs import TABLES
 from mhmodels.models.training.inputs import KEYS, to_rows
 from mhmodels.models.training.stored_models import open_model
 from mhmodels.operations.weekly import score
-from mhmodels.store import registry
+from mhmodels.store import Registry
 from tests.conftest import change, table
 
 
@@ -96,7 +96,7 @@ def test_stored_models_give_the_published_scores_and_contributions_that_add_up(l
     with reading(last_week_published) as (connection, build):
         names = list(features())
         rows = to_rows([read_week(connection, trust.as_of - WEEK, ["week", *KEYS, *names])], names, 2000)
-        for version in registry.all_versions(connection):
+        for version in Registry(connection).versions():
             model = open_model(last_week_published, build, version)
             published = table(
                 last_week_published,

@@ -4,7 +4,7 @@ import pytest
 
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
-from mhmodels.models.crisis.families import FAMILIES
+from mhmodels.models.catalogue import CRISIS_MODELS
 from mhmodels.models.encode import encode
 from mhmodels.models.training.champion import promote, roll_back
 from mhmodels.models.training.train import train
@@ -35,7 +35,7 @@ def test_every_model_scores_and_any_can_be_champion_with_reasons(all_trained, co
         promote(warehouse, name, "test")
         score(warehouse, republish="new champion")
         assert dict(table(warehouse, "select distinct model, is_champion from risk.scores")) == {
-            each: each == name for each in FAMILIES
+            each: each == name for each in CRISIS_MODELS
         }
         assert not table(
             warehouse, "select patient_id from risk.crisis_list except select patient_id from risk.reasons"
@@ -101,7 +101,7 @@ def test_patients_with_waiting_notes_are_scored_and_counted_and_run_encodes_the_
     assert "not encoded yet" in score(warehouse, republish="more models").render()
     (latest,) = table(warehouse, "select * from risk.runs where status = 'published'")
     assert latest.notes_not_encoded > 20
-    assert table(warehouse, "select count(*) from risk.scores") == [(len(FAMILIES) * latest.patients_scored,)]
+    assert table(warehouse, "select count(*) from risk.scores") == [(len(CRISIS_MODELS) * latest.patients_scored,)]
 
     trust.delta(trust.as_of - WEEK).write(tmp_path)
     list(run(warehouse, tmp_path))

@@ -13,8 +13,7 @@ from mhmodels.features.checks.findings import ADVICE, INVALID_ROWS, Verdict, des
 from mhmodels.features.checks.measurement import Measurement
 from mhmodels.features.read import as_matrix, read_week
 from mhmodels.sources.contract import EVENTS, Table
-from mhmodels.store import Build, Connection, Lock, Warehouse, registry
-from mhmodels.store.registry import Version
+from mhmodels.store import Build, Connection, Lock, ModelVersion, Registry, Warehouse
 
 Part = Callable[[Connection], Iterable[Measurement] | None]
 
@@ -38,7 +37,7 @@ def check(warehouse: Warehouse, week: date | None = None, *, waive: Sequence[str
 
 def verdict_for(warehouse: Warehouse, connection: Connection, build: Build, week: date) -> Verdict:
     """Checks the week, unless that is done for this build and champion. The caller is reading the build."""
-    champion = registry.champion(connection)
+    champion = Registry(connection).champion()
     version = champion.model_version if champion else None
     with connection.advisory_lock(Lock.CHECKS):
         while (verdict := check_log.stored_verdict(connection, week, build.build_id, version)) is None:
@@ -58,7 +57,7 @@ def verdict_for(warehouse: Warehouse, connection: Connection, build: Build, week
 
 
 def _measure(
-    warehouse: Warehouse, week: date, champion: Version | None, earlier: population.Earlier, weeks_ago: int
+    warehouse: Warehouse, week: date, champion: ModelVersion | None, earlier: population.Earlier, weeks_ago: int
 ) -> list[Measurement]:
     """The parts are independent, and each keeps one core busy, so they run side by side."""
 
@@ -88,7 +87,7 @@ def _measure_table(
 
 
 def _measure_features(
-    week: date, champion: Version | None, earlier: population.Earlier, connection: Connection
+    week: date, champion: ModelVersion | None, earlier: population.Earlier, connection: Connection
 ) -> Iterator[Measurement]:
     names = list(features())
     values = as_matrix(read_week(connection, week, names), names)

@@ -8,10 +8,10 @@ from pathlib import Path
 from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
 from mhmodels.features.build import reading
+from mhmodels.models.catalogue import CLASSIFIER_MINUTES, SMALL_ENCODER
 from mhmodels.models.classifier_training.labelled import file_notes, warehouse_notes
 from mhmodels.models.classifiers.classifier import Course
 from mhmodels.models.classifiers.corpus import Splits
-from mhmodels.models.classifiers.families import MINUTES, SMALL_ENCODER
 from mhmodels.models.classifiers.trained import Trained, train_each
 from mhmodels.sources.parsing.cells import Calendar
 from mhmodels.store import Build, Warehouse
@@ -20,7 +20,7 @@ from mhmodels.store import Build, Warehouse
 @dataclass(frozen=True)
 class Options:
     sample: bool = False
-    minutes: float = MINUTES
+    minutes: float = CLASSIFIER_MINUTES
     trials: int = 0
     seed: int = 0
     word_vectors: Path | None = None

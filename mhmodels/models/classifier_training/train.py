@@ -4,22 +4,20 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from mhmodels.core import Refusal
+from mhmodels.models.catalogue import NOTE_CLASSIFIERS, parse_names
 from mhmodels.models.classifier_training.notes import Options, Source, from_warehouse, train_classifiers, used_splits
 from mhmodels.models.classifiers.comparison import Tested
 from mhmodels.models.classifiers.corpus import Corpus
-from mhmodels.models.classifiers.families import FAMILIES
 from mhmodels.models.classifiers.trained import Trained
-from mhmodels.models.names import known
-from mhmodels.store import Build, Warehouse, note_models
+from mhmodels.store import Build, ModelKind, ModelVersion, Registry, Warehouse
 from mhmodels.store.model_files import verified_folder, write_folder
-from mhmodels.store.note_models import NoteModel
 
 _NO_WORSE = 0.01  # in micro F1
 _STALE = timedelta(days=90)
 
 
 def train_notes(warehouse: Warehouse, models: Sequence[str], options: Options) -> str:
-    names, source, remarks = known(models, FAMILIES) or ["fusion"], from_warehouse(warehouse), list[str]()
+    names, source, remarks = parse_names(models, NOTE_CLASSIFIERS) or ["fusion"], from_warehouse(warehouse), list[str]()
     test = used_splits(source, options).test
     scores = dict(
         _store(warehouse, source, options, each) for each in train_classifiers(source, names, options, remarks)
@@ -37,11 +35,11 @@ def train_notes(warehouse: Warehouse, models: Sequence[str], options: Options) -
 
 def is_training_due(warehouse: Warehouse) -> bool:
     with warehouse.connect() as connection:
-        trained = note_models.all_versions(connection)
+        trained = Registry(connection, ModelKind.NOTES).versions()
     return not trained or datetime.now(UTC) - trained[-1].trained_at > _STALE
 
 
-def open_classifier(warehouse: Warehouse, build: Build, version: NoteModel) -> Trained:
+def open_classifier(warehouse: Warehouse, build: Build, version: ModelVersion) -> Trained:
     if version.card["code_list"] != sorted(build.code_lists["note_groups"]):
         raise Refusal(f"{version.model_version} was trained with another note_groups.csv. Run `mhmodels notes train`.")
     folder = verified_folder(warehouse.settings.folder("models", "notes"), version.model_version, version.checksum)
@@ -51,7 +49,11 @@ def open_classifier(warehouse: Warehouse, build: Build, version: NoteModel) -> T
 def use_classifier(warehouse: Warehouse, name: str) -> str:
     """`name` is a version, or a model for its newest."""
     with warehouse.connect() as connection:
-        named = [each for each in note_models.all_versions(connection) if name in (each.model_version, each.model)]
+        named = [
+            each
+            for each in Registry(connection, ModelKind.NOTES).versions()
+            if name in (each.model_version, each.model)
+        ]
         if not named:
             raise Refusal(f"There is no trained note classifier called {name}. `mhmodels notes models` lists them.")
         note_models.choose(connection, named[-1].model_version)
@@ -60,7 +62,10 @@ def use_classifier(warehouse: Warehouse, name: str) -> str:
 
 def list_classifiers(warehouse: Warehouse) -> str:
     with warehouse.connect() as connection:
-        trained, used = note_models.all_versions(connection), note_models.in_use(connection)
+        trained, used = (
+            Registry(connection, ModelKind.NOTES).versions(),
+            Registry(connection, ModelKind.NOTES).champion(),
+        )
     lines = [
         f"{'*' if each == used else ' '} {each.model_version:<22} {each.trained_at:%Y-%m-%d}  "
         f"micro F1 {each.card['micro_f1']:.3f}" + " on simulated patients" * each.card["is_simulated"]
@@ -96,7 +101,7 @@ def _f1_in_use(warehouse: Warehouse, source: Source, test: Corpus) -> float:
     """0 if none is in use, or it no longer fits."""
     assert source.build is not None
     with warehouse.connect() as connection:
-        version = note_models.in_use(connection)
+        version = Registry(connection, ModelKind.NOTES).champion()
     try:
         used = open_classifier(warehouse, source.build, version) if version else None
     except Refusal:

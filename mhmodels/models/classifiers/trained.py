@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mhmodels.core import Refusal
+from mhmodels.models.catalogue import (
+    NOTE_CLASSIFIERS,
+    classifier_class,
+    time_share,
+)
 from mhmodels.models.classifiers.classifier import Classifier, Course
-from mhmodels.models.classifiers.families import family
 from mhmodels.models.classifiers.measures import BETAS, best_threshold
-
-_SHARES = {"keyword": 0.1, "lr": 0.1, "svm": 0.1, "fusion": 4}  # of the time, beside 1 for each network
 
 
 @dataclass(frozen=True)
@@ -29,22 +31,22 @@ class Trained:
 
     @classmethod
     def load(cls, name: str, folder: Path) -> Trained:
-        return cls(name, family(name).load(folder), **json.loads((folder / "labels.json").read_text()))
+        return cls(name, classifier_class(name).load(folder), **json.loads((folder / "labels.json").read_text()))
 
 
 def train_each(names: Sequence[str], course: Course) -> Iterator[Trained]:
     """A model that cannot be trained is left out with a remark, unless it is the only one."""
     for done, name in enumerate(names):
         course.say(f"Training {name} ...")
-        started, shares = time.monotonic(), [_SHARES.get(each, 1) for each in names[done:]]
+        started = time.monotonic()
         own = replace(
             course,
-            deadline=started + course.seconds_left() * shares[0] / sum(shares),
-            budget=course.budget * shares[0] / sum(_SHARES.get(each, 1) for each in names),
+            deadline=started + course.seconds_left() * time_share(name, names[done:], NOTE_CLASSIFIERS),
+            budget=course.budget * time_share(name, names, NOTE_CLASSIFIERS),
             remark=lambda text, name=name: course.remark(f"{name} {text}"),  # type: ignore[misc]
         )
         try:
-            classifier = family(name).fit(own)
+            classifier = classifier_class(name).fit(own)
         except Refusal as refusal:
             if len(names) == 1:
                 raise

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from mhmodels.models.crisis.families import family
+from mhmodels.models.catalogue import model_class
 from mhmodels.models.crisis.model import Model
 from mhmodels.models.crisis.rows import Rows
 
@@ -63,4 +63,4 @@ class Calibrated:
 
     @classmethod
     def load(cls, name: str, folder: Path) -> Calibrated:
-        return cls(family(name).load(folder), Sigmoid(**json.loads((folder / "calibration.json").read_text())))
+        return cls(model_class(name).load(folder), Sigmoid(**json.loads((folder / "calibration.json").read_text())))

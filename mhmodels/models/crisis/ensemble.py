@@ -41,7 +41,7 @@ class Ensemble(Model):
 
     @classmethod
     def fit(cls, lesson: Lesson, params: Params) -> Self:
-        return cls(HybridNetwork.fit(lesson, params, only=_has_note), lesson.trained["struct_dnn"])
+        return cls(HybridNetwork.fit(lesson, params, only=_has_note), *lesson.base_models)
 
     def margin(self, rows: Rows) -> np.ndarray:
         has_note = _has_note(rows)

@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -28,7 +28,7 @@ class Lesson:
     seed: int = 0
     deadline: float = math.inf  # on the monotonic clock
     report: Callable[[int, float], None] = lambda step, loss: None  # raises, to prune a trial
-    trained: Mapping[str, Model] = field(default_factory=dict)  # the models fitted so far, for others to reuse
+    base_models: Sequence[Model] = ()  # those that this model builds on, already fitted
     _kept: dict[str, Any] = field(default_factory=dict)
 
     def is_out_of_time(self) -> bool:

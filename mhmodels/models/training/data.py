@@ -11,7 +11,11 @@ from mhmodels.core import Refusal
 from mhmodels.core.weeks import HORIZON, monday_of
 from mhmodels.features.build import reading
 from mhmodels.features.read import count_labels
-from mhmodels.models.crisis.families import BASELINES, NEED_VECTORS, READ_NOTES
+from mhmodels.models.catalogue import (
+    CRISIS_MODELS,
+    Input,
+    reads,
+)
 from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.crisis.split import WEEKS_A_CRISIS, Split, split_by_time, study_split, without
 from mhmodels.models.encode import known_encoder
@@ -54,14 +58,14 @@ class TrainingData:
         return (fit, tune) if enough else None
 
     def why_not(self, model: str) -> str | None:
-        if model not in BASELINES and not self.has_enough_crises:
+        if not CRISIS_MODELS[model].is_baseline and not self.has_enough_crises:
             return (
                 f"too few crises: about {self.crises} to fit on, "
                 f"where {self.fewest_crises} and some later weeks to test on are needed"
             )
-        if model in NEED_VECTORS and not self.fit.notes:
+        if reads(model, Input.VECTORS) and not self.fit.notes:
             return "there are no notes"
-        if model in NEED_VECTORS and self.encoded is None:
+        if reads(model, Input.VECTORS) and self.encoded is None:
             return "too few weeks have encoded notes. Run `mhmodels encode` first"
         return None
 
@@ -93,9 +97,11 @@ def read_training_data(
         last_week = monday_of(until or build.cutoff) - HORIZON
         split = (study_split if for_study else split_by_time)(without(count_labels(connection, last_week), exclude))
         encoder, notes = None, None
-        if for_study or set(models) & set(READ_NOTES):
+        if for_study or any(reads(name, Input.NOTES) for name in models):
             encoder = known_encoder(warehouse)
-            notes = read_model_notes(connection, encoder, last_week, with_text="fusion" in models)
+            notes = read_model_notes(
+                connection, encoder, last_week, with_text=any(reads(name, Input.TEXT) for name in models)
+            )
         fit = read_part(warehouse, split.fit, inputs, "Reading the weeks to fit on", sample_seed=seed)
         tune = read_part(warehouse, split.tune, inputs, "Reading the weeks to tune on")
         gate = tune

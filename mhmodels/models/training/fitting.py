@@ -8,14 +8,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from mhmodels.core import Refusal, progress
+from mhmodels.models.catalogue import (
+    CRISIS_MODELS,
+    Input,
+    baselines,
+    model_class,
+    reads,
+    time_share,
+)
 from mhmodels.models.crisis.calibration import Calibrated
-from mhmodels.models.crisis.families import BASELINES, FAMILIES, NEED_VECTORS, READ_NOTES, family, known_names
 from mhmodels.models.crisis.model import Lesson, Model, Params
 from mhmodels.models.training.data import TrainingData
 from mhmodels.models.training.stored_models import fingerprints
 from mhmodels.store import Warehouse
-
-_SHARES = {"fusion": 4}  # of the time, beside 1 for each other model
 
 
 @dataclass(frozen=True)
@@ -26,11 +31,6 @@ class Fitted:
     remarks: list[str]
 
 
-def asked_for(models: Sequence[str]) -> list[str]:
-    asked = known_names(models) or list(FAMILIES)
-    return known_names([*asked, "struct_dnn"]) if "ensemble_dnn" in asked else asked  # which is half of the ensemble
-
-
 def fit_models(
     warehouse: Warehouse, data: TrainingData, names: Sequence[str], trials: int, minutes: float, seed: int
 ) -> Iterator[Fitted]:
@@ -38,14 +38,15 @@ def fit_models(
     deadline = time.monotonic() + 60 * minutes
     for done, name in enumerate(names):
         started = time.monotonic()
-        shares = [_SHARES.get(each, 1) for each in names[done:]]
-        its_share = (deadline - started) * shares[0] / sum(shares)
-        lesson = Lesson(data.fit, data.tune, seed, started + its_share, trained=trained)
-        if name in NEED_VECTORS and data.encoded:
+        spec, seconds = CRISIS_MODELS[name], (deadline - started) * time_share(name, names[done:])
+        lesson = Lesson(
+            data.fit, data.tune, seed, started + seconds, base_models=[trained[base] for base in spec.builds_on]
+        )
+        if reads(name, Input.VECTORS) and data.encoded:
             lesson = lesson.on(*data.encoded)
         trained[name], params, tried = _fit(warehouse, data, name, lesson, trials)
         remarks = []
-        if lesson.is_out_of_time() and name not in BASELINES:
+        if lesson.is_out_of_time() and not spec.is_baseline:
             remarks.append(f"{name} was cut short by --minutes" + (f", after {tried} trials." if trials else "."))
         how = {"settings": params, "trials": tried, "seed": seed, "seconds": round(time.monotonic() - started, 1)}
         yield Fitted(name, Calibrated.on(trained[name], lesson.tune), how, remarks)
@@ -59,7 +60,7 @@ def trainable(data: TrainingData, asked: Sequence[str], *, needs_a_champion: boo
     names = by_cause.pop(None, [])
     remarks = [f"{', '.join(left_out)} cannot be trained: {cause}." for cause, left_out in by_cause.items()]
     if needs_a_champion and not data.has_enough_crises and remarks:
-        names = list(BASELINES)
+        names = baselines()
     if not names:
         raise Refusal(" ".join(remarks))
     return names, remarks
@@ -67,10 +68,10 @@ def trainable(data: TrainingData, asked: Sequence[str], *, needs_a_champion: boo
 
 def _fit(warehouse: Warehouse, data: TrainingData, name: str, lesson: Lesson, trials: int) -> tuple[Model, Params, int]:
     """Returns the model, its settings and the number of trials behind them."""
-    if not trials or name in BASELINES:
+    if not trials or CRISIS_MODELS[name].is_baseline:
         with progress.bar(f"Training {name}"):
-            params = family(name).defaults(lesson)
-            return family(name).fit(lesson, params), params, 0
+            params = model_class(name).defaults(lesson)
+            return model_class(name).fit(lesson, params), params, 0
 
     from mhmodels.models.crisis.tuning import finished_trials, open_study, tune
     from mhmodels.models.training.optuna_storage import study_storage
@@ -81,9 +82,9 @@ def _fit(warehouse: Warehouse, data: TrainingData, name: str, lesson: Lesson, tr
         data.split,
         len(lesson.fit),
         lesson.seed,
-        data.encoder if name in READ_NOTES else None,
+        data.encoder if reads(name, Input.NOTES) else None,
     )
     digest = hashlib.sha256(repr((identity, fingerprints(lesson.fit.names, data.build))).encode()).hexdigest()
     with study_storage(warehouse.dsn) as storage, progress.bar(f"Tuning {name}", total=trials) as advance:
         study = open_study(f"{name}-{digest[:12]}", storage, lesson.seed)
-        return *tune(family(name), lesson, study, trials, advance), finished_trials(study)
+        return *tune(model_class(name), lesson, study, trials, advance), finished_trials(study)

@@ -1,7 +1,6 @@
 """Putting models into the registry, and opening those that fit the build."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,8 @@ from mhmodels.models.crisis.calibration import Calibrated
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.metrics.ranking import Ranking
 from mhmodels.models.training.data import TrainingData
-from mhmodels.store import Build, Warehouse, registry
-from mhmodels.store.model_files import verified_folder, write_folder
-from mhmodels.store.registry import Version
+from mhmodels.store import Build, ModelKind, ModelVersion, Warehouse
+from mhmodels.store.registry import register
 
 _PROFILED_ROWS = 100_000
 
@@ -26,15 +24,10 @@ def fingerprints(names: tuple[str, ...], build: Build) -> dict[str, str]:
 
 def store_model(
     warehouse: Warehouse, data: TrainingData, name: str, fitted: Calibrated, on_gate: np.ndarray, how: Mapping[str, Any]
-) -> Version:
-    trained_at, labels, ranking = datetime.now(UTC), data.gate.labels, Ranking(on_gate, data.gate.labels)
+) -> ModelVersion:
+    labels, ranking = data.gate.labels, Ranking(on_gate, data.gate.labels)
     encoder = data.encoder if fitted.model.reads_vectors else None
     card = {
-        "model": name,
-        "trained_at": trained_at.isoformat(),
-        "data_cutoff": str(data.build.cutoff),
-        "is_simulated": data.build.is_simulated,
-        "seen_until": str(data.split.seen_until),
         "split": data.split.described(),
         **how,
         "encoder": encoder and {"name": encoder.name, "identity": encoder.identity},
@@ -47,14 +40,10 @@ def store_model(
         "features": fingerprints(fitted.model.features, data.build),
         "profile": profile(data.tune.names, data.tune.values[:: len(data.tune) // _PROFILED_ROWS + 1]),
     }
-    model_version, checksum = write_folder(warehouse.settings.folder("models"), name, card, fitted.save)
-    version = Version(model_version, name, trained_at, data.build.build_id, data.split.seen_until, checksum, card)
-    with warehouse.connect() as connection:
-        registry.register(connection, version)
-    return version
+    return register(warehouse, ModelKind.CRISIS, name, data.build, data.split.seen_until, card, fitted.save)
 
 
-def open_model(warehouse: Warehouse, build: Build, version: Version) -> Calibrated:
+def open_model(warehouse: Warehouse, build: Build, version: ModelVersion) -> Calibrated:
     trained_with = version.card["features"]
     now = fingerprints(tuple(trained_with), build)
     if changed := [name for name, fingerprint in trained_with.items() if now.get(name) != fingerprint]:
@@ -70,5 +59,4 @@ def open_model(warehouse: Warehouse, build: Build, version: Version) -> Calibrat
                 f"{warehouse.settings.encoder} are not that encoder's. Set MHMODELS_ENCODER back, or run "
                 "`mhmodels encode` and `mhmodels train`."
             )
-    folder = verified_folder(warehouse.settings.folder("models"), version.model_version, version.checksum)
-    return Calibrated.load(version.model, folder)
+    return Calibrated.load(version.model, version.folder(warehouse.settings))

@@ -5,20 +5,25 @@ from dataclasses import dataclass
 from datetime import date
 
 from mhmodels.core import progress
-from mhmodels.models.crisis.families import BASELINES, MINUTES, TRIALS
+from mhmodels.models.catalogue import (
+    CRISIS_MINUTES,
+    CRISIS_MODELS,
+    TRIALS,
+    baselines,
+    with_base_models,
+)
 from mhmodels.models.crisis.split import Split
 from mhmodels.models.training.champion import Challenger, choose_champion
 from mhmodels.models.training.data import read_training_data
-from mhmodels.models.training.fitting import asked_for, fit_models, trainable
+from mhmodels.models.training.fitting import fit_models, trainable
 from mhmodels.models.training.stored_models import store_model
-from mhmodels.store import Warehouse, registry
-from mhmodels.store.registry import Version
+from mhmodels.store import ModelVersion, Registry, Warehouse
 
 
 @dataclass(frozen=True)
 class Training:
     split: Split
-    trained: Sequence[Version]
+    trained: Sequence[ModelVersion]
     remarks: Sequence[str]
     is_simulated: bool
 
@@ -40,14 +45,14 @@ def train(
     models: Sequence[str] = (),
     *,
     trials: int = TRIALS,
-    minutes: float = MINUTES,
+    minutes: float = CRISIS_MINUTES,
     until: date | None = None,
     exclude: Sequence[tuple[date, date]] = (),
     seed: int = 0,
 ) -> Training:
-    asked = asked_for(models)
+    asked = with_base_models(models)
     with warehouse.connect() as connection:
-        champion = registry.champion(connection)
+        champion = Registry(connection).champion()
     data = read_training_data(warehouse, [*asked, *([champion.model] if champion else [])], until, exclude, seed)
     names, remarks = trainable(data, asked, needs_a_champion=champion is None)
 
@@ -63,10 +68,10 @@ def train(
 
 
 def tuning_groups(models: Sequence[str]) -> list[list[str]]:
-    """`ensemble_dnn` is tuned with `struct_dnn`, which is half of it."""
-    asked = [name for name in asked_for(models) if name not in BASELINES]
-    paired = ["struct_dnn", "ensemble_dnn"] if "ensemble_dnn" in asked else []
-    return [group for group in (paired, *([name] for name in asked if name not in paired)) if group]
+    """The groups that can be tuned apart. A model is tuned with those that it builds on."""
+    asked = [name for name in with_base_models(models) if name not in baselines()]
+    bases = {base for name in asked for base in CRISIS_MODELS[name].builds_on}
+    return sorted((with_base_models([name]) for name in asked if name not in bases), key=len, reverse=True)
 
 
 def tune_models(warehouse: Warehouse, models: Sequence[str], *, trials: int, minutes: float) -> None:

@@ -10,11 +10,10 @@ import numpy as np
 from mhmodels.core import Refusal, progress
 from mhmodels.core.files import replacing
 from mhmodels.core.formulas import escape
+from mhmodels.models.catalogue import NOTE_CLASSIFIERS, parse_names
 from mhmodels.models.classifier_training.notes import Options, Source, train_classifiers, used_splits
 from mhmodels.models.classifiers.comparison import Result, Tested, compare
 from mhmodels.models.classifiers.corpus import Corpus
-from mhmodels.models.classifiers.families import FAMILIES
-from mhmodels.models.names import known
 from mhmodels.reports.classifiers.pages import write_comparison
 
 
@@ -36,7 +35,11 @@ class Comparison:
 
 
 def compare_classifiers(source: Source, models: Sequence[str], options: Options, out: Path | None) -> Comparison:
-    names, splits, remarks = known(models, FAMILIES) or list(FAMILIES), used_splits(source, options), list[str]()
+    names, splits, remarks = (
+        parse_names(models, NOTE_CLASSIFIERS) or list(NOTE_CLASSIFIERS),
+        used_splits(source, options),
+        list[str](),
+    )
     out = out or source.settings.folder("reports", "classifiers")
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     tested = [Tested.of(trained, splits.test) for trained in train_classifiers(source, names, options, remarks)]

@@ -9,19 +9,21 @@ from pathlib import Path
 import numpy as np
 
 from mhmodels.core import Refusal, progress
+from mhmodels.models.catalogue import (
+    NOTE_CLASSIFIERS,
+)
 from mhmodels.models.classifier_training.notes import Options, Source, train_classifiers
 from mhmodels.models.classifier_training.train import open_classifier
 from mhmodels.models.classifiers.attribution import Attribution, attribute
 from mhmodels.models.classifiers.comparison import Tested
 from mhmodels.models.classifiers.corpus import Corpus, hashes
-from mhmodels.models.classifiers.families import NETWORKS
 from mhmodels.models.classifiers.key_words import KINDS, STATUSES, Case, key_word
 from mhmodels.models.classifiers.lexicon import clinical_stems
 from mhmodels.models.classifiers.networks import Network
 from mhmodels.models.classifiers.trained import Trained
 from mhmodels.reports.classifiers.pages import write_explanations
 from mhmodels.reports.classifiers.review import KEY, WORKBOOKS, choose_items, write_key, write_review_workbooks
-from mhmodels.store import note_models
+from mhmodels.store import ModelKind, Registry
 
 _PAPERS_LABEL = "unipolar_depression"
 
@@ -36,8 +38,9 @@ class Question:
 
 
 def explain_notes(source: Source, asked: Question, options: Options, out: Path | None) -> str:
-    if asked.model not in NETWORKS:
-        raise Refusal(f"Integrated Gradients is for the networks: {', '.join(NETWORKS)}.")
+    networks = [name for name, spec in NOTE_CLASSIFIERS.items() if spec.has_word_attributions]
+    if asked.model not in networks:
+        raise Refusal(f"Integrated Gradients is for the networks: {', '.join(networks)}.")
     test, remarks = source.splits.test, list[str]()
     label, clinical = _label(test, asked.label), None if asked.any_word else clinical_stems(asked.umls)
     out = out or source.settings.folder("reports", f"explained-{datetime.now():%Y-%m-%d-%H%M%S}")
@@ -80,7 +83,7 @@ def _registered(source: Source, model: str) -> Trained | None:
     if (warehouse := source.warehouse) is None or source.build is None:
         return None
     with warehouse.connect() as connection:
-        versions = [each for each in note_models.all_versions(connection) if each.model == model]
+        versions = [each for each in Registry(connection, ModelKind.NOTES).versions() if each.model == model]
     trained = open_classifier(warehouse, source.build, versions[-1]) if versions else None
     return trained if trained and tuple(trained.labels) == source.splits.test.names else None
 

@@ -14,7 +14,7 @@ from mhmodels.models.encoder.sentences import as_quote, sentences
 from mhmodels.reports.coding import audit
 from mhmodels.reports.coding.note_scores import NoteScores
 from mhmodels.reports.coding.workbook import write_audit_workbook
-from mhmodels.store import Build, Connection, Lock, Warehouse, note_models
+from mhmodels.store import Build, Connection, Lock, ModelKind, Registry, Warehouse
 
 _NOTES_A_COMMIT = 2000
 _EVIDENCE = ["patient_id", "diagnosis_group", "text_hash"]
@@ -24,7 +24,7 @@ _MOST_SENTENCES = 80
 def score_notes(warehouse: Warehouse, minutes: float | None = None) -> str:
     settings, deadline = warehouse.settings, time.monotonic() + 60 * (minutes or math.inf)
     with warehouse.connect() as connection, connection.advisory_lock(Lock.CODING):
-        version = note_models.in_use(connection)
+        version = Registry(connection, ModelKind.NOTES).champion()
         if version is None:
             raise Refusal("No note classifier is trained. Run `mhmodels notes train`.")
         scores = NoteScores(connection, version.model_version)

@@ -23,8 +23,7 @@ from mhmodels.reports.patient.charts import timeline_chart, waterfall
 from mhmodels.reports.patient.timeline import LANES, timeline
 from mhmodels.reports.teams.read import Patient
 from mhmodels.reports.week_info import about_week
-from mhmodels.store import Connection, Warehouse, registry
-from mhmodels.store.registry import Version
+from mhmodels.store import Connection, ModelVersion, Registry, Warehouse
 
 _TIMELINE_WEEKS = 52
 
@@ -100,13 +99,13 @@ def _find(connection: Connection, who: str) -> Any:
     return found[0]
 
 
-def _model_of(connection: Connection, week: date) -> Version:
+def _model_of(connection: Connection, week: date) -> ModelVersion:
     """The model that made the week's lists or, if there are none, the champion."""
     used = connection.value("select model_version from risk.runs where week = %s and status = 'published'", [week])
-    version = next((each for each in registry.all_versions(connection) if each.model_version == used), None)
+    version = next((each for each in Registry(connection).versions() if each.model_version == used), None)
     if used and not version:
         raise Refusal(f"{used}, which made that week's lists, has been deleted. risk.reasons still has its reasons.")
-    if version := version or registry.champion(connection):
+    if version := version or Registry(connection).champion():
         return version
     raise Refusal("No model has been trained yet. Run `mhmodels train`.")
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.ticker import PercentFormatter
 
 from mhmodels.reports.charts import drawing, series
-from mhmodels.reports.study.groups import COHORT_MODELS, NOTE_COHORTS
+from mhmodels.reports.study.groups import NOTE_COHORTS
 from mhmodels.reports.study.note_cohorts import OWN
 
 _MEASURES = {"auprc": "AUPRC", "auroc": "AUROC"}
@@ -30,7 +30,11 @@ def weekly(rows: Sequence[Any], models: Sequence[str]) -> str:
 
 def note_cohorts(rows: Sequence[Any]) -> str | None:
     own = [row for row in rows if row.trained_on == OWN]
-    drawn = [model for model in COHORT_MODELS if np.isfinite(_column(own, model, "auprc_mean")).any()]
+    drawn = [
+        model
+        for model in dict.fromkeys(row.model for row in own)
+        if np.isfinite(_column(own, model, "auprc_mean")).any()
+    ]
     if not drawn:
         return None
     with drawing(9, 3.2) as chart:

@@ -5,15 +5,18 @@ from typing import Any
 
 import polars as pl
 
-from mhmodels.models.crisis.families import READ_NOTES
+from mhmodels.models.catalogue import (
+    REFERENCE_MODEL,
+    Input,
+    reads,
+)
 from mhmodels.models.metrics.subgroups import ALL
 from mhmodels.reports.small_counts import can_judge, sizes
 from mhmodels.reports.study.accuracy import Table
-from mhmodels.reports.study.groups import COHORT_MODELS, NOTE_COHORTS
+from mhmodels.reports.study.groups import NOTE_COHORTS, cohort_models
 from mhmodels.reports.study.measures import Sample
 
 OWN = "cohort"
-_STRUCTURED = "struct_xgb"
 
 
 def trained_in_cohort(model: str) -> str:
@@ -24,8 +27,8 @@ def note_cohort_table(rows: pl.DataFrame, models: Sequence[str]) -> Table:
     for cohort in NOTE_COHORTS:
         group = rows.filter(note_cohort=cohort)
         sample, counts = Sample(group) if can_judge(group) else None, sizes(group)
-        own = {model: trained_in_cohort(model) for model in COHORT_MODELS if model in models}
-        everywhere = {model: model for model in models if model in (_STRUCTURED, *READ_NOTES)}
+        own = {model: trained_in_cohort(model) for model in cohort_models(models)}
+        everywhere = {model: model for model in models if model == REFERENCE_MODEL or reads(model, Input.NOTES)}
         for trained_on, columns in (OWN, own), (ALL, everywhere):
             judged = {
                 model: sample.of(name) for model, name in columns.items() if sample and not group[name].has_nulls()
@@ -34,8 +37,8 @@ def note_cohort_table(rows: pl.DataFrame, models: Sequence[str]) -> Table:
                 figures: dict[str, object] = {"note_cohort": cohort, "trained_on": trained_on, "model": model, **counts}
                 if model in judged:
                     figures |= judged[model].over_weeks()
-                    if model != _STRUCTURED and _STRUCTURED in judged:
-                        figures |= judged[model].against(judged[_STRUCTURED])
+                    if model != REFERENCE_MODEL and REFERENCE_MODEL in judged:
+                        figures |= judged[model].against(judged[REFERENCE_MODEL])
                 yield figures
 
 

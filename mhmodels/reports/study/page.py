@@ -7,11 +7,17 @@ from typing import Any
 
 import polars as pl
 
-from mhmodels.models.crisis.families import FAMILIES
+from mhmodels.models.catalogue import (
+    CRISIS_MODELS,
+    REFERENCE_MODEL,
+    Input,
+    baselines,
+    reads,
+)
 from mhmodels.models.metrics.subgroups import ALL
 from mhmodels.reports.pages import write_page
 from mhmodels.reports.study import charts, shap_charts
-from mhmodels.reports.study.groups import NOTE_COHORTS
+from mhmodels.reports.study.groups import NOTE_COHORTS, cohort_models
 from mhmodels.reports.study.note_cohorts import OWN, where_notes_help
 from mhmodels.reports.study.store import Study
 
@@ -25,11 +31,10 @@ def write_study_page(
     models = [row.model for row in tables["accuracy"]]
     best = max(tables["accuracy"], key=lambda row: row.auprc_mean).model if models else None
     focus = champion if champion in models else best
-    compared = [model for model in models if model in (focus, best, "struct_xgb", "logreg5")]
+    compared = [model for model in models if model in (focus, best, REFERENCE_MODEL, baselines()[-1])]
     explained = [model for model in models if model in contributions["model"]]
-    helps = [
-        (model, on) for model, on in (("hybrid_dnn", OWN), ("hybrid_dnn", ALL), ("fusion", ALL)) if model in models
-    ]
+    joint = [model for model in explained if reads(model, Input.NOTES)]
+    helps = [*((model, OWN) for model in cohort_models(joint)), *((model, ALL) for model in joint)]
     write_page(
         file,
         "study.html",
@@ -38,6 +43,7 @@ def write_study_page(
         version=version("mhmodels"),
         **tables,
         best=best,
+        reference=REFERENCE_MODEL,
         focus=focus,
         is_champion=focus == champion,
         notes_help=[(model, on, where_notes_help(tables["note_cohorts"], model, on)) for model, on in helps],
@@ -70,6 +76,6 @@ def _order(row: Any) -> tuple[Any, ...]:
         own.get("subgroup", ""),
         (ALL, *NOTE_COHORTS).index(cohort),
         own.get("trained_on", ""),
-        [*FAMILIES, "everyone", None].index(model),
+        [*CRISIS_MODELS, "everyone", None].index(model),
         *(own.get(name, 0) for name in ("position", "week", "band", "threshold")),
     )

@@ -18,9 +18,9 @@ from mhmodels.models.crisis.split import Part
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.metrics.subgroups import AUDITED
 from mhmodels.models.training.inputs import KEYS, input_names, read_model_notes, to_rows
-from mhmodels.reports.study.groups import COHORT_MODELS, NOTE_COHORTS, note_cohorts
+from mhmodels.reports.study.groups import NOTE_COHORTS, cohort_models, note_cohorts
 from mhmodels.reports.study.note_cohorts import trained_in_cohort
-from mhmodels.reports.study.shap_values import EXPLAINED, choose_rows, shap_tables
+from mhmodels.reports.study.shap_values import choose_rows, has_shap_plots, shap_tables
 from mhmodels.store import Connection, Warehouse
 
 
@@ -73,7 +73,7 @@ class TestWeeks:
         return pl.concat(listed) if listed else pl.DataFrame()
 
     def shap_values(self, predictions: pl.DataFrame, seed: int) -> tuple[pl.DataFrame, pl.DataFrame]:
-        explained = [name for name in EXPLAINED if name in self.models.main]
+        explained = [name for name in self.models.main if has_shap_plots(name)]
         chosen = choose_rows(predictions, explained, seed)
         if not explained or chosen.is_empty():
             return pl.DataFrame(), pl.DataFrame()
@@ -102,7 +102,7 @@ class TestWeeks:
         rows = self._rows(shard)
         cohorts = note_cohorts(rows)
         scores = {name: model.probabilities(rows) for name, model in self.models.main.items()}
-        scores |= {trained_in_cohort(name): np.full(len(rows), np.nan) for name in COHORT_MODELS}
+        scores |= {trained_in_cohort(name): np.full(len(rows), np.nan) for name in cohort_models(self.models.main)}
         for (number, name), model in self.models.in_cohorts.items():
             if (own := cohorts == number).any():
                 scores[trained_in_cohort(name)][own] = model.probabilities(rows.take(own))

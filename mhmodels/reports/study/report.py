@@ -12,7 +12,7 @@ from mhmodels.reports.study.note_cohorts import note_cohort_table
 from mhmodels.reports.study.page import write_study_page
 from mhmodels.reports.study.store import Study
 from mhmodels.reports.study.subgroups import subgroup_table
-from mhmodels.store import Connection, Lock, Warehouse, registry
+from mhmodels.store import Connection, Lock, Registry, Warehouse
 
 _TABLES = (
     *("cohort_flow", "cohort", "accuracy", "weekly", "comparisons"),
@@ -44,7 +44,7 @@ class Evaluation:
 
 def write_report(warehouse: Warehouse, out: Path | None = None) -> Evaluation:
     with warehouse.connect() as connection, connection.advisory_lock(Lock.STUDY):
-        study, champion = store.latest_study(connection), registry.champion(connection)
+        study, champion = store.latest_study(connection), Registry(connection).champion()
         if study is None:
             raise Refusal("No study is stored. Run `mhmodels evaluate` without --stored.")
         _write_tables(connection, study)

@@ -8,16 +8,16 @@ from typing import Any
 
 from mhmodels.core import progress
 from mhmodels.features.build import reading
+from mhmodels.models.catalogue import CRISIS_MINUTES, with_base_models
 from mhmodels.models.crisis.calibration import Calibrated
-from mhmodels.models.crisis.families import MINUTES
 from mhmodels.models.crisis.split import Split
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.training.data import TrainingData, read_training_data
-from mhmodels.models.training.fitting import Fitted, asked_for, fit_models, trainable
+from mhmodels.models.training.fitting import Fitted, fit_models, trainable
 from mhmodels.models.training.inputs import input_names
 from mhmodels.reports.study import store
 from mhmodels.reports.study.cohort import cohort_tables
-from mhmodels.reports.study.groups import COHORT_MODELS, NOTE_COHORTS, note_cohorts
+from mhmodels.reports.study.groups import NOTE_COHORTS, cohort_models, note_cohorts
 from mhmodels.reports.study.predictions import StudyModels, TestWeeks
 from mhmodels.sources.load_log import without_recorded_at
 from mhmodels.store import Build, Connection, Lock, Warehouse
@@ -30,14 +30,14 @@ _FEWEST_IN_A_COHORT = 30  # crises to fit on
 class Design:
     models: Sequence[str] = ()
     trials: int = 0
-    minutes: float = MINUTES
+    minutes: float = CRISIS_MINUTES
     exclude: Sequence[tuple[date, date]] = ()
     seed: int = 0
 
 
 def run_study(warehouse: Warehouse, design: Design) -> None:
     """Its models are not registered, and make no list. The same study of the same data is not run again."""
-    design = replace(design, models=asked_for(design.models))
+    design = replace(design, models=with_base_models(design.models))
     with reading(warehouse) as (connection, build):
         fingerprint, latest = _fingerprint(warehouse, connection, build, design), store.latest_study(connection)
     if latest and latest.fingerprint == fingerprint:
@@ -72,7 +72,7 @@ def _train(
     in_cohorts, cut_short, of_fit, of_tune = {}, 0, note_cohorts(data.fit), note_cohorts(data.tune)
     for number, cohort in enumerate(NOTE_COHORTS):
         own = _cohort_data(data, of_fit == number, of_tune == number)
-        able = [name for name in COHORT_MODELS if name in names and not own.why_not(name)]
+        able = [name for name in cohort_models(names) if not own.why_not(name)]
         minutes = (1 - _MAIN_SHARE) * design.minutes * len(own.fit) / len(data.fit)
         if able:
             progress.say(f"Patients with a note in {cohort} of weeks:")

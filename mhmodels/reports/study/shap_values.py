@@ -6,16 +6,26 @@ import numpy as np
 import polars as pl
 
 from mhmodels.features.catalogue import features
+from mhmodels.models.catalogue import (
+    CRISIS_MODELS,
+    Input,
+    reads,
+)
 from mhmodels.models.crisis.calibration import Calibrated
 from mhmodels.models.crisis.model import NOTE_WORDING
 from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.metrics.subgroups import ALL
 from mhmodels.reports.small_counts import FEWEST, patients_in
 
-EXPLAINED = ("struct_xgb", "struct_dnn", "hybrid_dnn", "fusion")
 SAMPLE, TOP_FEATURES = "sample", 20
 EVERYTHING_ELSE, LOG_ODDS = "everything_else", "log_odds"
 _SAMPLE_ROWS, _COHORT_ROWS, _EXAMPLE_FEATURES = 2000, 300, 9
+
+
+def has_shap_plots(name: str) -> bool:
+    """A baseline has too few features for them, and an ensemble's would repeat its members'."""
+    spec = CRISIS_MODELS[name]
+    return reads(name, Input.FEATURES) and not (spec.is_baseline or spec.builds_on)
 
 
 def choose_rows(predictions: pl.DataFrame, models: list[str], seed: int) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 from psycopg2.extras import Json
 
 from mhmodels.models.metrics.subgroups import AUDITED
-from mhmodels.reports.study.groups import COHORT_MODELS
+from mhmodels.reports.study.groups import cohort_models
 from mhmodels.reports.study.note_cohorts import trained_in_cohort
 from mhmodels.reports.study.subgroups import listed_by
 from mhmodels.store import Connection
@@ -31,7 +31,7 @@ def latest_study(connection: Connection) -> Study | None:
 
 
 def score_columns(models: Sequence[str]) -> list[str]:
-    return [*models, *(trained_in_cohort(model) for model in COHORT_MODELS if model in models)]
+    return [*models, *(trained_in_cohort(model) for model in cohort_models(models))]
 
 
 def begin_study(
@@ -43,6 +43,8 @@ def begin_study(
 ) -> int:
     """The caller has a transaction open."""
     connection.execute("truncate study.predictions, study.listed, study.contributions")
+    for name in score_columns(card["models"]):  # so that a new model needs no migration
+        connection.execute(f"alter table study.predictions add column if not exists {name} real")
     kept = predictions.select(*_ABOUT, *score_columns(card["models"]))
     for name, table in {"predictions": kept, **others}.items():
         for part in table.iter_slices(500_000):

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import torch
 
+from mhmodels.models.catalogue import NOTE_CLASSIFIERS, classifier_class
 from mhmodels.models.classifiers.assembly import Assembly
 from mhmodels.models.classifiers.attribution import attribute
 from mhmodels.models.classifiers.classifier import Course
 from mhmodels.models.classifiers.comparison import Tested as OnTest
 from mhmodels.models.classifiers.corpus import Corpus
-from mhmodels.models.classifiers.families import FAMILIES, NETWORKS, family
 from mhmodels.models.classifiers.feeding import Feed
 from mhmodels.models.classifiers.key_words import in_context, key_word
 from mhmodels.models.classifiers.lexicon import clinical_stems
@@ -33,10 +33,10 @@ def course(splits, few_epochs):
 
 @pytest.fixture(scope="module")
 def trained(course):
-    return {each.name: each for each in train_each(list(FAMILIES), course)}
+    return {each.name: each for each in train_each(list(NOTE_CLASSIFIERS), course)}
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", NOTE_CLASSIFIERS)
 def test_a_classifier_learns_and_comes_back_from_files_that_hold_no_word(trained, splits, name, tmp_path):
     assert OnTest.of(trained[name], splits.test).micro_f1(splits.test.labels) > 0.8
     trained[name].save(tmp_path)
@@ -51,7 +51,7 @@ def test_a_classifier_learns_and_comes_back_from_files_that_hold_no_word(trained
 @pytest.mark.parametrize("name", NETWORKS)
 def test_padding_changes_no_networks_result(name):
     torch.manual_seed(0)
-    network, tokens = Assembly(family(name).usual, 50, 3).eval(), torch.randint(1, 50, (4, 23))
+    network, tokens = Assembly(classifier_class(name).usual, 50, 3).eval(), torch.randint(1, 50, (4, 23))
     mask = torch.arange(23) < torch.tensor([[23], [1], [8], [14]])
     together = network(tokens * mask, mask)
     for row, length in enumerate(mask.sum(1)):
@@ -73,7 +73,7 @@ def test_with_no_time_left_each_model_still_comes_or_says_why_not(course):
 
 
 def test_a_busy_machine_gives_the_same_fusion(trained, course, splits):
-    late = family("fusion").fit(replace(course, deadline=time.monotonic()))
+    late = classifier_class("fusion").fit(replace(course, deadline=time.monotonic()))
     assert np.array_equal(
         late.probabilities(splits.test.texts), trained["fusion"].classifier.probabilities(splits.test.texts)
     )
@@ -81,7 +81,7 @@ def test_a_busy_machine_gives_the_same_fusion(trained, course, splits):
 
 def test_fusion_says_so_when_its_minutes_cannot_hold_the_encoder(course):
     remarks = []
-    assert family("fusion").fit(replace(course, budget=1e-3, remark=remarks.append)).encoder is None
+    assert classifier_class("fusion").fit(replace(course, budget=1e-3, remark=remarks.append)).encoder is None
     assert f"does without the encoder {SMALL_ENCODER}" in remarks[-1]
 
 
@@ -96,7 +96,9 @@ def test_without_gensim_a_network_says_how_to_get_it_and_the_others_are_trained(
 
 def test_the_search_tries_other_settings_and_keeps_the_best(course):
     said = []
-    family("lstm").fit(replace(course, train=course.train.take(np.arange(32)), trials=3, say=said.append, shared={}))
+    classifier_class("lstm").fit(
+        replace(course, train=course.train.take(np.arange(32)), trials=3, say=said.append, shared={})
+    )
     assert sum("epoch 1:" in line for line in said) == 3
 
 
@@ -156,7 +158,7 @@ def test_long_notes_with_little_to_learn_do_not_switch_off_the_dense_layer():
     torch.manual_seed(0)
     ids, feed = np.arange(320).astype(str), Feed(random.integers(2, 500, (320, 64)))
     notes = Corpus(tuple("abcdefgh"), ids, ids, ids, random.random((320, 8)) < 0.3)
-    network, active = Assembly(replace(family("cnn").usual, embedding=20), 500, 8), []
+    network, active = Assembly(replace(classifier_class("cnn").usual, embedding=20), 500, 8), []
     start_at_the_prior(network.output, notes.labels)
     network.dense.register_forward_hook(lambda _, __, units: active.append(int(units.any(0).sum())))
     train(network, feed, feed, Course(notes, notes), Regime(1e-3, batch_size=16, epochs=3))

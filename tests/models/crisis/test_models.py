@@ -10,9 +10,9 @@ import polars as pl
 import pytest
 from scipy.special import expit
 
+from mhmodels.models.catalogue import CRISIS_MODELS, model_class
 from mhmodels.models.crisis.baselines import LogReg5
 from mhmodels.models.crisis.calibration import Calibrated
-from mhmodels.models.crisis.families import FAMILIES, family
 from mhmodels.models.crisis.model import Lesson
 from mhmodels.models.crisis.notes import Notes
 from mhmodels.models.crisis.rows import Rows
@@ -42,7 +42,7 @@ def world():
 
 def fitted(name, fit, tune, trained=None):
     lesson = Lesson(fit, tune, trained=trained or {})
-    return family(name).fit(lesson, family(name).defaults(lesson))
+    return model_class(name).fit(lesson, model_class(name).defaults(lesson))
 
 
 def auprc(model, rows):
@@ -52,12 +52,12 @@ def auprc(model, rows):
 @pytest.fixture(scope="module")
 def models(world):
     trained = {}
-    for name in FAMILIES:
+    for name in CRISIS_MODELS:
         trained[name] = fitted(name, *world[:2], trained)
     return trained
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", CRISIS_MODELS)
 def test_a_model_learns_is_calibrated_and_comes_back_from_its_files(world, models, name, tmp_path):
     _, tune_rows, test = world
     model = Calibrated.on(models[name], tune_rows)
@@ -68,7 +68,7 @@ def test_a_model_learns_is_calibrated_and_comes_back_from_its_files(world, model
     assert np.array_equal(Calibrated.load(name, tmp_path).probabilities(test), model.probabilities(test))
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", CRISIS_MODELS)
 def test_contributions_add_up_to_the_margin(world, models, name):
     rows, model = world[2].take(slice(0, None, 13)), models[name]
     contributions = model.contributions(rows)
@@ -123,7 +123,7 @@ def test_fusion_leaves_out_notes_that_are_noise(world):
 
 def test_fusion_out_of_time_is_no_worse_than_the_trees_in_the_same_time(world):
     lessons = {name: Lesson(*world[:2], deadline=0) for name in ("fusion", "struct_xgb")}
-    fusion, trees = (family(name).fit(late, family(name).defaults(late)) for name, late in lessons.items())
+    fusion, trees = (model_class(name).fit(late, model_class(name).defaults(late)) for name, late in lessons.items())
     assert np.allclose(fusion.margin(world[2]), trees.margin(world[2]))
 
 
@@ -132,7 +132,7 @@ def test_the_same_seed_gives_the_same_network(world, models):
 
 
 def test_a_study_starts_from_the_defaults_prunes_and_resumes(world):
-    lesson, storage, trees = Lesson(*world[:2]), optuna.storages.InMemoryStorage(), family("struct_xgb")
+    lesson, storage, trees = Lesson(*world[:2]), optuna.storages.InMemoryStorage(), model_class("struct_xgb")
     first = open_study("trees", storage, 0)
     tune(trees, lesson, first, 3)
     assert first.trials[0].params == trees.defaults(lesson)
@@ -148,7 +148,7 @@ def test_a_study_starts_from_the_defaults_prunes_and_resumes(world):
 @pytest.mark.parametrize("name", ["struct_xgb", "struct_dnn"])
 def test_with_no_time_left_tuning_still_gives_a_model(world, name):
     study = open_study(name, None, 0)
-    model, _ = tune(family(name), Lesson(*world[:2], deadline=0), study, 50)
+    model, _ = tune(model_class(name), Lesson(*world[:2], deadline=0), study, 50)
     assert finished_trials(study) == 1
     assert np.isfinite(model.margin(world[2])).all()
 

@@ -1,10 +1,5 @@
 """The extract's rows, and the record of its loads."""
 
-from mhmodels.store.migrate import run_sql_beside
+from mhmodels.store.migrate import sql_beside
 
-revision = "0001"
-down_revision = None
-
-
-def upgrade() -> None:
-    run_sql_beside(__file__)
+revision, down_revision, upgrade = "0001", None, sql_beside(__file__)

@@ -1,10 +1,5 @@
 """Builds, checks and the model registry."""
 
-from mhmodels.store.migrate import run_sql_beside
+from mhmodels.store.migrate import sql_beside
 
-revision = "0002"
-down_revision = "0001"
-
-
-def upgrade() -> None:
-    run_sql_beside(__file__)
+revision, down_revision, upgrade = "0002", "0001", sql_beside(__file__)

@@ -1,10 +1,5 @@
 """The published tables and their archive."""
 
-from mhmodels.store.migrate import run_sql_beside
+from mhmodels.store.migrate import sql_beside
 
-revision = "0003"
-down_revision = "0002"
-
-
-def upgrade() -> None:
-    run_sql_beside(__file__)
+revision, down_revision, upgrade = "0003", "0002", sql_beside(__file__)

@@ -1,10 +1,5 @@
 """The cache of encoded notes."""
 
-from mhmodels.store.migrate import run_sql_beside
+from mhmodels.store.migrate import sql_beside
 
-revision = "0004"
-down_revision = "0003"
-
-
-def upgrade() -> None:
-    run_sql_beside(__file__)
+revision, down_revision, upgrade = "0004", "0003", sql_beside(__file__)

@@ -1,10 +1,5 @@
 """What care teams read and send back, and how the lists did."""
 
-from mhmodels.store.migrate import run_sql_beside
+from mhmodels.store.migrate import sql_beside
 
-revision = "0005"
-down_revision = "0004"
-
-
-def upgrade() -> None:
-    run_sql_beside(__file__)
+revision, down_revision, upgrade = "0005", "0004", sql_beside(__file__)

@@ -1,10 +1,5 @@
 """The study's predictions and tables."""
 
-from mhmodels.store.migrate import run_sql_beside
+from mhmodels.store.migrate import sql_beside
 
-revision = "0006"
-down_revision = "0005"
-
-
-def upgrade() -> None:
-    run_sql_beside(__file__)
+revision, down_revision, upgrade = "0006", "0005", sql_beside(__file__)

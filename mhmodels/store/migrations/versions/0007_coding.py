@@ -1,10 +1,5 @@
 """The note classifiers and the coding audit."""
 
-from mhmodels.store.migrate import run_sql_beside
+from mhmodels.store.migrate import sql_beside
 
-revision = "0007"
-down_revision = "0006"
-
-
-def upgrade() -> None:
-    run_sql_beside(__file__)
+revision, down_revision, upgrade = "0007", "0006", sql_beside(__file__)

@@ -1,10 +1,5 @@
 """Patients who have been forgotten."""
 
-from mhmodels.store.migrate import run_sql_beside
+from mhmodels.store.migrate import sql_beside
 
-revision = "0008"
-down_revision = "0007"
-
-
-def upgrade() -> None:
-    run_sql_beside(__file__)
+revision, down_revision, upgrade = "0008", "0007", sql_beside(__file__)

@@ -1,10 +1,5 @@
 """Going live, the inbox, backups, and who may read what."""
 
-from mhmodels.store.migrate import run_sql_beside
+from mhmodels.store.migrate import sql_beside
 
-revision = "0009"
-down_revision = "0008"
-
-
-def upgrade() -> None:
-    run_sql_beside(__file__)
+revision, down_revision, upgrade = "0009", "0008", sql_beside(__file__)
