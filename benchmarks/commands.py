@@ -14,6 +14,7 @@ import openpyxl
 
 from benchmarks.trust import command, new_home, parser, write_extracts
 from mhmodels.core.weeks import WEEK
+from mhmodels.models.catalogue import FIRST_MODELS
 from mhmodels.simulate import DEFAULT_AS_OF
 from mhmodels.store import Warehouse
 from mhmodels.store.cluster import ADMIN, Cluster

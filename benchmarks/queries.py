@@ -12,7 +12,8 @@ from pathlib import Path
 
 from benchmarks.trust import command, loaded_trust, parser
 from mhmodels.core import progress
-from mhmodels.operations.going_live import go_live, grant
+from mhmodels.operations.going_live import go_live
+from mhmodels.operations.roles import grant
 from mhmodels.store import Connection, Warehouse
 from mhmodels.store.cluster import ADMIN, Cluster
 

@@ -7,7 +7,8 @@ costs the report the same, and its SHAP values are the trees'.
 """
 
 from benchmarks.trust import command, loaded_trust, parser
-from mhmodels.models.catalogue import CRISIS_MODELS
+from mhmodels.models.catalogue import CRISIS_MODELS, FIRST_MODELS
+from mhmodels.reports.study.shap_values import has_shap_plots
 from mhmodels.reports.study.store import score_columns
 from mhmodels.store import Connection
 
@@ -26,7 +27,11 @@ def fill_in_other_models(connection: Connection) -> None:
             from study.contributions;
         update study.studies set card = jsonb_set(card, '{{models}}', to_jsonb(%(all)s::text[]))
         """,
-        {"others": others, "explained": [name for name in EXPLAINED if name in others], "all": list(CRISIS_MODELS)},
+        {
+            "others": others,
+            "explained": [name for name in filter(has_shap_plots, CRISIS_MODELS) if name in others],
+            "all": list(CRISIS_MODELS),
+        },
     )
 
 

@@ -2,6 +2,7 @@
 
 from airflow.sdk import CronTriggerTimetable, dag, task
 
+from mhmodels.cli.messages import describe
 from mhmodels.core.settings import read_settings
 from mhmodels.operations.airflow.tasks import DEFAULTS, send_alerts, show, step
 
@@ -22,7 +23,7 @@ def alerts() -> None:
 
         with step(heartbeat=True) as warehouse:
             queue_alerts(warehouse, found := status(warehouse.settings))
-            show(f"Alerts mailed: {send_alerts(warehouse)}.\n{found.render()}")
+            show(f"Alerts mailed: {send_alerts(warehouse)}.\n{describe(found)}")
 
     send()
 

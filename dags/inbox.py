@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from airflow.sdk import CronTriggerTimetable, dag, task
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.settings import read_settings
 from mhmodels.operations.airflow.tasks import DEFAULTS, LOADED, send_alerts, show, skip, step
@@ -23,7 +24,7 @@ def inbox() -> None:
         from mhmodels.operations.inbox import load_inbox
 
         with step(heartbeat=True) as warehouse:
-            reports = [report.render() for report in load_inbox(warehouse)]
+            reports = [describe(report) for report in load_inbox(warehouse)]
         if not reports:
             skip("No new extract was loaded.")
         show("\n\n".join(reports))

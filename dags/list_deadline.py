@@ -2,6 +2,7 @@
 
 from airflow.sdk import CronTriggerTimetable, dag, task
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.settings import read_settings
 from mhmodels.core.weeks import monday_of
@@ -21,7 +22,7 @@ def list_deadline() -> None:
         from mhmodels.operations.status import is_published, status
 
         with step() as warehouse:
-            show(status(warehouse.settings).render())
+            show(describe(status(warehouse.settings)))
             if not is_published(warehouse, week := week_of_run() or monday_of(warehouse.settings.today())):
                 raise Refusal(f"There is no list for week {week}.")
 

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
 
+from mhmodels.cli.messages import describe
 from mhmodels.core.settings import read_settings
 from mhmodels.models.catalogue import CRISIS_MINUTES, CRISIS_MODELS, TRIALS
 from mhmodels.operations.airflow.tasks import DEFAULTS, GPU_QUEUE, listed, models_param, report, show, step
@@ -36,7 +37,7 @@ def monthly_retraining() -> None:
         from mhmodels.features.checks.check import check
 
         with step() as warehouse:
-            show(check(warehouse).render())
+            show(describe(check(warehouse)))
 
     @task(queue=GPU_QUEUE)
     def encode(shard: int) -> None:
@@ -44,7 +45,7 @@ def monthly_retraining() -> None:
         from mhmodels.models.encode import encode
 
         with step() as warehouse:
-            show(encode(warehouse, shard=shard, shards=_SHARDS, minutes=_ENCODING_MINUTES).render())
+            show(describe(encode(warehouse, shard=shard, shards=_SHARDS, minutes=_ENCODING_MINUTES)))
 
     @task
     def plan() -> list[list[str]]:
@@ -71,7 +72,7 @@ def monthly_retraining() -> None:
 
         params = get_current_context()["params"]
         with step() as warehouse:
-            show(train(warehouse, listed("models"), trials=params["trials"], minutes=params["minutes"]).render())
+            show(describe(train(warehouse, listed("models"), trials=params["trials"], minutes=params["minutes"])))
 
     groups = plan()
     check() >> encode.expand(shard=list(range(_SHARDS))) >> groups

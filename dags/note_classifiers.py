@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
 
+from mhmodels.cli.messages import describe
 from mhmodels.core.settings import read_settings
 from mhmodels.models.catalogue import (
     DEFAULT_CLASSIFIER,
@@ -38,7 +39,7 @@ def note_classifiers() -> None:
         params = get_current_context()["params"]
         with step() as warehouse:
             if params["retrain"] or is_training_due(warehouse):
-                show(train_notes(warehouse, listed("models"), Options(minutes=_TRAINING_MINUTES)))
+                show(describe(train_notes(warehouse, listed("models"), Options(minutes=_TRAINING_MINUTES))))
             else:
                 show("Nothing was trained: there is a classifier from the last 90 days.")
 
@@ -48,7 +49,7 @@ def note_classifiers() -> None:
         from mhmodels.reports.coding.score import score_notes
 
         with step() as warehouse:
-            show(score_notes(warehouse, _SCORING_MINUTES))
+            show(describe(score_notes(warehouse, _SCORING_MINUTES)))
 
     train() >> score()
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from airflow.sdk import AssetOrTimeSchedule, CronTriggerTimetable, Param, dag, get_current_context, task
 
+from mhmodels.cli.messages import describe
 from mhmodels.core.settings import read_settings
 from mhmodels.operations.airflow.tasks import (
     DEFAULTS,
@@ -56,7 +57,7 @@ def weekly_list() -> None:
                 show("Nothing is loaded in a backfill, or in a run that a load woke.")
             else:
                 reports = [ingest(warehouse, Path(extract))] if extract else list(load_inbox(warehouse))
-                show("\n\n".join(report.render() for report in reports) or "No new extract was loaded from the inbox.")
+                show("\n\n".join(describe(report) for report in reports) or "No new extract was loaded from the inbox.")
 
     @task
     def fix_week() -> str:
@@ -87,7 +88,7 @@ def weekly_list() -> None:
 
         with step() as warehouse:
             reason = get_current_context()["params"]["reason"] or ""
-            show(check(warehouse, date.fromisoformat(week), waive=listed("waive"), reason=reason).render())
+            show(describe(check(warehouse, date.fromisoformat(week), waive=listed("waive"), reason=reason)))
 
     @task
     def train_first_models() -> None:
@@ -96,7 +97,7 @@ def weekly_list() -> None:
 
         with step() as warehouse:
             training = train_first_models(warehouse)
-            show(training.render() if training else "A model is champion already.")
+            show(describe(training) if training else "A model is champion already.")
 
     @task.branch
     def plan_encoding() -> list[str]:
@@ -110,7 +111,9 @@ def weekly_list() -> None:
                 return ["encode_new_notes", "score"]
             else:
                 encoded = encode_new_notes(warehouse)
-                show(f"No worker serves queue {GPU_QUEUE}, so encoding ran here. {encoded.render() if encoded else ''}")
+                show(
+                    f"No worker serves queue {GPU_QUEUE}, so encoding ran here. {describe(encoded) if encoded else ''}"
+                )
         return ["score"]
 
     @task(queue=GPU_QUEUE)
@@ -120,7 +123,7 @@ def weekly_list() -> None:
 
         with step() as warehouse:
             encoded = encode_new_notes(warehouse)
-            show(encoded.render() if encoded else "No notes were encoded.")
+            show(describe(encoded) if encoded else "No notes were encoded.")
 
     @task(trigger_rule="none_failed_min_one_success", outlets=[report("teams")])
     def score(week: str) -> int:
@@ -131,7 +134,7 @@ def weekly_list() -> None:
             published = score(
                 warehouse, date.fromisoformat(week), republish=get_current_context()["params"]["republish"]
             )
-            show(published.render())
+            show(describe(published))
             return published.run_id
 
     week: Any = ingest() >> fix_week()

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from mhmodels.core.formulas import escape, escape_frame, unescape_frame
 from mhmodels.features.export import export_features
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.options import LoadOptions
 from tests.conftest import table
 
 
@@ -29,7 +30,7 @@ def test_sql_and_features_guard_their_text_and_sqls_file_loads_again(warehouse, 
     patient, cutoff = "=cmd|' /c calc'!A1", date(2025, 3, 3)
     (tmp_path / "patients.csv").write_text(f"patient_id\n{patient}\n")
     (tmp_path / "crisis_events.csv").write_text(f"patient_id,occurred_at\n{patient},2024-01-08\n")
-    ingest(warehouse, tmp_path, as_of=cutoff)
+    ingest(warehouse, tmp_path, LoadOptions(as_of=cutoff))
     export_features(warehouse, cutoff, cutoff, tmp_path / "features.csv")
     assert pl.read_csv(tmp_path / "features.csv")["patient_id"].to_list() == [f"'{patient}"]
 
@@ -38,5 +39,5 @@ def test_sql_and_features_guard_their_text_and_sqls_file_loads_again(warehouse, 
     assert list(csv.reader(io.StringIO(guarded))) == [["patient_id", "'=x"], [f"'{patient}", "-1"]]
     assert raw == f"patient_id,=x\n{patient},-1\n"
     (tmp_path / "patients.csv").write_text(guarded)
-    ingest(again := new_warehouse(), tmp_path, as_of=cutoff)
+    ingest(again := new_warehouse(), tmp_path, LoadOptions(as_of=cutoff))
     assert table(again, "select patient_id from raw.crisis_events") == [(patient,)]

@@ -28,11 +28,12 @@ WordVectors = Annotated[Path | None, typer.Option(metavar="FILE", help="word2vec
 
 
 def _source(file: Path | None, *, quotable_test: bool = False) -> Source:
-    from mhmodels.core.settings import read_settings
     from mhmodels.models.classifier_training.notes import from_file, from_warehouse
 
     return (
-        from_file(read_settings(), file) if file else from_warehouse(context.warehouse(), quotable_test=quotable_test)
+        from_file(context.settings(), file)
+        if file
+        else from_warehouse(context.warehouse(), quotable_test=quotable_test)
     )
 
 
@@ -52,7 +53,7 @@ def compare(
     from mhmodels.reports.classifiers.compare import compare_classifiers
 
     options = Options(sample, minutes, trials, seed, word_vectors)
-    print(compare_classifiers(_source(file), models.split(","), options, out).render())
+    context.show(compare_classifiers(_source(file), models.split(","), options, out))
 
 
 @notes.command()
@@ -68,15 +69,21 @@ def train(
     from mhmodels.models.classifier_training.notes import Options
     from mhmodels.models.classifier_training.train import train_notes
 
-    print(train_notes(context.warehouse(), models.split(","), Options(sample, minutes, trials, seed, word_vectors)))
+    context.show(
+        train_notes(context.warehouse(), models.split(","), Options(sample, minutes, trials, seed, word_vectors))
+    )
 
 
 @notes.command("models")
 def list_models(use: Annotated[str, typer.Option(metavar="VERSION", help="Use this one from now on.")] = "") -> None:
     """List the trained classifiers, or choose one."""
-    from mhmodels.models.classifier_training.train import list_classifiers, use_classifier
+    from mhmodels.models.classifier_training.train import use_classifier
+    from mhmodels.store import registry
 
-    print(use_classifier(context.warehouse(), use) if use else list_classifiers(context.warehouse()))
+    if use:
+        print(f"The classifier in use is now {use_classifier(context.warehouse(), use).model_version}.")
+    else:
+        context.show(registry.list_models(context.warehouse(), registry.ModelKind.NOTES))
 
 
 @notes.command()
@@ -84,7 +91,7 @@ def score(minutes: Annotated[float | None, typer.Option(min=0.01, help="Stop aft
     """Score the new notes, and publish the suggestions and the coding audit."""
     from mhmodels.reports.coding.score import score_notes
 
-    print(score_notes(context.warehouse(), minutes))
+    context.show(score_notes(context.warehouse(), minutes))
 
 
 @notes.command()
@@ -104,7 +111,7 @@ def explain(
     from mhmodels.reports.classifiers.explain import Question, explain_notes
 
     asked, options = Question(model, label, notes, umls, any_word), Options(minutes=minutes, seed=seed)
-    print(explain_notes(_source(file, quotable_test=True), asked, options, out))
+    context.show(explain_notes(_source(file, quotable_test=True), asked, options, out))
 
 
 @notes.command()
@@ -113,8 +120,7 @@ def review(
     files: Annotated[list[Path] | None, typer.Argument(help="The two answered files. Default: those in DIR.")] = None,
 ) -> None:
     """Report the two clinicians' agreement, and the share of errors that they judged miscoded."""
-    from mhmodels.core.settings import read_settings
     from mhmodels.reports.classifiers.review import read_review
     from mhmodels.sources.parsing.cells import Calendar
 
-    print(read_review(folder, files or (), Calendar.of(read_settings())).render())
+    context.show(read_review(folder, files or (), Calendar.of(context.settings())))

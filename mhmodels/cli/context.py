@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from mhmodels.cli.messages import describe
+
 if TYPE_CHECKING:
+    from mhmodels.core.settings import Settings
     from mhmodels.store import Warehouse
 
 
 def warehouse() -> Warehouse:
-    from mhmodels.core.settings import read_settings
     from mhmodels.store import open_warehouse
 
-    return open_warehouse(read_settings())
+    return open_warehouse(settings())
 
 
 def parse_date(text: str) -> date:
@@ -28,6 +30,16 @@ def date_option(*names: str, help: str) -> Any:
     return typer.Option(*names, parser=parse_date, metavar="DATE", help=help)
 
 
-def print_reports(reports: Iterable[str]) -> None:
-    for report in reports:
-        print(report, end="\n\n", flush=True)
+def show(result: object) -> None:
+    print(describe(result))
+
+
+def show_each(results: Iterable[object]) -> None:
+    for result in results:
+        print(describe(result), end="\n\n", flush=True)
+
+
+def settings() -> Settings:
+    from mhmodels.core.settings import read_settings
+
+    return read_settings()

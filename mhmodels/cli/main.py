@@ -4,19 +4,7 @@ import sys
 
 import typer
 
-from mhmodels.cli import (
-    classifiers,
-    database,
-    encoding,
-    extract,
-    features,
-    models,
-    operation,
-    reports,
-    scheduling,
-    simulation,
-    weekly,
-)
+from mhmodels.cli import classifiers, features, models, operations, reports, sources, weekly
 from mhmodels.core import Refusal
 from mhmodels.core.interrupts import watching
 
@@ -30,13 +18,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    simulation.demo,
-    simulation.simulate,
+    weekly.demo,
+    weekly.simulate,
     weekly.run,
-    extract.pull,
-    extract.inspect,
-    extract.ingest,
-    extract.forget,
+    sources.pull,
+    sources.inspect,
+    sources.ingest,
+    operations.forget,
     features.build,
     weekly.check,
     features.features,
@@ -46,21 +34,21 @@ for command in (
     reports.feedback,
     reports.evaluate,
     features.docs,
-    encoding.encode,
-    database.sql,
-    operation.up,
-    operation.down,
-    operation.status,
-    operation.golive,
-    operation.pause,
-    operation.grant,
-    operation.revoke,
-    operation.backup,
-    operation.restore,
+    models.encode,
+    operations.sql,
+    operations.up,
+    operations.down,
+    operations.status,
+    operations.golive,
+    operations.pause,
+    operations.grant,
+    operations.revoke,
+    operations.backup,
+    operations.restore,
 ):
     app.command()(command)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(
-    scheduling.airflow
+    operations.airflow
 )
 app.add_typer(models.models, name="models")
 app.add_typer(classifiers.notes, name="notes")

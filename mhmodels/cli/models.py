@@ -1,5 +1,6 @@
 """Commands that train and manage the crisis models."""
 
+import re
 from datetime import date
 from typing import Annotated
 
@@ -42,10 +43,8 @@ def train(
     from mhmodels.models.training.train import train
 
     names = models.split(",")
-    print(
-        train(
-            context.warehouse(), names, trials=trials, minutes=minutes, until=until, exclude=left_out, seed=seed
-        ).render()
+    context.show(
+        train(context.warehouse(), names, trials=trials, minutes=minutes, until=until, exclude=left_out, seed=seed)
     )
 
 
@@ -59,9 +58,9 @@ def _models(call: typer.Context) -> None:
 @models.command("list")
 def list_models() -> None:
     """List every trained version."""
-    from mhmodels.models.training.champion import list_models
+    from mhmodels.store.registry import list_models
 
-    print(list_models(context.warehouse()))
+    context.show(list_models(context.warehouse()))
 
 
 @models.command()
@@ -82,3 +81,18 @@ def rollback(reason: Reason = "rolled back by hand", by: By = None) -> None:
     from mhmodels.models.training.champion import roll_back
 
     print(f"The champion is now {roll_back(context.warehouse(), reason, by).model_version}.")
+
+
+def encode(
+    shard: Annotated[
+        str, typer.Option(metavar="I/N", help="Take share I of N, counting from 0: two workers take 0/2 and 1/2.")
+    ] = "0/1",
+    minutes: Annotated[float | None, typer.Option(metavar="M", help="Stop after about this many minutes.")] = None,
+) -> None:
+    """Encode the notes that have no vector yet, newest first. It can be stopped and resumed."""
+    from mhmodels.models.encode import encode
+
+    share = re.fullmatch(r"(\d+)/(\d+)", shard)
+    if not share:
+        raise typer.BadParameter(f"{shard!r} is not of the form I/N, such as 0/2.", param_hint="--shard")
+    context.show(encode(context.warehouse(), shard=int(share[1]), shards=int(share[2]), minutes=minutes))

@@ -22,14 +22,14 @@ def explain(
     """Say why a patient has their score, and write their page."""
     from mhmodels.reports.patient.explain import explain
 
-    print(explain(context.warehouse(), patient, week, out).render())
+    context.show(explain(context.warehouse(), patient, week, out))
 
 
 def feedback(file: Annotated[Path, typer.Argument(help="A team's workbook, or its first sheet as CSV.")]) -> None:
     """Load a team's answers into risk.feedback."""
     from mhmodels.lists.feedback import load_feedback
 
-    print(load_feedback(context.warehouse(), file))
+    context.show(load_feedback(context.warehouse(), file))
 
 
 def evaluate(
@@ -51,4 +51,4 @@ def evaluate(
     warehouse = context.warehouse()
     if not stored:
         run_study(warehouse, Design(models.split(","), trials, minutes, left_out, seed))
-    print(write_report(warehouse, out).render())
+    context.show(write_report(warehouse, out))

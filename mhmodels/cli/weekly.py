@@ -1,12 +1,17 @@
-"""Commands of the weekly job."""
+"""The commands of the weekly job, and the simulated trust to try it on."""
 
 from datetime import date
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
 from mhmodels.cli import context
-from mhmodels.cli.extract import Allow, AsOf, Delta, Extract, Format, Mapping
+from mhmodels.cli.sources import Allow, AsOf, Delta, Extract, Format, Mapping
+from mhmodels.sources.options import LoadOptions
+
+Patients = Annotated[int, typer.Option(min=1, max=500_000, help="Registered by the cut-off.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same trust.")]
 
 Week = Annotated[
     date | None, context.date_option("--week", help="A Monday. Default: the last on or before the cut-off.")
@@ -28,18 +33,8 @@ def run(
     """Load, build, check, train if there is no model, and publish."""
     from mhmodels.operations.weekly import run
 
-    context.print_reports(
-        run(
-            context.warehouse(),
-            extract,
-            as_of=as_of,
-            delta=delta,
-            allow=allow or (),
-            standard=standard,
-            mapping=mapping,
-            republish=republish,
-        )
-    )
+    options = LoadOptions(as_of, delta, standard, mapping, allow or ())
+    context.show_each(run(context.warehouse(), extract, options, republish))
 
 
 def check(
@@ -52,7 +47,7 @@ def check(
     """Run the data checks on a week."""
     from mhmodels.features.checks.check import check
 
-    print(check(context.warehouse(), week, waive=waive or (), reason=reason).render())
+    context.show(check(context.warehouse(), week, waive=waive or (), reason=reason))
 
 
 def score(
@@ -65,4 +60,34 @@ def score(
     """Check a week, score it and publish its lists."""
     from mhmodels.operations.weekly import score
 
-    print(score(context.warehouse(), week, models.split(","), republish=republish).render())
+    context.show(score(context.warehouse(), week, models.split(","), republish=republish))
+
+
+def demo(patients: Patients = 1500, seed: Seed = 1) -> None:
+    """Run the whole job on a simulated trust, in a home of its own."""
+    from mhmodels.operations.demo import demo
+
+    context.show_each(demo(context.settings(), patients, seed))
+
+
+def simulate(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the extract.")],
+    patients: Patients = 3000,
+    seed: Seed = 1,
+    as_of: Annotated[date | None, context.date_option(help="The cut-off. Default: 2026-03-02.")] = None,
+    years: Annotated[int, typer.Option(min=1, max=30, help="The length of the record.")] = 8,
+    notes: Annotated[
+        Literal["informative", "noise", "none"], typer.Option(help="Whether the notes' wording reflects the illness.")
+    ] = "informative",
+    parquet: Annotated[bool, typer.Option("--parquet", help="Write Parquet in place of CSV.")] = False,
+    true_risk: Annotated[bool, typer.Option("--true-risk", help="Also write each week's true risk.")] = False,
+) -> None:
+    """Write a simulated trust's extract, with its manifest."""
+    from mhmodels.core import progress
+    from mhmodels.simulate import DEFAULT_AS_OF, simulate
+
+    with progress.bar(f"Simulating {patients:,} patients"):
+        trust = simulate(patients, seed, as_of=as_of or DEFAULT_AS_OF, years=years, notes=notes)
+        trust.write(folder, file_format="parquet" if parquet else "csv", true_risk=true_risk)
+    rows = sum(table.height for table in trust.tables.values())
+    print(f"Wrote {rows:,} simulated rows to {folder}, complete up to {trust.as_of}.")

@@ -1,6 +1,7 @@
 """A team's answers, read from its workbook or from a copy of it saved as CSV."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -60,11 +61,15 @@ def store_answers(connection: Connection, file: Path, answers: pl.DataFrame) -> 
             """)
 
 
-def load_feedback(warehouse: Warehouse, file: Path) -> str:
+@dataclass(frozen=True)
+class FeedbackLoad:
+    file: Path
+    patients: int
+    yeses: Mapping[str, int]  # by question
+
+
+def load_feedback(warehouse: Warehouse, file: Path) -> FeedbackLoad:
     answers = read_answers(file, Calendar.of(warehouse.settings))
-    if answers.is_empty():
-        return f"{file.name} has no answer in its columns {', '.join(ANSWERS)}. Nothing was loaded."
     with warehouse.connect() as connection:
         store_answers(connection, file, answers)
-    counts = ", ".join(f"{answers[name].sum():,} {name}" for name in ANSWERS)
-    return f"Loaded answers on {answers.height:,} listed patients into risk.feedback: {counts}."
+    return FeedbackLoad(file, answers.height, {name: int(answers[name].sum()) for name in ANSWERS})

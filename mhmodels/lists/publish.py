@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
+from pathlib import Path
 
-from mhmodels.core import Refusal, counted, progress
+from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
 from mhmodels.features.checks.check import verdict_for
@@ -21,10 +22,12 @@ from mhmodels.store import Build, Connection, ModelVersion, Registry, Warehouse,
 class Publication:
     week: date
     run_id: int
-    summary: str
-
-    def render(self) -> str:
-        return self.summary
+    run: Run | None = None  # none if the week was published already
+    is_withdrawn: bool = False
+    listed: int = 0
+    lists: int = 0
+    not_scored: int = 0
+    folders: Sequence[Path] = ()  # that hold the teams' files
 
 
 def publish_week(
@@ -49,31 +52,22 @@ def publish_week(
         # A withdrawal, or notes encoded since, is a reason to republish, but not for a retry to fail.
         is_withdrawn = live_mode.is_withdrawn(connection, earlier.run_id)
         if not (republish and (is_withdrawn or read().notes_not_encoded != earlier.notes_not_encoded)):
-            said = f"Week {week} is already published from this data and model."
-            return Publication(week, earlier.run_id, f"{said} {live_mode.WITHDRAWN}" if is_withdrawn else said)
+            return Publication(week, earlier.run_id, is_withdrawn=is_withdrawn)
     if build.as_of_guessed and live_mode.is_live(connection):
         raise Refusal("The home is live, and the data's cut-off was guessed. Load it again with --as-of.")
     verdict = verdict_for(warehouse, connection, build, week)
     run = replace(run, waivers="; ".join(verdict.waived) or None, note=republish if earlier else None)
     if verdict.failed:
         runs.record(connection, replace(run, note=f"Failed checks: {', '.join(verdict.failed)}"), "failed")
-        raise Refusal(f"{verdict.render()}\nNothing was published.")
+        raise Refusal(f"{verdict}\nNothing was published.")
     with progress.bar(f"Scoring week {week}"):
         tables = week_tables(warehouse, connection, build, read(), champion, chosen)
         run = replace(run, patients_scored=len(read().rows), notes_not_encoded=read().notes_not_encoded)
         run_id = runs.publish(connection, run, tables)
     if run.week_was_past:
         progress.warn(f"week {week} is over. A list for this week needs an extract that runs up to its Monday.")
-    listed, waiting = tables["crisis_list"], run.notes_not_encoded
-    return Publication(
-        week,
-        run_id,
-        f"Published week {week} as run {run_id}, with {champion.model_version}: "
-        f"{run.patients_scored:,} patients scored, "
-        f"{listed['patient_id'].n_unique():,} on {counted(listed['team'].n_unique(), 'list')}, "
-        f"{tables['not_scored'].height:,} not scored."
-        + (f" {waiting:,} were scored without their latest notes, which are not encoded yet." if waiting else ""),
-    )
+    listed, lists = (tables["crisis_list"][name].n_unique() for name in ("patient_id", "team"))
+    return Publication(week, run_id, run, False, listed, lists, tables["not_scored"].height)
 
 
 def _open_models(

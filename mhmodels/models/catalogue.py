@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 TRIALS, CRISIS_MINUTES, CLASSIFIER_MINUTES = 20, 240.0, 45.0
 DEFAULT_CLASSIFIER = "fusion"
 REFERENCE_MODEL = "struct_xgb"  # the first champion, and what the study compares models of the notes with
+FIRST_MODELS = ("one_year_total", "logreg5", REFERENCE_MODEL)  # what `run` trains when there is no champion
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 

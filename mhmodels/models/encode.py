@@ -28,14 +28,6 @@ class EncodeReport:
     waiting: int
     deleted: int = 0
 
-    def render(self) -> str:
-        lines = [f"Texts encoded: {self.encoded:,}. Still waiting: {self.waiting:,}."]
-        if self.deleted:
-            lines.append(f"Vectors deleted because their text is gone: {self.deleted:,}.")
-        if self.waiting:
-            lines.append("Run `mhmodels encode` again to go on.")
-        return "\n".join(lines)
-
 
 def known_encoder(warehouse: Warehouse) -> StoredEncoder | None:
     """The configured encoder, if it has any vectors. This needs neither torch nor the network."""

@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from mhmodels.core import Refusal, counted, progress
+from mhmodels.core import Refusal, progress
 from mhmodels.core.files import new_folder
 from mhmodels.operations.forget import forget_again
 from mhmodels.store import Lock, Warehouse, open_warehouse
@@ -16,7 +16,7 @@ _DUMP = "database.dump"
 _FOLDERS = ("models", "seeds", "mappings", "queries")
 
 
-def backup(warehouse: Warehouse, folder: Path) -> str:
+def backup(warehouse: Warehouse, folder: Path) -> Path:
     """The dump comes first: a model's files are written before its row, so every row in it has its files."""
     folder, settings = folder.resolve(), warehouse.settings
     with (
@@ -33,10 +33,11 @@ def backup(warehouse: Warehouse, folder: Path) -> str:
         for name in _FOLDERS:
             shutil.copytree(settings.folder(name), draft / name, ignore=shutil.ignore_patterns(".draft-*"))
         os.sync()
-    return f"The database and models are in {folder}. It holds patient data, and is not encrypted."
+    return folder
 
 
-def restore(warehouse: Warehouse, folder: Path) -> str:
+def restore(warehouse: Warehouse, folder: Path) -> int:
+    """Fill an empty home, and return how many records were erased again, as they had been forgotten since."""
     if not (folder / _DUMP).is_file():
         raise Refusal(f"{folder} has no {_DUMP}. Give a folder that `mhmodels backup` wrote.")
     settings = warehouse.settings
@@ -52,9 +53,4 @@ def restore(warehouse: Warehouse, folder: Path) -> str:
         load_dump(connection, settings.postgres_bin, folder / _DUMP)
         connection.execute("create schema derived; analyze")
         connection.execute("grant select on ops.own_lists, ops.own_caseloads to public")  # for the row policies
-    forgotten = forget_again(open_warehouse(settings), folder)
-    return (
-        f"Restored {folder}."
-        + f" Erased again: {counted(forgotten, 'patient')} forgotten since it was made." * bool(forgotten)
-        + "\nRun `mhmodels grant` again for each reader, and `mhmodels score` to write the week's files."
-    )
+    return forget_again(open_warehouse(settings), folder)

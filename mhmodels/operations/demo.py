@@ -2,15 +2,15 @@
 
 import shutil
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from shlex import quote
 
 from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
 from mhmodels.features.checks.check import check
 from mhmodels.models.encode import encode
 from mhmodels.models.training.train import train
-from mhmodels.operations.weekly import score
+from mhmodels.operations.weekly import StepResult, score
 from mhmodels.simulate import simulate
 from mhmodels.sources.ingest import ingest
 from mhmodels.store import Warehouse, open_warehouse
@@ -22,8 +22,24 @@ _MARK = ".simulated"
 _SHOWN = 5
 
 
-def demo(settings: Settings, patients: int, seed: int) -> Iterator[str]:
-    """Yields each step's report. It never touches the trust's own database."""
+@dataclass(frozen=True)
+class ListedPatient:
+    team: str
+    position: int
+    patient_id: str
+    probability: float
+    reasons: list[str]
+
+
+@dataclass(frozen=True)
+class DemoResult:
+    home: Path
+    encoder: str
+    top_of_a_list: list[ListedPatient]
+
+
+def demo(settings: Settings, patients: int, seed: int) -> Iterator[StepResult | DemoResult]:
+    """Yield each step's result. It never touches the trust's own database."""
     home = settings.folder() / "demo"
     # A folder is how an encoder reaches a closed network.
     encoder = settings.encoder if Path(settings.encoder).expanduser().is_dir() else SMALL_ENCODER
@@ -38,27 +54,24 @@ def demo(settings: Settings, patients: int, seed: int) -> Iterator[str]:
         simulate(patients, seed, years=_YEARS).write(home / "extract")
     try:
         warehouse = open_warehouse(own)
-        yield ingest(warehouse, home / "extract").render()
-        yield check(warehouse).render()
+        yield ingest(warehouse, home / "extract")
+        yield check(warehouse)
         try:
-            yield encode(warehouse).render()
+            yield encode(warehouse)
         except Refusal as refusal:  # on a closed network the demo still has a list to show
             progress.warn(str(refusal))
-        yield train(warehouse, trials=0).render()
-        yield score(warehouse).render()
-        yield _top_of_a_list(warehouse)
+        yield train(warehouse, trials=0)
+        yield score(warehouse)
+        top = _top_of_a_list(warehouse)
     finally:
         Cluster(own).stop()
-    yield (
-        f"Look further with:\n  export MHMODELS_HOME={quote(str(home))}\n"
-        f"  export MHMODELS_ENCODER={quote(encoder)} MHMODELS_QUOTE_NOTES=true\n"
-        '  mhmodels sql "select * from risk.crisis_list"\n  mhmodels explain PATIENT\n  mhmodels evaluate'
-    )
+    yield DemoResult(home, encoder, top)
 
 
-def _top_of_a_list(warehouse: Warehouse) -> str:
+def _top_of_a_list(warehouse: Warehouse) -> list[ListedPatient]:
     with warehouse.connect() as connection:
-        listed = connection.rows(
+        return connection.rows_as(
+            ListedPatient,
             """
             select team, position, patient_id, probability, array(
                 select description from risk.reasons
@@ -73,8 +86,3 @@ def _top_of_a_list(warehouse: Warehouse) -> str:
             """,
             [_SHOWN],
         )
-    lines = [f"The top of team {row.team}'s list (simulated patients):" for row in listed[:1]]
-    for row in listed:
-        lines.append(f"  {row.position}. {row.patient_id}  {row.probability:.0%} chance of a crisis in 28 days")
-        lines += [f"       {reason}" for reason in row.reasons]
-    return "\n".join(lines)

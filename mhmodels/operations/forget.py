@@ -5,14 +5,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from mhmodels.core import Refusal, counted, progress
+from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
 from mhmodels.operations import inbox
 from mhmodels.operations.erase_from_files import erase_from_files
 from mhmodels.reports.classifiers.review import dropping_items
 from mhmodels.reports.pages import patient_page
 from mhmodels.store import Connection, Lock, Warehouse, builds, purge, vectors
-from mhmodels.store.forget_ledger import FILE, KEYS, Ledger
+from mhmodels.store.forget_ledger import Ledger
 from mhmodels.store.migrate import SCHEMAS
 
 
@@ -26,30 +26,6 @@ class Erasure:
     unreached_backups: Sequence[str]
     home: Path
     is_own_server: bool
-
-    def render(self) -> str:
-        lines = [
-            f"Erased {self.rows:,} rows of {counted(self.records, 'record')}, and took the patient out of "
-            f"{self.files:,} files. ops.forgotten has the audit entry, and later loads will leave them out."
-            if self.records
-            else "This patient is forgotten already.",
-            purge.ADMINISTRATORS_STEPS if self.is_own_server else "Postgres's files and write-ahead log are cleared.",
-        ]
-        if self.models:
-            lines.append(
-                f"These models were trained on data that included the patient: {', '.join(self.models)}. "
-                "`mhmodels train` and `mhmodels notes train` make new ones, and MHMODELS_KEEP_MODELS_WEEKS deletes old."
-            )
-        loaded = f" The inbox still has {counted(self.inbox_folders, 'loaded extract')}." * bool(self.inbox_folders)
-        lines.append(
-            f"Extracts, and files that were copied elsewhere, are not reached.{loaded} "
-            "A backup keeps the rows until it is restored."
-        )
-        lines += [
-            f"Copy {FILE} and {KEYS} from {self.home} into the backup that was at {folder}."
-            for folder in self.unreached_backups
-        ]
-        return "\n".join(lines)
 
 
 def forget(warehouse: Warehouse, patient_id: str, by: str) -> Erasure:

@@ -6,7 +6,7 @@ from psycopg2.extensions import quote_ident
 
 from mhmodels.core import Refusal
 from mhmodels.lists.team_lists import UNASSIGNED
-from mhmodels.store import Connection
+from mhmodels.store import Connection, Warehouse, live_mode
 
 _STUDY = "studies cohort_flow cohort weekly accuracy comparisons note_cohorts subgroups calibration decision_curves"
 _HELD_TO_TEAMS = "current_list crisis_list reasons scores champion_scores not_scored caseloads outcomes feedback"
@@ -31,15 +31,15 @@ _GRANTS = {
 _SCHEMAS = "risk, study, care, coding"
 
 
-def grant(connection: Connection, kind: str, role: str, teams: Sequence[str]) -> None:
-    """A team role's teams become exactly those given."""
-    name = _existing(connection, role)
+def grant(warehouse: Warehouse, kind: str, role: str, teams: Sequence[str]) -> bool:
+    """Grant a role, whose teams become exactly those given. Return whether it can see rows yet."""
     if (kind == "team") != bool(teams):
         raise Refusal("A team role needs --team CODE, once for each team. No other kind takes it.")
-    known = connection.rows("select team from raw.teams union select team from raw.referrals")
-    if unknown := sorted(set(teams) - {UNASSIGNED, *(row.team for row in known)}):
-        raise Refusal(f"No team has the code {unknown[0]}. Case counts.")
-    with connection.transaction():
+    with warehouse.connect() as connection, connection.transaction():
+        name = _existing(connection, role)
+        known = connection.rows("select team from raw.teams union select team from raw.referrals")
+        if unknown := sorted(set(teams) - {UNASSIGNED, *(row.team for row in known)}):
+            raise Refusal(f"No team has the code {unknown[0]}. Case counts.")
         for statement in _GRANTS[kind]:
             connection.execute(statement.format(role=name))
         if teams:
@@ -48,11 +48,12 @@ def grant(connection: Connection, kind: str, role: str, teams: Sequence[str]) ->
         both = "has_schema_privilege(%s, 'care', 'usage') and has_table_privilege(%s, 'risk.performance', 'select')"
         if connection.value(f"select {both}", [role, role]):
             raise Refusal(f"{role} would be both an analyst and held to its teams. Run `mhmodels revoke` on it first.")
+        return not teams or live_mode.is_live(connection)
 
 
-def revoke(connection: Connection, role: str) -> None:
-    name = _existing(connection, role)
-    with connection.transaction():
+def revoke(warehouse: Warehouse, role: str) -> None:
+    with warehouse.connect() as connection, connection.transaction():
+        name = _existing(connection, role)
         connection.execute(f"revoke all on schema {_SCHEMAS} from {name}")
         connection.execute(f"revoke all on all tables in schema {_SCHEMAS} from {name}")
         connection.execute(f"alter default privileges in schema risk revoke select on tables from {name}")

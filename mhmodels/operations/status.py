@@ -17,7 +17,6 @@ from mhmodels.store.cluster import Cluster
 FINE, WARNING, CRITICAL = range(3)  # as monitors count them
 DUE_AT = time(8)
 OLDEST_CHAMPION = 26 * WEEK
-_MARKS = ("", "WARNING: ", "CRITICAL: ")
 _REPUBLISH = "To correct the teams' files, run `mhmodels score --republish REASON`."
 
 
@@ -37,9 +36,6 @@ class Status:
     @property
     def code(self) -> int:
         return max(line.level for line in self.lines)
-
-    def render(self) -> str:
-        return "\n".join(f"{line.title:<10}{_MARKS[line.level]}{line.text}" for line in self.lines)
 
 
 def status(settings: Settings, now: datetime | None = None) -> Status:
@@ -89,9 +85,10 @@ def _list(connection: Connection, now: datetime) -> Iterator[Line]:
         said = f"week {week} is out: run {run.run_id}, {run.patients_scored:,} scored, data to {run.data_as_of}"
         yield Line("list", FINE, said)
         if is_live and live_mode.is_withdrawn(connection, run.run_id):
-            yield Line(
-                "list", CRITICAL, f"the teams have no list. {live_mode.WITHDRAWN}", "the teams have no list", run.run_id
+            said = (
+                "the teams have no list: `pause` withdrew it. To deliver it, run `mhmodels score --republish REASON`."
             )
+            yield Line("list", CRITICAL, said, "the teams have no list", run.run_id)
         mended = "select max(load_id) from ops.loads where load_id > %s and as_of = %s"
         if load_id := connection.value(mended, [run.load_id, run.data_as_of]):
             said = f"load {load_id} has corrected the extract that the list was made from. {_REPUBLISH}"

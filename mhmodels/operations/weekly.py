@@ -1,6 +1,6 @@
 """The whole weekly job."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -8,13 +8,13 @@ from pathlib import Path
 from mhmodels.core import Refusal, progress
 from mhmodels.features.build import fix_week, reading
 from mhmodels.features.checks.check import check
+from mhmodels.features.checks.findings import Verdict
 from mhmodels.lists import runs
 from mhmodels.lists.performance import drift, record_performance
 from mhmodels.lists.publish import Publication, publish_week
 from mhmodels.models.backlog import Backlog
 from mhmodels.models.catalogue import (
-    REFERENCE_MODEL,
-    baselines,
+    FIRST_MODELS,
     parse_names,
 )
 from mhmodels.models.encode import EncodeReport, encode, known_encoder
@@ -22,7 +22,11 @@ from mhmodels.models.training.train import Training, train
 from mhmodels.operations.retention import expire_models, expire_team_files
 from mhmodels.reports.teams.deliver import write_team_files
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.options import LoadOptions
+from mhmodels.sources.report import LoadReport
 from mhmodels.store import Lock, Registry, Warehouse, vectors
+
+StepResult = LoadReport | Verdict | Training | EncodeReport | Publication
 
 _ENCODING_MINUTES = 60
 
@@ -31,7 +35,7 @@ def train_first_models(warehouse: Warehouse) -> Training | None:
     """Trains the baselines and the trees, if no model is champion yet."""
     with warehouse.connect() as connection:
         champion = Registry(connection).champion()
-    return None if champion else train(warehouse, [*baselines(), REFERENCE_MODEL], trials=0)
+    return None if champion else train(warehouse, FIRST_MODELS, trials=0)
 
 
 def has_notes_to_encode(warehouse: Warehouse) -> bool:
@@ -53,25 +57,16 @@ def encode_new_notes(warehouse: Warehouse) -> EncodeReport | None:
 
 
 def run(
-    warehouse: Warehouse,
-    extract: Path,
-    *,
-    as_of: date | None = None,
-    delta: bool | None = None,
-    allow: Collection[str] = (),
-    standard: str | None = None,
-    mapping: Path | None = None,
-    republish: str | None = None,
-) -> Iterator[str]:
-    """Yields each step's report as it finishes."""
-    yield ingest(warehouse, extract, as_of=as_of, delta=delta, allow=allow, standard=standard, mapping=mapping).render()
-    verdict = check(warehouse)
-    yield verdict.render()
+    warehouse: Warehouse, extract: Path, options: LoadOptions | None = None, republish: str | None = None
+) -> Iterator[StepResult]:
+    """Run the whole weekly job, and yield each step's result as it finishes."""
+    yield ingest(warehouse, extract, options)
+    yield (verdict := check(warehouse))
     if training := train_first_models(warehouse):
-        yield training.render()
+        yield training
     if encoded := encode_new_notes(warehouse):
-        yield encoded.render()
-    yield score(warehouse, verdict.week, republish=republish).render()
+        yield encoded
+    yield score(warehouse, verdict.week, republish=republish)
 
 
 def score(
@@ -90,4 +85,4 @@ def score(
         record_performance(connection, build)
         for warning in drift(connection, week):
             progress.warn(warning)
-    return replace(published, summary=f"{published.summary}\n{files}")
+    return replace(published, folders=files)

@@ -17,6 +17,7 @@ from mhmodels.sources.formats.mhsds import prepare_mhsds
 from mhmodels.sources.mapping.files import Files
 from mhmodels.sources.mapping.schema import SHIPPED, Mapping, find_mapping, read_mapping
 from mhmodels.sources.mapping.sources import MappedSource
+from mhmodels.sources.options import LoadOptions
 from mhmodels.sources.parsing.cells import Calendar
 from mhmodels.sources.readers import limits
 from mhmodels.sources.readers.formats import ENDINGS, READERS, ending, is_readable, open_sheet
@@ -91,10 +92,12 @@ def list_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not path.is_dir() and not path.name.startswith((".", "~")))
 
 
-def open_extract(folder: Path, standard: str | None = None, mapping: Path | None = None) -> Extract:
-    """A format and a mapping override the manifest's. A mapping's tables replace its format's."""
-    paths = list_files(folder)
+def open_extract(folder: Path, options: LoadOptions) -> Extract:
+    """Find the source of each table. A mapping's tables replace those of its format."""
+    paths, standard, mapping = list_files(folder), options.format, options.mapping
     manifest = next((read_manifest(path) for path in paths if path.name.lower() == MANIFEST), Manifest())
+    stated = {"as_of": options.as_of, "delta": options.delta}
+    manifest = manifest.model_copy(update={name: given for name, given in stated.items() if given is not None})
     standard = (standard or manifest.format or "").lower() or None
     if standard and standard not in FORMATS:
         raise Refusal(f"There is no format {standard}. The formats are {' and '.join(FORMATS)}.")

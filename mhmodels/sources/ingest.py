@@ -1,6 +1,5 @@
 """Loads an extract into the raw tables, in one transaction."""
 
-from collections.abc import Collection
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -17,6 +16,7 @@ from mhmodels.sources.guards.objections import Guards
 from mhmodels.sources.loader import Loader
 from mhmodels.sources.merging.registers import record_successions
 from mhmodels.sources.merging.rejects import start_rejects
+from mhmodels.sources.options import LoadOptions
 from mhmodels.sources.parsing.cells import Calendar
 from mhmodels.sources.report import LoadReport
 from mhmodels.store import Connection, Lock, Warehouse, live_mode, vectors
@@ -26,23 +26,11 @@ _WORTH_ANALYZING = 0.02  # of a table
 
 
 def ingest(
-    warehouse: Warehouse,
-    extract: Path,
-    *,
-    as_of: date | None = None,
-    delta: bool | None = None,
-    allow: Collection[str] = (),
-    standard: str | None = None,
-    mapping: Path | None = None,
-    rehearsal: bool = False,
+    warehouse: Warehouse, extract: Path, options: LoadOptions | None = None, *, dry_run: bool = False
 ) -> LoadReport:
-    """The options override the manifest. A load that changes nothing reports the latest load's id.
-
-    A rehearsal is refused wherever the load would be, and stores nothing.
-    """
-    source = open_extract(extract, standard, mapping)
-    as_of = as_of or source.manifest.as_of
-    delta = source.manifest.delta if delta is None else delta
+    """Load an extract. A dry run is refused wherever the load would be, and stores nothing."""
+    source = open_extract(extract, options := options or LoadOptions())
+    as_of, delta, allow = source.manifest.as_of, source.manifest.delta, options.allow
     calendar = Calendar.of(warehouse.settings, as_of)
     if as_of and as_of > calendar.today:
         progress.warn(f"The cut-off, {as_of}, is after today.")
@@ -56,15 +44,13 @@ def ingest(
         loader = Loader(
             connection, calendar, guards, delta, Forgotten(Ledger.open(connection, warehouse.settings)), oldest
         )
-        report = _load(connection, source, as_of, loader, rehearsal=rehearsal)
-        if rehearsal:
+        report = _load(connection, source, as_of, loader, dry_run=dry_run)
+        if dry_run:
             connection.rollback()
         return report
 
 
-def _load(
-    connection: Connection, source: Extract, stated: date | None, loader: Loader, *, rehearsal: bool
-) -> LoadReport:
+def _load(connection: Connection, source: Extract, stated: date | None, loader: Loader, *, dry_run: bool) -> LoadReport:
     guards, guessed, today = loader.guards, stated is None, loader.calendar.today
     latest = load_log.latest_load(connection)
     _check_fit(source, latest)
@@ -104,7 +90,7 @@ def _load(
         forgotten=loader.forgotten.rows,
     )
     new_rejects = any(table.rejected for table in tables) and not load_log.was_loaded(connection, fingerprint)
-    if rehearsal or (not altered and not new_rejects and all(guards.cutoffs.get(name) == as_of for name in moved)):
+    if dry_run or (not altered and not new_rejects and all(guards.cutoffs.get(name) == as_of for name in moved)):
         return replace(report, changed=False)
     for name, changes in altered.items():  # a week's few rows leave the planner's picture as it was
         if changes > _WORTH_ANALYZING * connection.value(

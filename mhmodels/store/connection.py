@@ -65,7 +65,7 @@ class Connection(psycopg2.extensions.connection):
         found = self.rows(query, parameters)
         return found[0][0] if found else None
 
-    def insert(self, table: str, returning: str = "null", **columns: object) -> Any:
+    def insert(self, table: str, returning: str = "null", /, **columns: object) -> Any:
         """Insert one row, and return the value of `returning`."""
         statement = f"insert into {table} ({', '.join(columns)}) values %s returning {returning}"
         return self.value(statement, [tuple(columns.values())])

@@ -2,8 +2,6 @@
 
 from mhmodels.store.connection import Connection
 
-WITHDRAWN = "`pause` withdrew that list. The teams get it only after `mhmodels score --republish REASON`."
-
 
 def is_live(connection: Connection) -> bool:
     return bool(connection.value("select ops.is_live()"))

@@ -49,7 +49,8 @@ def _upgrade(connection: Connection) -> None:
     from sqlalchemy import StaticPool, create_engine
 
     connection.autocommit = False
-    engine = create_engine("postgresql+psycopg2://", creator=lambda: connection, poolclass=StaticPool)
+    # psycopg2's lookup of hstore takes a connection that has `execute` for a cursor.
+    engine = create_engine("postgresql+psycopg2://", creator=lambda: connection, poolclass=StaticPool, use_native_hstore=False)
     try:
         with engine.begin() as bound:
             bound.connection.cursor().execute(

@@ -15,13 +15,6 @@ _BUSY = (
     "The patient is erased from every table, but another session's open transaction keeps their rows in Postgres's "
     "files. Run the same command again when it has ended."
 )
-ADMINISTRATORS_STEPS = """\
-Our tables' files are rewritten. The rest is for the server's administrator:
-  1. Clear the write-ahead log: set wal_recycle = off, call pg_switch_wal() until pg_ls_waldir() shows no segment
-     ahead of the current one, and then run CHECKPOINT twice. A replication slot that lags keeps old segments.
-  2. Do the same on each replica.
-  3. Expire the archived write-ahead log, base backups and disk snapshots from before now.
-  4. Delete the server's logs from before now, if they record statements or errors, which can quote rows."""
 
 
 def rewrite_tables(connection: Connection, tables: Sequence[str]) -> None:

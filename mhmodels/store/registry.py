@@ -42,6 +42,18 @@ class ModelVersion:
         return verified_folder(ModelKind(self.kind).folder(settings), self.model_version, self.checksum)
 
 
+@dataclass(frozen=True)
+class ModelList:
+    kind: ModelKind
+    versions: list[ModelVersion]
+    champion: ModelVersion | None
+
+
+def list_models(warehouse: Warehouse, kind: ModelKind = ModelKind.CRISIS) -> ModelList:
+    with warehouse.connect() as connection:
+        return ModelList(kind, Registry(connection, kind).versions(), Registry(connection, kind).champion())
+
+
 def register(
     warehouse: Warehouse,
     kind: ModelKind,
@@ -88,7 +100,7 @@ class Registry:
 
     def promote(self, version: ModelVersion, reason: str, *, by: str | None = None, is_rollback: bool = False) -> None:
         why = {"reason": reason, "promoted_by": by, "is_rollback": is_rollback}
-        self.connection.insert("ops.model_promotions", "null", model_version=version.model_version, **why)
+        self.connection.insert("ops.model_promotions", model_version=version.model_version, **why)
 
     def previous_champion(self) -> ModelVersion | None:
         """Each rollback undoes one promotion, so a second goes further back and not forward again."""

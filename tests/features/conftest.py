@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 import pytest
 
+from mhmodels.cli.messages import describe
 from mhmodels.features.build import build, fix_week
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.options import LoadOptions
 from mhmodels.sources.report import LoadReport
 from mhmodels.store import Warehouse
 from tests.features import by_hand
@@ -27,8 +29,8 @@ class Built:
 def _build(warehouse, records, lists, server_zone, folder):
     with warehouse.connect() as connection:
         connection.execute(f"alter database {connection.info.dbname} set timezone = %s", [server_zone])
-    report = ingest(warehouse, write_extract(lines_of(records), folder), as_of=CUTOFF)
-    assert not any(table.rejected for table in report.tables), report.render()
+    report = ingest(warehouse, write_extract(lines_of(records), folder), LoadOptions(as_of=CUTOFF))
+    assert not any(table.rejected for table in report.tables), describe(report)
     build(warehouse, fix_week(warehouse))
     return Built(warehouse, report, lists)
 

@@ -7,10 +7,12 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.features.build import build, fix_week
 from mhmodels.features.catalogue import LABEL
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.options import LoadOptions
 from tests.features.comparing import assert_same, read_kept_week, read_rows
 from tests.features.extracts import Record, Row, as_it_stood, changes, lines_of, midnight, renamed, write_extract
 from tests.features.generated import CUTOFF, WEEKS
@@ -36,8 +38,8 @@ def life(new_warehouse, tmp_path_factory, generated):
         files = lines_of(records)
         sent = changes(loaded[-1], files) if loaded else files
         folder = write_extract(sent, tmp_path_factory.mktemp("load"), shuffle_seed=len(loaded))
-        report = ingest(warehouse, folder, as_of=as_of, delta=bool(loaded))
-        assert not any(table.rejected for table in report.tables), report.render()
+        report = ingest(warehouse, folder, LoadOptions(as_of=as_of, delta=bool(loaded)))
+        assert not any(table.rejected for table in report.tables), describe(report)
         loaded.append(files)
 
     def run(statements):

@@ -1,6 +1,6 @@
 """What each kind of reader must and must not see, however they connect."""
 
-from mhmodels.operations.going_live import grant
+from mhmodels.operations.roles import grant
 from mhmodels.store import Warehouse
 from mhmodels.store.cluster import ADMIN
 from tests.conftest import table

@@ -5,11 +5,13 @@ from datetime import date
 
 import pytest
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.operations.backup import backup, restore
 from mhmodels.operations.forget import forget
 from mhmodels.operations.going_live import go_live
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.options import LoadOptions
 from mhmodels.store import open_warehouse, purge
 from tests.conftest import change, table
 
@@ -20,7 +22,7 @@ def load(warehouse, folder):
     folder.mkdir(exist_ok=True)
     (folder / "patients.csv").write_text("patient_id\nA\nB\nC\n")
     (folder / "crisis_events.csv").write_text("id,patient_id,occurred_at\n1,A,2025-01-06\n2,B,2025-01-06\n")
-    ingest(warehouse, folder, as_of=date(2025, 3, len(table(warehouse, "table ops.loads")) + 1))
+    ingest(warehouse, folder, LoadOptions(as_of=date(2025, 3, len(table(warehouse, "table ops.loads")) + 1)))
     return sorted(row.patient_id for row in table(warehouse, "table raw.patients"))
 
 
@@ -44,7 +46,7 @@ def test_no_file_of_the_home_holds_a_forgotten_patients_id_or_note(new_home, tmp
         return {file: file.stat().st_mode for file in home.folder.glob("delivery/*/*/list.*")}
 
     assert any("pg_wal" in file for file in holding("marmoset"))
-    before, said = modes(), forget(warehouse, patient, "someone").render()
+    before, said = modes(), describe(forget(warehouse, patient, "someone"))
     assert holding("marmoset") | holding(patient) == set()
     assert modes() == before
     assert "trained on data that included the patient: one_year_total-" in said
@@ -60,7 +62,7 @@ def test_on_a_trusts_server_it_gives_the_administrators_steps_and_waits_for_open
         with pytest.raises(Refusal, match="open transaction"):
             forget(warehouse, "B", "someone")
     monkeypatch.undo()
-    said = forget(warehouse, "B", "someone").render()
+    said = describe(forget(warehouse, "B", "someone"))
     assert "forgotten already" in said and "pg_switch_wal()" in said
 
 

@@ -7,6 +7,7 @@ import psycopg2
 import pytest
 from psycopg2.extensions import make_dsn
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
@@ -14,10 +15,12 @@ from mhmodels.models.training.champion import promote
 from mhmodels.models.training.train import train
 from mhmodels.operations.backup import backup, restore
 from mhmodels.operations.forget import forget
-from mhmodels.operations.going_live import go_live, grant, pause, revoke
+from mhmodels.operations.going_live import go_live, pause
+from mhmodels.operations.roles import grant, revoke
 from mhmodels.operations.status import require_no_deaths_on_live_list, status
 from mhmodels.operations.weekly import score
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.options import LoadOptions
 from mhmodels.store import Warehouse, open_warehouse
 from mhmodels.store.cluster import ADMIN
 from tests.conftest import change, table
@@ -77,7 +80,7 @@ def test_teams_get_nothing_in_shadow_and_only_their_own_once_live(last_week_publ
         (False, "someone", "a fault"),
     ]
     assert "is not delivered" in go_live(warehouse, "the safety officer")
-    assert "withdrew that list" in score(warehouse).render()
+    assert "withdrew that list" in describe(score(warehouse))
     assert (as_member(seen), delivered(warehouse)) == ("0", [])
     score(warehouse, republish="the fault was elsewhere")
     assert delivered(warehouse) and as_member(seen) != "0"
@@ -94,14 +97,14 @@ def test_once_live_nothing_is_guessed_and_only_a_person_promotes(live, copy_of, 
     with pytest.raises(Refusal, match="not guessed"):
         ingest(warehouse, tmp_path)
     with pytest.raises(Refusal, match="can be complete up to"):
-        ingest(warehouse, tmp_path, as_of=warehouse.settings.today() + WEEK)
+        ingest(warehouse, tmp_path, LoadOptions(as_of=warehouse.settings.today() + WEEK))
     change(warehouse, "update ops.models set checksum = 'lost' where model = 'struct_xgb'")
-    assert "Recommended: logreg5" in train(warehouse, ["logreg5"], trials=0).render()
-    assert "WARNING: a model is recommended" in status(warehouse.settings).render()
+    assert "Recommended: logreg5" in describe(train(warehouse, ["logreg5"], trials=0))
+    assert "WARNING: a model is recommended" in describe(status(warehouse.settings))
     with pytest.raises(Refusal, match="--by NAME"):
         promote(warehouse, "logreg5", "recommended")
     promote(warehouse, "logreg5", "recommended", "the safety officer")
-    assert "recommended" not in status(warehouse.settings).render()
+    assert "recommended" not in describe(status(warehouse.settings))
     assert table(warehouse, "select promoted_by from ops.promotions order by promotion_id") == [
         (None,),
         ("the safety officer",),
@@ -114,7 +117,7 @@ def test_a_death_leaves_the_current_list_at_once_and_republishing_tells_the_team
     merged = "insert into raw.patients (patient_id, merged_into, died_at) values ('twin', %s, '2026-02-24')"
     change(warehouse, merged, dead.patient_id)
     assert not table(warehouse, "select team from risk.current_list where patient_id = %s", dead.patient_id)
-    assert "names 1 patient now known to have died" in status(warehouse.settings).render()
+    assert "names 1 patient now known to have died" in describe(status(warehouse.settings))
     with pytest.raises(Refusal, match="--republish"):
         require_no_deaths_on_live_list(warehouse)
     score(warehouse, republish="a death")
@@ -196,7 +199,7 @@ def test_status_says_whether_the_list_is_out_and_exits_for_a_monitor(live, trust
 
     week = trust.as_of - WEEK
     assert at(week + timedelta(2), 12).code == at(week + WEEK, 7).code == 0
-    assert "is out: run 1" in at(week, 12).render()
+    assert "is out: run 1" in describe(at(week, 12))
     assert at(week + WEEK, 8).code == 2
     done = command(live, "status")
     assert done.returncode == 2

@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.operations import inbox
 from mhmodels.operations.inbox import load_inbox, require_no_refusal
@@ -36,7 +37,7 @@ def test_the_inbox_waits_for_a_manifest_loads_in_order_and_stops_at_a_refusal(ne
         with pytest.raises(Refusal, match="month-first"):
             require_no_refusal(warehouse)
     assert len(table(warehouse, "table ops.alerts")) == 1
-    assert "WARNING: y was refused\ninbox     WARNING: x is held up" in status(warehouse.settings).render()
+    assert "WARNING: y was refused\ninbox     WARNING: x is held up" in describe(status(warehouse.settings))
     arrive(warehouse, "y", "2025-02-10")
     assert (loaded(warehouse), loaded(warehouse)) == ([10, 17], [])
     require_no_refusal(warehouse)

@@ -12,6 +12,7 @@ from mhmodels.features.export import export_features
 from mhmodels.operations.going_live import go_live
 from mhmodels.simulate import simulate
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.options import LoadOptions
 from mhmodels.store import open_warehouse
 from mhmodels.store.cluster import Cluster
 from tests.mail import certificate, free_port
@@ -85,7 +86,7 @@ def test_26_weekly_deltas_give_the_features_of_one_load(new_warehouse, tmp_path)
             how="diagonal_relaxed",
         )
         (rows.unique("patient_id", keep="last") if file.stem == "patients" else rows).write_parquet(file)
-    ingest(at_once, whole, delta=False)
+    ingest(at_once, whole, LoadOptions(delta=False))
     for name, warehouse in ("steps", in_steps), ("once", at_once):
         export_features(warehouse, first, trust.as_of, tmp_path / f"{name}.parquet")
     features = pl.read_parquet(tmp_path / "steps.parquet")

@@ -4,6 +4,7 @@ from datetime import datetime, time
 
 import pytest
 
+from mhmodels.cli.messages import describe
 from mhmodels.core.weeks import WEEK
 from mhmodels.features.checks.check import check
 from mhmodels.operations import heartbeat
@@ -21,20 +22,20 @@ def midweek(warehouse):
 
 
 def test_airflow_is_critical_once_it_is_stopped_or_silent(home):
-    assert (midweek(home).code, "not in use" in midweek(home).render()) == (0, True)
+    assert (midweek(home).code, "not in use" in describe(midweek(home))) == (0, True)
     with home.connect() as connection:
         heartbeat.beat(connection)
         assert midweek(home).code == 0
         change(home, "update ops.heartbeat set seen_at = now() - interval '31 minutes'")
-        assert (midweek(home).code, "no task has run since" in midweek(home).render()) == (2, True)
+        assert (midweek(home).code, "no task has run since" in describe(midweek(home))) == (2, True)
         heartbeat.beat(connection, stopped=True)
-        assert (midweek(home).code, "stopped at" in midweek(home).render()) == (2, True)
+        assert (midweek(home).code, "stopped at" in describe(midweek(home))) == (2, True)
 
 
 def test_a_later_check_of_a_past_week_does_not_hide_this_weeks_failure(home, trust):
     change(home, """update ops.checks set findings = '{"week_missing:notes": "few"}'""")
     check(home, trust.as_of - 3 * WEEK)
-    assert "week 2026-02-23 failed week_missing:notes" in midweek(home).render()
+    assert "week 2026-02-23 failed week_missing:notes" in describe(midweek(home))
 
 
 def test_drift_an_ageing_champion_and_a_corrected_extract_each_alert_once(home, trust):

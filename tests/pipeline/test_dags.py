@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from mhmodels.cli.messages import describe
 from mhmodels.core.weeks import WEEK
 from mhmodels.operations.demo import SMALL_ENCODER
 from mhmodels.operations.status import status
@@ -84,16 +85,16 @@ def test_a_failed_check_is_waived_from_the_runs_form_and_a_past_week_does_not_hi
     assert airflow(home, "dags", "test", "weekly_list").returncode != 0
     past = airflow(home, "dags", "test", "weekly_list", "--conf", json.dumps({"week": str(trust.as_of - 3 * WEEK)}))
     assert past.returncode == 0, past.stdout[-4000:]
-    assert "the latest run of weekly_list, at task check" in status(home.settings).render()
+    assert "the latest run of weekly_list, at task check" in describe(status(home.settings))
     waiver = json.dumps({"waive": "week_missing:notes", "reason": "A migration"})
     assert airflow(home, "dags", "test", "weekly_list", "--conf", waiver).returncode == 0
     assert table(home, "select reason from ops.waivers") == [("A migration",)]
-    assert "the latest run" not in status(home.settings).render()
+    assert "the latest run" not in describe(status(home.settings))
 
 
 def test_an_alert_that_the_server_did_not_take_is_sent_later_and_once(home, tmp_path):
     change(home, "insert into ops.alerts (alert_key, subject, body) values ('a', 'an earlier alert', '<b>Text</b>')")
-    assert "1 alert could not be mailed" in status(home.settings).render()
+    assert "1 alert could not be mailed" in describe(status(home.settings))
     with mail_server(tls_in=tmp_path) as (mails, alerting):
         assert airflow(home, "dags", "test", "alerts", **alerting).returncode == 0
     assert ["an earlier alert <p>&lt;b&gt;Text" in mail for mail in mails] == [True]

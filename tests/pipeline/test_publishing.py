@@ -6,6 +6,7 @@ import pytest
 from scipy.special import logit
 from sklearn.metrics import average_precision_score
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
 from mhmodels.features.build import reading
@@ -132,8 +133,8 @@ def test_published_columns_suit_bi_tools_and_have_comments(last_week_published):
 def test_the_same_week_again_does_nothing_and_anything_else_needs_a_reason(last_week_published, copy_of):
     before = everything(last_week_published)
     warehouse = copy_of(last_week_published)
-    assert "already published" in score(warehouse).render()
-    assert "already published" in score(warehouse, republish="no need").render()
+    assert "already published" in describe(score(warehouse))
+    assert "already published" in describe(score(warehouse, republish="no need"))
     assert len(table(warehouse, "select run_id from risk.runs")) == 1
 
     shorter = copy_of(last_week_published, list_size=3, score_opted_out=False)

@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
 from mhmodels.models.catalogue import CRISIS_MODELS
@@ -98,7 +99,7 @@ def test_patients_with_waiting_notes_are_scored_and_counted_and_run_encodes_the_
 ):
     warehouse = copy_of(all_trained, encoder=SMALL_ENCODER)
     change(warehouse, "update raw.notes set text = text || ' Amended.' where written_at > '2026-02-16'")
-    assert "not encoded yet" in score(warehouse, republish="more models").render()
+    assert "not encoded yet" in describe(score(warehouse, republish="more models"))
     (latest,) = table(warehouse, "select * from risk.runs where status = 'published'")
     assert latest.notes_not_encoded > 20
     assert table(warehouse, "select count(*) from risk.scores") == [(len(CRISIS_MODELS) * latest.patients_scored,)]

@@ -1,6 +1,7 @@
 import pytest
 from sklearn.metrics import average_precision_score
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.reports.study.report import write_report
 from mhmodels.reports.study.run import Design, run_study
@@ -60,6 +61,6 @@ def test_the_same_study_is_not_trained_again_and_one_with_few_crises_still_has_a
     change(warehouse, "update derived.cohort set opted_out = patient_key > 6")
     run_study(warehouse, Design())
     report = write_report(warehouse)
-    assert "too few patients had a crisis" in report.render()
+    assert "too few patients had a crisis" in describe(report)
     assert words(read_page(report.page)).count("Too little data") == 6
     assert table(warehouse, "select distinct study_id from study.accuracy") == [(1,)]

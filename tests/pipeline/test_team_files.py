@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
 from mhmodels.lists.feedback import load_feedback
@@ -19,6 +20,7 @@ from mhmodels.reports.pages import patient_page
 from mhmodels.reports.patient.explain import explain
 from mhmodels.reports.teams.folders import folder_name
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.options import LoadOptions
 from mhmodels.store.programs import find_postgres
 from tests.conftest import change, table
 from tests.reading import read_page, rows_under, words
@@ -238,13 +240,13 @@ def test_a_forgotten_patient_is_nowhere_and_no_load_brings_them_back(next_week, 
         return [name for name, content in contents.items() if any(trace.encode() in content for trace in traces)]
 
     assert {name.rstrip("0123456789") for name in found()} == {"database", "list.html", "list.xlsx"}
-    assert "2 records" in forget(warehouse, merged, "the Caldicott guardian").render()
+    assert "2 records" in describe(forget(warehouse, merged, "the Caldicott guardian"))
     assert not found()
     assert not page.exists()
     assert table(warehouse, "select count(*), min(forgotten_by) from ops.forgotten") == [(2, "the Caldicott guardian")]
     assert "This record has been erased" in words(read_page(file.with_suffix(".html")))
     assert f"on {answered - 1} listed" in load_feedback(warehouse, file)
-    assert "already" in forget(warehouse, "007", "anyone").render()
+    assert "already" in describe(forget(warehouse, "007", "anyone"))
     with pytest.raises(Refusal, match="No patient has"):
         forget(warehouse, "7", "anyone")
 
@@ -253,5 +255,7 @@ def test_a_forgotten_patient_is_nowhere_and_no_load_brings_them_back(next_week, 
     )
     (tmp_path / "patients.csv").write_text(f"patient_id,merged_into\n{merged},\nnew,007\n")
     (tmp_path / "contacts.csv").write_text(f"id,patient_id,occurred_at\na,{merged},2026-03-03\nb,new,2026-03-03\n")
-    assert "Rows of forgotten patients, not stored: 4" in ingest(warehouse, tmp_path, as_of=trust.as_of).render()
+    assert "Rows of forgotten patients, not stored: 4" in describe(
+        ingest(warehouse, tmp_path, LoadOptions(as_of=trust.as_of))
+    )
     assert not table(warehouse, "select patient_id from raw.patients where patient_id in (%s, 'new')", merged)

@@ -7,6 +7,7 @@ import pytest
 from mhmodels.core import Refusal
 from mhmodels.sources.contract import TABLES
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.options import LoadOptions
 
 CUTOFF = date(2025, 3, 3)
 BASE = {
@@ -46,7 +47,7 @@ class Store:
         if not self.select("load_id from ops.loads"):
             named = {name.partition(".")[0].lower() for name in files}
             files |= {name: text for name, text in BASE.items() if name.partition(".")[0] not in named}
-        return ingest(self.warehouse, self.write(files), as_of=as_of, delta=delta, allow=allow)
+        return ingest(self.warehouse, self.write(files), LoadOptions(as_of=as_of, delta=delta, allow=allow))
 
     def refusal(self, *arguments, **options):
         """The message of a load that must be refused, and must change nothing."""

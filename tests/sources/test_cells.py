@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mhmodels.cli.messages import describe
 from mhmodels.sources.contract import Category, Kind, Level
 from mhmodels.sources.parsing.cells import Calendar, read_cells, tidied
 
@@ -116,5 +117,5 @@ def test_placeholders_are_counted_and_cannot_be_a_rows_own_date(store):
         ("1", None, None),
         ("2", "2025-01-02", None),
     ]
-    assert "read as empty: admissions 3." in report.render()
-    assert "line 4, column admitted_at: empty, or a placeholder" in report.render()
+    assert "read as empty: admissions 3." in describe(report)
+    assert "line 4, column admitted_at: empty, or a placeholder" in describe(report)

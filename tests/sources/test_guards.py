@@ -5,9 +5,11 @@ from datetime import date, timedelta
 import polars as pl
 import pytest
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.options import LoadOptions
 from tests.conftest import table
 
 
@@ -112,7 +114,7 @@ def test_a_recorded_at_in_the_future_freezes_no_stay(store, mistyped):
         for end, stamp in zip(("", "2025-01-09"), stamps, strict=True)
     ]
     assert store.select("discharged_at, end_recorded_at <= '2025-01-10' from raw.admissions") == [("2025-01-09", True)]
-    assert "line 2, column recorded_at: in the future" in reports[mistyped].render()
+    assert "line 2, column recorded_at: in the future" in describe(reports[mistyped])
 
 
 def test_a_death_in_2099_is_a_placeholder_and_a_nearer_one_is_refused_and_is_no_death_yet(store):
@@ -149,7 +151,7 @@ def test_a_saturdays_extract_is_not_loaded_as_of_monday(last_week_published, cop
     warehouse, saturday = copy_of(last_week_published), trust.as_of - timedelta(2)
     trust.as_it_stood(saturday).delta(trust.as_of - WEEK).write(tmp_path)
     with pytest.raises(Refusal, match="happened after Friday 2026-02-27"):
-        ingest(warehouse, tmp_path, as_of=trust.as_of)
+        ingest(warehouse, tmp_path, LoadOptions(as_of=trust.as_of))
     assert ingest(warehouse, tmp_path).as_of == saturday
 
 

@@ -3,6 +3,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.simulate import simulate
 from mhmodels.sources.ingest import ingest
@@ -34,7 +35,7 @@ def test_a_table_with_no_file_keeps_its_cutoff_unless_the_load_is_a_delta(store)
         ("crisis_events", "2025-03-03"),
         ("patients", "2025-03-03"),
     ]
-    assert "keep their cut-off: crisis_events 2025-03-03, patients 2025-03-03." in report.render()
+    assert "keep their cut-off: crisis_events 2025-03-03, patients 2025-03-03." in describe(report)
     store.load({"manifest.json": '{"as_of": "2025-03-17", "delta": true}'}, contacts=contacts(recent=1), as_of=None)
     assert {cutoff for _, cutoff in store.select(CUTOFFS)} == {"2025-03-17"}
     assert store.select("id from raw.contacts order by 1") == ["o0", "o1", "r0"]
@@ -44,7 +45,7 @@ def test_the_guessed_cutoff_ignores_the_future_and_never_passes_today(store):
     today = store.warehouse.settings.today()
     events = f"patient_id,occurred_at\nA,2025-01-06 23:59\nA,{today + timedelta(days=9)}\n"
     report = store.load(crisis_events=events, admissions="patient_id,admitted_at\nA,2025-01-08\n", as_of=None)
-    assert (report.as_of, "guessed" in report.render()) == (date(2025, 1, 9), True)
+    assert (report.as_of, "guessed" in describe(report)) == (date(2025, 1, 9), True)
     assert store.load(crisis_events=f"{events}A,{today}\n", as_of=None).as_of == today
 
 
@@ -118,7 +119,7 @@ def test_nothing_of_a_bad_cell_or_a_stray_column_is_printed_or_stored(store):
     rows = "A,2025-01-01,CANARY,CANARY\nCANARY,2025-01-02,,\nA,CANARY,,\n"
     file = "patient_id,occurred_at,kind,Full Name\0\n" + rows
     message = store.refusal(contacts=file)
-    report = store.load(contacts=file, allow=["rejects"]).render()
+    report = describe(store.load(contacts=file, allow=["rejects"]))
     stored = store.everything(["raw.contacts", "ops.rejects", "ops.loads"])
     assert "canary" not in f"{message}{report}{stored}".lower()
     assert "not stored: contacts.csv (Full Name)" in report

@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.inspection.inspect import inspect
 from mhmodels.sources.mapping.schema import read_mapping
+from mhmodels.sources.options import LoadOptions
 from tests.sources.conftest import CUTOFF, EVERYTHING
 
 EXPORT = {
@@ -64,11 +66,11 @@ def mapped(mapping=MAPPING, **files):
 
 
 def load(store, files, **options):
-    return ingest(store.warehouse, store.write(files), as_of=CUTOFF, **options)
+    return ingest(store.warehouse, store.write(files), LoadOptions(as_of=CUTOFF, **options))
 
 
 def test_a_mapping_names_files_columns_and_codes_and_nothing_goes_in_silence(store):
-    said = load(store, mapped()).render()
+    said = describe(load(store, mapped()))
     assert store.select("patient_id, birth_date, sex, display_id from raw.patients order by 1") == [
         ("007", "1980-02-01", "female", "H1"),
         ("8", None, None, "H2"),
@@ -183,7 +185,7 @@ def test_a_delta_of_late_corrections_is_no_such_stamp(store):
 
 def inspected(store, files, **options):
     before = store.everything(EVERYTHING)
-    said = "\n".join(inspect(store.warehouse, folder := store.write(files), **options))
+    said = "\n".join(inspect(store.warehouse, folder := store.write(files), LoadOptions(**options)))
     assert store.everything(EVERYTHING) == before
     assert "Canary" not in said
     return folder, said
@@ -196,7 +198,7 @@ def test_inspect_writes_a_starter_that_loads_a_trusts_own_export(store, tmp_path
     starter = (tmp_path / "starter.yml").read_text()
     assert '# "X":' in starter
     assert "Canary" not in starter
-    ingest(store.warehouse, folder, as_of=CUTOFF, mapping=tmp_path / "starter.yml", allow=["rejects"])
+    ingest(store.warehouse, folder, LoadOptions(as_of=CUTOFF, mapping=tmp_path / "starter.yml", allow=["rejects"]))
     assert store.select("birth_date, sex from raw.patients where patient_id = '007'") == [("1980-02-01", "female")]
     assert store.select("occurred_at from raw.crisis_events where id = '3'") == ["2025-01-07 21:05:00"]
     with pytest.raises(Refusal, match="is there already"):

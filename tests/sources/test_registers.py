@@ -1,3 +1,6 @@
+from mhmodels.cli.messages import describe
+
+
 def test_ids_are_text(store):
     store.load(
         patients="patient_id\n007\n7\nNA\n 1E5 \n", crisis_events="id,patient_id,occurred_at\n01,007,2025-01-06\n"
@@ -46,7 +49,7 @@ def test_merges_may_chain_but_not_circle_or_lead_nowhere(store):
     assert "patients.csv, line 3: column merged_into leads in a circle" in message
     report = store.load(patients="patient_id,merged_into\nA,A\nB,A\nC,B\nD,Z\n")
     assert store.select("merged_into from raw.patients order by patient_id") == [None, "A", "B", None]
-    assert "line 5, column merged_into: names no known patient (1 cell emptied)" in report.render()
+    assert "line 5, column merged_into: names no known patient (1 cell emptied)" in describe(report)
 
 
 def test_a_successor_is_a_listed_team_or_one_with_referrals(store):

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.options import LoadOptions
 from tests.sources.conftest import CUTOFF
 
 V5 = {
@@ -91,12 +93,12 @@ def submitted(**months):
     return {f"{table} {month[1:]}": text for month, tables in months.items() for table, text in tables.items()}
 
 
-def load(store, files, standard="mhsds", **options):
-    return ingest(store.warehouse, store.write(files), as_of=CUTOFF, standard=standard, **options)
+def load(store, files, format="mhsds", **options):
+    return ingest(store.warehouse, store.write(files), LoadOptions(as_of=CUTOFF, format=format, **options))
 
 
 def test_a_providers_v5_and_v6_submissions_make_one_history(store):
-    said = load(store, submitted(m202403=V5, m202404=V6)).render()
+    said = describe(load(store, submitted(m202403=V5, m202404=V6)))
     assert store.select("patient_id, sex, ethnicity, marital_status from raw.patients order by 1") == [
         ("007", "female", "white", "married"),
         ("8", "male", None, "married"),
@@ -147,7 +149,7 @@ def test_in_a_national_extract_a_months_last_submission_replaces_its_earlier_one
             1490,12,P,R2,not known,A06,
         """,
     }
-    said = load(store, files, allow=["rejects"]).render()
+    said = describe(load(store, files, allow=["rejects"]))
     assert store.select("id, discharged_at from raw.referrals") == [("R1-A02", "2024-05-03")]
     assert store.select("birth_date from raw.patients") == ["1983-11-28"]
     assert "MHS101Referral.csv, line 5, column referred_at: not a date" in said
@@ -185,7 +187,7 @@ def test_omop_5_3_takes_icd_codes_from_the_source_concepts(store):
         "note": "note_id,person_id,note_date,note_text\n1,1,2024-01-02,Seen.\n",
         "manifest.json": '{"format": "OMOP"}',
     }
-    said = load(store, files, None).render()
+    said = describe(load(store, files, None))
     assert store.select("birth_date, sex from raw.patients") == [("1970-07-01", "female")]
     assert store.select("code, system from raw.diagnoses order by id") == [
         ("F200", "icd10"),
@@ -199,7 +201,7 @@ def test_omop_5_3_takes_icd_codes_from_the_source_concepts(store):
 
 
 def test_the_synthea_omop_set_loads_whole(store, shared):
-    report = ingest(store.warehouse, shared / "data" / "omop-synthea", standard="omop")
+    report = ingest(store.warehouse, shared / "data" / "omop-synthea", LoadOptions(format="omop"))
     assert {table.table: table.changes.added for table in report.tables} == {
         **{"patients": 28, "crisis_events": 56, "admissions": 13, "contacts": 1722, "diagnoses": 470, "notes": 0}
     }
@@ -211,7 +213,7 @@ def test_mimic_as_published_equals_the_extract_made_from_it(store, shared):
     folder, tables = shared / "data" / "mimic-iv-demo", ["raw.admissions", "raw.crisis_events", "raw.diagnoses"]
     found = []
     for extract, mapping in ("extract", None), ("source", Path("mimic-iv-demo")):
-        report = ingest(store.empty().warehouse, folder / extract, as_of=CUTOFF, mapping=mapping)
+        report = ingest(store.empty().warehouse, folder / extract, LoadOptions(as_of=CUTOFF, mapping=mapping))
         assert not any(table.rejected for table in report.tables)
         found.append(
             (

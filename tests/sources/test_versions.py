@@ -3,6 +3,8 @@ from datetime import date
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mhmodels.cli.messages import describe
+
 HEADER = "id,patient_id,admitted_at,discharged_at,recorded_at,ward,deleted\n"
 STATE = "id, ward, discharged_at, recorded_at, last_recorded_at, end_recorded_at from raw.admissions order by id"
 
@@ -65,7 +67,7 @@ def test_a_delta_keeps_the_stored_values_of_absent_columns(store):
         ("1", "acute", "2025-01-08", "2025-01-02", "2025-01-10", "2025-01-10"),
         ("2", "picu", None, "2025-01-02", "2025-01-02", None),
     ]
-    assert "admissions.csv, line 4, column patient_id: a new row needs this column" in report.render()
+    assert "admissions.csv, line 4, column patient_id: a new row needs this column" in describe(report)
 
 
 def test_a_deletion_needs_only_the_id_and_an_earlier_version_cannot_undo_it(store):

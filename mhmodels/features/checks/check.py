@@ -26,12 +26,12 @@ def check(warehouse: Warehouse, week: date | None = None, *, waive: Sequence[str
     with reading(warehouse, week, preload="mhmodels.features.checks.suites") as (connection, build):
         verdict = verdict_for(warehouse, connection, build, week)
         if unknown := [name for name in waive if name not in verdict.findings or name == INVALID_ROWS]:
-            raise Refusal(f"{unknown[0]} is not a failed check that can be waived.\n{verdict.render()}")
+            raise Refusal(f"{unknown[0]} is not a failed check that can be waived.\n{verdict}")
         for name in waive:
             check_log.waive(connection, week, name, reason.strip())
         verdict = verdict_for(warehouse, connection, build, week)
     if verdict.failed:
-        raise Refusal(verdict.render())
+        raise Refusal(str(verdict))
     return verdict
 
 

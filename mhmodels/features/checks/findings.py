@@ -59,7 +59,7 @@ class Verdict:
     def waived(self) -> list[str]:
         return [f"{name}: {self.waivers[name]}" for name in self.findings if name in self.waivers]
 
-    def render(self) -> str:
+    def __str__(self) -> str:
         lines = [f"The checks for week {self.week} {'failed' if self.failed else 'passed'}."]
         lines += [f"  {name}: {self.findings[name]}" for name in self.failed]
         if waivable := [name for name in self.failed if name != INVALID_ROWS]:

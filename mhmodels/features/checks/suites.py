@@ -64,8 +64,8 @@ def validate(dsn: str, week: date, check_id: int, checks: Collection[str]) -> tu
     """Returns what is wrong with the week's rows, and the names of the checks with a measurement out of range."""
     opened = ExitStack()  # Great Expectations makes several engines, and closes none
 
-    def connect() -> Connection:
-        return opened.enter_context(closing(psycopg2.connect(dsn, connection_factory=Connection)))
+    def connect() -> psycopg2.extensions.connection:
+        return opened.enter_context(closing(psycopg2.connect(dsn)))
 
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)

@@ -1,109 +1,75 @@
-"""Training note classifiers for the registry, and choosing the one in use."""
+"""Trains note classifiers for the registry, and chooses the one in use."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from mhmodels.core import Refusal
-from mhmodels.models.catalogue import NOTE_CLASSIFIERS, parse_names
-from mhmodels.models.classifier_training.notes import Options, Source, from_warehouse, train_classifiers, used_splits
+from mhmodels.models.catalogue import DEFAULT_CLASSIFIER, NOTE_CLASSIFIERS, parse_names
+from mhmodels.models.classifier_training.notes import Options, from_warehouse, train_classifiers, used_splits
 from mhmodels.models.classifiers.comparison import Tested
 from mhmodels.models.classifiers.corpus import Corpus
 from mhmodels.models.classifiers.trained import Trained
 from mhmodels.store import Build, ModelKind, ModelVersion, Registry, Warehouse
-from mhmodels.store.model_files import verified_folder, write_folder
+from mhmodels.store.registry import register
 
 _NO_WORSE = 0.01  # in micro F1
-_STALE = timedelta(days=90)
+_RETRAIN_AFTER = timedelta(days=90)
 
 
-def train_notes(warehouse: Warehouse, models: Sequence[str], options: Options) -> str:
-    names, source, remarks = parse_names(models, NOTE_CLASSIFIERS) or ["fusion"], from_warehouse(warehouse), list[str]()
-    test = used_splits(source, options).test
-    scores = dict(
-        _store(warehouse, source, options, each) for each in train_classifiers(source, names, options, remarks)
-    )
-    if not scores:
+@dataclass(frozen=True)
+class ClassifierTraining:
+    trained: Sequence[ModelVersion]
+    remarks: Sequence[str]
+    chosen: ModelVersion | None  # none if the classifier in use is better
+    f1_to_beat: float
+
+
+def train_notes(warehouse: Warehouse, models: Sequence[str], options: Options) -> ClassifierTraining:
+    names, source = parse_names(models, NOTE_CLASSIFIERS) or [DEFAULT_CLASSIFIER], from_warehouse(warehouse)
+    splits, build, remarks, versions = used_splits(source, options), source.build, list[str](), []
+    assert build is not None
+    for trained in train_classifiers(source, names, options, remarks):
+        card = {
+            "notes": {name: len(part) for name, part in vars(splits).items()},
+            "seed": options.seed,
+            "trials": options.trials,
+            "micro_f1": Tested.of(trained, splits.test).micro_f1(splits.test.labels),
+            "code_list": sorted(build.code_lists["note_groups"]),
+        }
+        versions.append(register(warehouse, ModelKind.NOTES, trained.name, build, build.cutoff, card, trained.save))
+    if not versions:
         raise Refusal(" ".join(remarks))
-    best, to_beat = max(scores, key=scores.__getitem__), _f1_in_use(warehouse, source, test)
-    if scores[best] >= to_beat - _NO_WORSE:
-        verdict = use_classifier(warehouse, best)
-    else:
-        verdict = f"The classifier in use stays: its micro F1 on the same notes is {to_beat:.3f}."
-    heading = f"Micro F1 on {len(test):,} test notes" + " of simulated patients" * source.is_simulated + ":"
-    return "\n".join([heading, *(f"  {version:<22} {f1:.3f}" for version, f1 in scores.items()), *remarks, verdict])
+    best, to_beat = max(versions, key=lambda each: each.card["micro_f1"]), _f1_in_use(warehouse, build, splits.test)
+    chosen = use_classifier(warehouse, best.model_version) if best.card["micro_f1"] >= to_beat - _NO_WORSE else None
+    return ClassifierTraining(versions, remarks, chosen, to_beat)
 
 
 def is_training_due(warehouse: Warehouse) -> bool:
     with warehouse.connect() as connection:
         trained = Registry(connection, ModelKind.NOTES).versions()
-    return not trained or datetime.now(UTC) - trained[-1].trained_at > _STALE
+    return not trained or datetime.now(UTC) - trained[-1].trained_at > _RETRAIN_AFTER
 
 
 def open_classifier(warehouse: Warehouse, build: Build, version: ModelVersion) -> Trained:
     if version.card["code_list"] != sorted(build.code_lists["note_groups"]):
         raise Refusal(f"{version.model_version} was trained with another note_groups.csv. Run `mhmodels notes train`.")
-    folder = verified_folder(warehouse.settings.folder("models", "notes"), version.model_version, version.checksum)
-    return Trained.load(version.model, folder)
+    return Trained.load(version.model, version.folder(warehouse.settings))
 
 
-def use_classifier(warehouse: Warehouse, name: str) -> str:
-    """`name` is a version, or a model for its newest."""
+def use_classifier(warehouse: Warehouse, name: str) -> ModelVersion:
     with warehouse.connect() as connection:
-        named = [
-            each
-            for each in Registry(connection, ModelKind.NOTES).versions()
-            if name in (each.model_version, each.model)
-        ]
-        if not named:
-            raise Refusal(f"There is no trained note classifier called {name}. `mhmodels notes models` lists them.")
-        note_models.choose(connection, named[-1].model_version)
-    return f"The classifier in use is now {named[-1].model_version}."
+        registry = Registry(connection, ModelKind.NOTES)
+        registry.promote(version := registry.find(name), "chosen")
+    return version
 
 
-def list_classifiers(warehouse: Warehouse) -> str:
-    with warehouse.connect() as connection:
-        trained, used = (
-            Registry(connection, ModelKind.NOTES).versions(),
-            Registry(connection, ModelKind.NOTES).champion(),
-        )
-    lines = [
-        f"{'*' if each == used else ' '} {each.model_version:<22} {each.trained_at:%Y-%m-%d}  "
-        f"micro F1 {each.card['micro_f1']:.3f}" + " on simulated patients" * each.card["is_simulated"]
-        for each in trained
-    ]
-    return "\n".join(
-        [*lines, "* is in use." if trained else "No note classifier is trained. Run `mhmodels notes train`."]
-    )
-
-
-def _store(warehouse: Warehouse, source: Source, options: Options, trained: Trained) -> tuple[str, float]:
-    assert source.build is not None
-    splits = used_splits(source, options)
-    f1 = Tested.of(trained, splits.test).micro_f1(splits.test.labels)
-    card = {
-        "model": trained.name,
-        "trained_at": datetime.now(UTC).isoformat(),
-        "data_cutoff": str(source.build.cutoff),
-        "is_simulated": source.is_simulated,
-        "notes": {name: len(part) for name, part in vars(splits).items()},
-        "seed": options.seed,
-        "trials": options.trials,
-        "micro_f1": f1,
-        "code_list": sorted(source.build.code_lists["note_groups"]),
-    }
-    version, checksum = write_folder(warehouse.settings.folder("models", "notes"), trained.name, card, trained.save)
-    with warehouse.connect() as connection:
-        note_models.register(connection, version, trained.name, checksum, card)
-    return version, f1
-
-
-def _f1_in_use(warehouse: Warehouse, source: Source, test: Corpus) -> float:
-    """0 if none is in use, or it no longer fits."""
-    assert source.build is not None
+def _f1_in_use(warehouse: Warehouse, build: Build, test: Corpus) -> float:
+    """The micro F1 of the classifier in use, or 0 if there is none that can still be used."""
     with warehouse.connect() as connection:
         version = Registry(connection, ModelKind.NOTES).champion()
     try:
-        used = open_classifier(warehouse, source.build, version) if version else None
+        used = open_classifier(warehouse, build, version) if version else None
     except Refusal:
         return 0
     return Tested.of(used, test).micro_f1(test.labels) if used and tuple(used.labels) == test.names else 0

@@ -24,8 +24,16 @@ class Challenger:
     probabilities: np.ndarray  # on the gate's rows
 
 
-def choose_champion(warehouse: Warehouse, data: TrainingData, challengers: Sequence[Challenger]) -> list[str]:
-    """Promotes the best challenger that passes the gate, if any does. Returns what to tell the user."""
+@dataclass(frozen=True)
+class ChampionChoice:
+    version: ModelVersion
+    reason: str | None  # why it takes the champion's place, unless it is the champion already
+    remarks: Sequence[str]  # why other models do not
+    needs_approval: bool  # in live mode it is only recommended
+
+
+def choose_champion(warehouse: Warehouse, data: TrainingData, challengers: Sequence[Challenger]) -> ChampionChoice:
+    """Promote the best challenger that passes the gate, if any does."""
     best_first = sorted(challengers, key=lambda challenger: -challenger.version.card["metrics"]["auprc"])
     with warehouse.connect() as connection, connection.advisory_lock(Lock.REGISTRY):
         holder, reason, remarks = None, None, []
@@ -51,14 +59,10 @@ def choose_champion(warehouse: Warehouse, data: TrainingData, challengers: Seque
                 holder, reason = challenger, f"against {holder.version.model_version} it is {decision.reason}"
                 break
             remarks.append(f"{challenger.version.model_version} is not promoted: {decision.reason}.")
-        if reason is None:
-            return [*remarks, f"The champion is still {holder.version.model_version}."]
-        if live_mode.is_live(connection):
-            Registry(connection).recommend(holder.version, reason)
-            advice = f"`mhmodels models promote {holder.version.model_version} --by NAME` makes it champion"
-            return [*remarks, f"Recommended: {holder.version.model_version}: {reason}. The home is live, so {advice}."]
-        Registry(connection).promote(holder.version, reason)
-        return [*remarks, f"The champion is now {holder.version.model_version}: {reason}."]
+        is_live = live_mode.is_live(connection)
+        if reason:
+            (Registry(connection).recommend if is_live else Registry(connection).promote)(holder.version, reason)
+        return ChampionChoice(holder.version, reason, remarks, is_live)
 
 
 def _first_champion(best_first: Sequence[Challenger]) -> Challenger:
@@ -73,34 +77,15 @@ def _score_gate(warehouse: Warehouse, data: TrainingData, champion: ModelVersion
     return Challenger(champion, model.probabilities(data.gate))
 
 
-def list_models(warehouse: Warehouse) -> str:
-    with warehouse.connect() as connection:
-        known, champion = Registry(connection).versions(), Registry(connection).champion()
-    if not known:
-        return "No model has been trained yet. Run `mhmodels train`."
-    lines = [f"  {'version':<24} {'trained':<10}  {'seen until':<10}  {'AUPRC':>5}  {'AUROC':>5}  tested on"]
-    for version in known:
-        metrics, gate = version.card["metrics"], version.card["split"].get("gate")
-        tested = f"{gate['first']} to {gate['last']}" if gate else "its own training weeks"
-        lines.append(
-            f"{'*' if version == champion else ' '} {version.model_version:<24} {version.trained_at:%Y-%m-%d}  "
-            f"{version.seen_until}  {metrics['auprc']:.3f}  {metrics['auroc']:.3f}  {tested}"
-            + (", simulated patients" if version.card["is_simulated"] else "")
-        )
-    return "\n".join([*lines, "* is the champion."])
-
-
 def promote(warehouse: Warehouse, name: str, reason: str, by: str | None = None) -> ModelVersion:
     """By an operator's decision, with no gate. `name` is a version, or a model for its newest version."""
     with reading(warehouse) as (connection, build), connection.advisory_lock(Lock.REGISTRY):
         _require_a_name(connection, by)
-        named = [each for each in Registry(connection).versions() if name in (each.model_version, each.model)]
-        if not named:
-            raise Refusal(f"There is no trained model called {name}. `mhmodels models` lists them.")
-        open_model(warehouse, build, named[-1])
-        if named[-1] != Registry(connection).champion():
-            Registry(connection).promote(named[-1], reason, by=by)
-        return named[-1]
+        registry = Registry(connection)
+        open_model(warehouse, build, version := registry.find(name))
+        if version != registry.champion():
+            registry.promote(version, reason, by=by)
+        return version
 
 
 def roll_back(warehouse: Warehouse, reason: str, by: str | None = None) -> ModelVersion:

@@ -13,7 +13,7 @@ from mhmodels.models.catalogue import (
     with_base_models,
 )
 from mhmodels.models.crisis.split import Split
-from mhmodels.models.training.champion import Challenger, choose_champion
+from mhmodels.models.training.champion import Challenger, ChampionChoice, choose_champion
 from mhmodels.models.training.data import read_training_data
 from mhmodels.models.training.fitting import fit_models, trainable
 from mhmodels.models.training.stored_models import store_model
@@ -26,18 +26,7 @@ class Training:
     trained: Sequence[ModelVersion]
     remarks: Sequence[str]
     is_simulated: bool
-
-    def render(self) -> str:
-        fit, gate = self.split.fit, self.split.gate
-        tested = f"{gate.first} to {gate.last} (about {gate.crises:,})" if gate else "the same weeks"
-        lines = [
-            f"Fitted on {fit.first} to {fit.last} (about {fit.crises:,} crises), tested on {tested}.",
-            f"  {'model':<24} {'AUPRC':>6} {'AUROC':>6}" + ("   on simulated patients" if self.is_simulated else ""),
-        ]
-        for version in self.trained:
-            metrics = version.card["metrics"]
-            lines.append(f"  {version.model_version:<24} {metrics['auprc']:>6.3f} {metrics['auroc']:>6.3f}")
-        return "\n".join([*lines, *self.remarks])
+    choice: ChampionChoice
 
 
 def train(
@@ -63,8 +52,10 @@ def train(
         version = store_model(warehouse, data, fitted.name, fitted.model, probabilities, how)
         challengers.append(Challenger(version, probabilities))
         remarks += fitted.remarks
-    remarks += choose_champion(warehouse, data, challengers)
-    return Training(data.split, [challenger.version for challenger in challengers], remarks, data.build.is_simulated)
+    choice = choose_champion(warehouse, data, challengers)
+    return Training(
+        data.split, [challenger.version for challenger in challengers], remarks, data.build.is_simulated, choice
+    )
 
 
 def tuning_groups(models: Sequence[str]) -> list[list[str]]:

@@ -24,15 +24,6 @@ class Comparison:
     is_simulated: bool
     page: Path
 
-    def render(self) -> str:
-        lines = [
-            f"{'model':<12}{'micro F1':<25}{'micro F2':<25}seconds" + "   on simulated patients" * self.is_simulated
-        ]
-        for result in self.results:
-            f1, f2 = ("{:.3f} ({:.3f} to {:.3f})".format(*result.tuned[name][:, 0]) for name in ("f1", "f2"))
-            lines.append(f"{result.name:<12}{f1:<25}{f2:<25}{result.seconds:7.0f}")
-        return "\n".join([*lines, *self.remarks, str(self.page)])
-
 
 def compare_classifiers(source: Source, models: Sequence[str], options: Options, out: Path | None) -> Comparison:
     names, splits, remarks = (

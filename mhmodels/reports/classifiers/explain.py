@@ -1,7 +1,7 @@
 """Explaining a network's decisions on test notes, and setting up their review."""
 
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -37,7 +37,17 @@ class Question:
     any_word: bool = False
 
 
-def explain_notes(source: Source, asked: Question, options: Options, out: Path | None) -> str:
+@dataclass(frozen=True)
+class ExplainedNotes:
+    model: str
+    label: str
+    contexts: Mapping[str, Mapping[str, int]]  # key words, by kind of result and then by their context
+    remarks: Sequence[str]
+    review_items: int
+    page: Path
+
+
+def explain_notes(source: Source, asked: Question, options: Options, out: Path | None) -> ExplainedNotes:
     networks = [name for name, spec in NOTE_CLASSIFIERS.items() if spec.has_word_attributions]
     if asked.model not in networks:
         raise Refusal(f"Integrated Gradients is for the networks: {', '.join(networks)}.")
@@ -62,13 +72,8 @@ def explain_notes(source: Source, asked: Question, options: Options, out: Path |
     if items := choose_items(cases):
         write_review_workbooks(out, name, items)
         write_key(out, items)
-    lines = [
-        f"{asked.model} on {name}. Key words' contexts:",
-        f"{'':<16}" + "".join(f"{s:>10}" for s in (*STATUSES, "none")),
-    ]
-    lines += [f"{kind:<16}" + "".join(f"{counts[kind, status]:>10}" for status in (*STATUSES, None)) for kind in KINDS]
-    review = f"{len(items)} errors are in {' and '.join(WORKBOOKS)}." if items else "No error has a key word to review."
-    return "\n".join([*lines, *remarks, review, str(out / "explained.html")])
+    contexts = {kind: {status or "none": counts[kind, status] for status in (*STATUSES, None)} for kind in KINDS}
+    return ExplainedNotes(asked.model, name, contexts, remarks, len(items), out / "explained.html")
 
 
 def _label(test: Corpus, asked: str | None) -> int:

@@ -60,33 +60,10 @@ def _store(file: Path, key: Mapping[str, Mapping[str, str]]) -> None:
 
 @dataclass(frozen=True)
 class Review:
-    errors: Mapping[str, str]  # each item's kind
-    first: Answers
-    second: Answers
-
-    def render(self) -> str:
-        sure = [item for item in self.errors if None not in (self.first[item], self.second[item])]
-        agreed = [item for item in sure if self.first[item] == self.second[item]]
-        lines = [
-            f"Notes: {len(self.errors)}. At least one reviewer was not sure of {len(self.errors) - len(sure)}.",
-            f"Agreement on the rest: {_share(len(agreed), len(sure))}. Cohen's kappa: {self._kappa(sure)}.",
-        ]
-        for title, kinds in (
-            ("Judged miscoded, of those agreed on", (FALSE_POSITIVE, FALSE_NEGATIVE)),
-            ("  False positives whose code is missing", (FALSE_POSITIVE,)),
-            ("  False negatives whose code has no support", (FALSE_NEGATIVE,)),
-        ):
-            own = [
-                self.first[item] == (self.errors[item] == FALSE_POSITIVE)
-                for item in agreed
-                if self.errors[item] in kinds
-            ]
-            lines.append(f"{title}: {_share(sum(own), len(own))}.")
-        return "\n".join(lines)
-
-    def _kappa(self, items: Sequence[str]) -> str:
-        answers = np.array([[own[item] for item in items] for own in (self.first, self.second)])
-        return f"{cohen_kappa_score(*answers):.2f}" if len(np.unique(answers)) > 1 else "undefined"
+    notes: int
+    sure: int  # notes that both reviewers answered with yes or no
+    kappa: float | None
+    miscoded: Mapping[str, Sequence[bool]]  # by kind of error, for each note that they agree on
 
 
 def read_review(folder: Path, files: Sequence[Path], calendar: Calendar) -> Review:
@@ -96,7 +73,20 @@ def read_review(folder: Path, files: Sequence[Path], calendar: Calendar) -> Revi
     if len({file.resolve() for file in files}) != 2:
         raise Refusal("Give two files, one from each reviewer.")
     errors = {item: about["error"] for item, about in json.loads((folder / KEY).read_text()).items()}
-    return Review(errors, *(_read_answers(file, errors, calendar) for file in files))
+    first, second = (_read_answers(file, errors, calendar) for file in files)
+    sure = [item for item in errors if None not in (first[item], second[item])]
+    answers = np.array([[own[item] for item in sure] for own in (first, second)])
+    miscoded = {
+        kind: [
+            first[item] == (kind == FALSE_POSITIVE)
+            for item in sure
+            if first[item] == second[item] and errors[item] == kind
+        ]
+        for kind in (FALSE_POSITIVE, FALSE_NEGATIVE)
+    }
+    return Review(
+        len(errors), len(sure), cohen_kappa_score(*answers) if len(np.unique(answers)) > 1 else None, miscoded
+    )
 
 
 def _read_answers(file: Path, items: Mapping[str, str], calendar: Calendar) -> Answers:
@@ -110,10 +100,6 @@ def _read_answers(file: Path, items: Mapping[str, str], calendar: Calendar) -> A
     if len(answers) < len(items):
         raise Refusal(f"{file.name} lacks {len(items) - len(answers)} of the review's {len(items)} items.")
     return answers
-
-
-def _share(count: int, among: int) -> str:
-    return f"{count} of {among}" + (f" ({count / among:.1%})" if among else "")
 
 
 def write_review_workbooks(folder: Path, label: str, items: Mapping[str, Case]) -> None:

@@ -2,6 +2,8 @@
 
 import math
 import time
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -21,7 +23,18 @@ _EVIDENCE = ["patient_id", "diagnosis_group", "text_hash"]
 _MOST_SENTENCES = 80
 
 
-def score_notes(warehouse: Warehouse, minutes: float | None = None) -> str:
+@dataclass(frozen=True)
+class CodingRun:
+    model_version: str
+    notes_scored: int
+    patients: int
+    likely_missing: int
+    no_support: int
+    patients_waiting: int
+    workbook: Path
+
+
+def score_notes(warehouse: Warehouse, minutes: float | None = None) -> CodingRun:
     settings, deadline = warehouse.settings, time.monotonic() + 60 * (minutes or math.inf)
     with warehouse.connect() as connection, connection.advisory_lock(Lock.CODING):
         version = Registry(connection, ModelKind.NOTES).champion()
@@ -41,13 +54,8 @@ def score_notes(warehouse: Warehouse, minutes: float | None = None) -> str:
         _publish(connection, build, version.model_version, left_out, suggested, found)
         write_audit_workbook(file := settings.folder("coding") / "audit.xlsx", found, build, version.model_version)
     missing = found.filter(finding=audit.LIKELY_MISSING).height
-    return (
-        f"Scored {scored:,} new notes with {version.model_version}. "
-        f"{suggested['patient_id'].n_unique():,} patients have suggestions: {missing:,} codes are likely missing, "
-        f"and {found.height - missing:,} have no support in the notes.\n"
-        + f"{left_out:,} patients still have notes waiting. Run `mhmodels notes score` again.\n" * bool(left_out)
-        + str(file)
-    )
+    patients = suggested["patient_id"].n_unique()
+    return CodingRun(version.model_version, scored, patients, missing, found.height - missing, left_out, file)
 
 
 def _score_waiting(scores: NoteScores, model: Trained, deadline: float) -> int:
@@ -91,10 +99,13 @@ def _publish(
     connection: Connection, build: Build, model_version: str, waiting: int, suggested: pl.DataFrame, found: pl.DataFrame
 ) -> None:
     with connection.transaction():
-        run_id = connection.value(
-            "insert into coding.runs (model_version, load_id, data_as_of, patients_waiting) values (%s, %s, %s, %s) "
-            "returning run_id",
-            [model_version, build.load_id, build.cutoff, waiting],
+        run_id = connection.insert(
+            "coding.runs",
+            "run_id",
+            model_version=model_version,
+            load_id=build.load_id,
+            data_as_of=build.cutoff,
+            patients_waiting=waiting,
         )
         connection.execute("delete from risk.diagnosis_suggestions; delete from coding.audit")
         kept = suggested.select("patient_id", "diagnosis_group", "probability", "is_coded", "notes_read")

@@ -34,13 +34,6 @@ class Explanation:
     patient: Patient
     page: Path
 
-    def render(self) -> str:
-        details = self.patient.details
-        lines = [f"Week {self.week}: {details.probability:.1%} chance of a crisis within 28 days."]
-        lines += [f"  {reason.description}" for reason in self.patient.reasons]
-        lines += [f'  {quote.written_on}: "{quote.sentence}"' for quote in self.patient.quotes]
-        return "\n".join(["".join(filter(str.isprintable, line)) for line in lines] + [str(self.page)])
-
 
 def explain(warehouse: Warehouse, who: str, week: date | None = None, out: Path | None = None) -> Explanation:
     week = fix_week(warehouse, week)

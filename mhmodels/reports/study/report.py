@@ -26,21 +26,6 @@ class Evaluation:
     accuracy: list[Any]
     page: Path
 
-    def render(self) -> str:
-        card, lines = self.study.card, []
-        if self.accuracy:
-            test = card["split"]["gate"]
-            lines.append(
-                f"Study {self.study.study_id}: means of {test['weeks']} test weeks, {test['first']} to {test['last']}."
-            )
-            lines.append(
-                f"  {'model':<16} {'AUPRC':>6} {'AUROC':>6}" + "   on simulated patients" * card["is_simulated"]
-            )
-            lines += [f"  {row.model:<16} {row.auprc_mean:>6.3f} {row.auroc_mean:>6.3f}" for row in self.accuracy]
-        else:
-            lines.append(f"Study {self.study.study_id}: too few patients had a crisis to judge any model.")
-        return "\n".join([*lines, *card["remarks"], "Its tables are in schema `study`. The report:", str(self.page)])
-
 
 def write_report(warehouse: Warehouse, out: Path | None = None) -> Evaluation:
     with warehouse.connect() as connection, connection.advisory_lock(Lock.STUDY):

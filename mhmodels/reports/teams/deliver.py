@@ -1,6 +1,7 @@
 """Writing each team's page and workbook for a published week."""
 
 from datetime import date
+from pathlib import Path
 
 from mhmodels.core import Refusal, progress
 from mhmodels.lists.patient_context import team_names
@@ -12,11 +13,11 @@ from mhmodels.reports.week_info import about_week
 from mhmodels.store import Build, Connection, Warehouse, live_mode
 
 
-def write_team_files(warehouse: Warehouse, connection: Connection, build: Build, week: date) -> str:
-    """A folder that is there already is left alone: its workbook may hold answers. Returns what to tell the user."""
+def write_team_files(warehouse: Warehouse, connection: Connection, build: Build, week: date) -> list[Path]:
+    """Return the folders that hold them. A team's existing files are left alone, as they may hold answers."""
     (run,) = connection.rows("select * from risk.runs where week = %s and status = 'published'", [week])
     if not connection.value("select exists (select from care.patients where week = %s)", [week]):
-        return "It has no team files."
+        return []
     about, teams = (
         about_week(connection, build, week, run.model_version),
         read_team_weeks(connection, week, team_names(connection)),
@@ -38,4 +39,4 @@ def write_team_files(warehouse: Warehouse, connection: Connection, build: Build,
                         write_page(draft / "list.html", "team.html", about=about, team=team)
                         write_team_workbook(draft / "list.xlsx", about, team)
                 advance(1)
-    return f"The teams' pages and workbooks are in {' and '.join(str(folders.root) for folders in places)}."
+    return [folders.root for folders in places]

@@ -7,7 +7,7 @@ from statistics import median
 from mhmodels.core import counted
 from mhmodels.core.weeks import WEEK, is_holiday
 from mhmodels.sources.contract import Table
-from mhmodels.sources.guards.names import FEW_ROWS
+from mhmodels.sources.guards import FEW_ROWS
 from mhmodels.store import Connection
 
 # The rows that say that something happened. The others may be booked ahead.

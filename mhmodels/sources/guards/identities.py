@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mhmodels.core import counted
 from mhmodels.sources.contract import Table
-from mhmodels.sources.guards.names import FEW_ROWS
+from mhmodels.sources.guards import FEW_ROWS
 from mhmodels.sources.merging.changed_rows import NEW, OLD
 from mhmodels.store import Connection
 

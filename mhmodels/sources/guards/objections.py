@@ -7,12 +7,12 @@ from datetime import date, timedelta
 
 from mhmodels.core import Refusal, counted
 from mhmodels.sources.contract import CRISES, EVENTS, PATIENTS, Table
-from mhmodels.sources.guards import dates, identities, losses
-from mhmodels.sources.guards.names import FEW_ROWS, Guard
+from mhmodels.sources.guards import FEW_ROWS, dates, identities, losses
 from mhmodels.sources.merging.changed_rows import NEW, OLD
 from mhmodels.sources.merging.entry_delays import stored_stamps
 from mhmodels.sources.merging.rejects import count_rejected
 from mhmodels.sources.merging.staging import Staged
+from mhmodels.sources.options import Guard
 from mhmodels.sources.report import TableReport
 from mhmodels.store import Connection
 

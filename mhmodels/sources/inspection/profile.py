@@ -1,14 +1,13 @@
 """What one table's source holds, read as a load would read it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
 import polars as pl
 
-from mhmodels.core import Refusal, counted
+from mhmodels.core import Refusal
 from mhmodels.sources.contract import Category, Column, Kind, Level
 from mhmodels.sources.extract import Source
 from mhmodels.sources.loader import require_columns
@@ -57,25 +56,8 @@ class Profile:
             self.refusal = str(refusal)
         return self
 
-    def lines(self) -> Iterator[str]:
-        table, span = self.source.table, f", {min(self.days)} to {max(self.days)}" if self.days else ""
-        yield f"{table.name}, from {self.source.origin.name}" + (
-            "" if self.refusal else f": {counted(self.rows, 'row')}{span}"
-        )
-        if self.header:
-            yield f"  recognised: {', '.join(self.header.found)}"
-            if self.header.ignored:
-                yield f"  unknown columns, never stored: {', '.join(self.header.ignored)}"
-        for (column, cause), count in self.faults.most_common():
-            shown = codes_among(self.unknown[column])[:_MOST_VALUES]
-            values = ": " + ", ".join(f"{each} ({times:,})" for each, times in shown) if shown else ""
-            yield f"  {column or 'rows'}: {cause}, in {counted(count, 'row')}{values}"
-        if lateness := self.stamps.lateness():
-            yield f"  {lateness}"
-        elif table.date and self.rows and not self.refusal:
-            yield "  no recorded_at, so a back-test on it flatters"
-        if doubt := self.doubt():
-            yield f"  recorded_at is suspect: {doubt}"
+    def unknown_codes(self, column: str) -> list[tuple[str, int]]:
+        return codes_among(self.unknown[column])[:_MOST_VALUES]
 
     def doubt(self) -> str | None:
         return None if self.source.is_stamp_confirmed else self.stamps.doubt(has_versions=self.has_versions)

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 
@@ -23,6 +25,13 @@ _SNAPSHOT = {
 }
 
 
+@dataclass(frozen=True)
+class Pulled:
+    folder: Path
+    as_of: date | None
+    rows: Mapping[str, int]  # by table
+
+
 def pull(
     settings: Settings,
     url: str | None,
@@ -31,13 +40,13 @@ def pull(
     *,
     as_of: date | None = None,
     delta: bool = False,
-) -> str:
-    """The folder appears whole or not at all."""
+) -> Pulled:
+    """Run each query, and write the results as an extract, whose folder appears whole or not at all."""
     texts = _read_queries(queries or settings.folder("queries"))
     if not url:
         raise Refusal("Set MHMODELS_PULL_URL to the trust's warehouse, such as postgresql://USER@HOST/DATABASE.")
     out = (out or settings.folder("extracts") / f"{datetime.now(settings.timezone):%Y-%m-%d-%H%M%S}").resolve()
-    name, lines = None, []
+    name, rows = None, {}
     try:
         with new_folder(out) as draft, _engine(url).connect() as connection:
             if snapshot := _SNAPSHOT.get(connection.dialect.name):
@@ -46,18 +55,11 @@ def pull(
                 as_of = _cutoff(connection, query, settings)
             for name, query in texts.items():
                 with progress.bar(f"Running {name}.sql") as advance:
-                    lines.append(
-                        f"{name:<24}{write_query(connection, query, draft / f'{name}.parquet', advance):>12,} rows"
-                    )
+                    rows[name] = write_query(connection, query, draft / f"{name}.parquet", advance)
             (draft / MANIFEST).write_text(json.dumps({"as_of": as_of and str(as_of), "delta": delta}))
     except exc.DBAPIError as error:
         raise Refusal(f"{f'{name}.sql failed' if name else 'Cannot reach the warehouse'}: {_cause(error)}") from None
-    cutoff = (
-        f"The cut-off is {as_of}."
-        if as_of
-        else f"Loading will guess the cut-off. State it with --as-of or {AS_OF}.sql."
-    )
-    return "\n".join([*lines, cutoff, str(out)])
+    return Pulled(out, as_of, rows)
 
 
 def _read_queries(folder: Path) -> dict[str, str]:

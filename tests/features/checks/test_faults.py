@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
 from mhmodels.features.build import build
@@ -160,7 +161,7 @@ def test_a_fault_in_one_record_is_listed_and_stops_nothing(this_week, copy_of):
         f"insert into raw.admissions (id, patient_id, admitted_at) values ('left open', %s, {MONDAY} - 300)",
         patient,
     )
-    assert "open_admission_with_community_contacts" in check(warehouse).render()
+    assert "open_admission_with_community_contacts" in describe(check(warehouse))
     listed = table(warehouse, "select fault, patient_id from ops.record_faults where id = 'left open'")
     assert ("open_admission_with_community_contacts", patient) in listed
 

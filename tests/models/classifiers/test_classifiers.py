@@ -48,7 +48,7 @@ def test_a_classifier_learns_and_comes_back_from_files_that_hold_no_word(trained
     )
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", [name for name, spec in NOTE_CLASSIFIERS.items() if spec.has_word_attributions])
 def test_padding_changes_no_networks_result(name):
     torch.manual_seed(0)
     network, tokens = Assembly(classifier_class(name).usual, 50, 3).eval(), torch.randint(1, 50, (4, 23))

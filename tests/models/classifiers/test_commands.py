@@ -5,6 +5,7 @@ import openpyxl
 import pytest
 from sklearn.metrics import f1_score
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.settings import Settings
 from mhmodels.models.classifier_training.notes import Options, from_file
@@ -43,7 +44,7 @@ def test_compare_writes_the_predictions_behind_its_report(source, tmp_path):
     predicted = [[name in row["labels_f1"].lstrip("'").split(";") for name in test.names] for row in rows[300:]]
     f1, page = f1_score(test.labels, predicted, average="micro"), words(read_page(comparison.page))
     assert f"{f1:.3f} (" in page
-    assert f"{f1:.3f} (" in comparison.render()
+    assert f"{f1:.3f} (" in describe(comparison)
     assert "10,000 resamples" in page
     assert not source.settings.home.exists()
 
@@ -83,7 +84,7 @@ def test_errors_go_out_blinded_and_the_answers_come_back(source, tmp_path, few_e
         for _, answer, note in book.active.iter_rows(min_row=5):
             answer.value = "YES" if "anxiety" in note.value else "no"
         book.save(tmp_path / name)
-    assert f"of those agreed on: {len(errors)} of {len(errors)}" in read_review(tmp_path, (), calendar).render()
+    assert f"of those agreed on: {len(errors)} of {len(errors)}" in describe(read_review(tmp_path, (), calendar))
     with pytest.raises(Refusal, match="holds a review already"):
         explain_notes(source, asked, Options(), tmp_path)
 
@@ -94,6 +95,6 @@ def test_a_review_with_the_papers_counts_gives_its_agreement():
         [(FALSE_POSITIVE, True, True)] * 12 + [(FALSE_NEGATIVE, True, True)] * 4 + [(FALSE_NEGATIVE, False, False)] * 2
     )
     rows += [(FALSE_NEGATIVE, True, False)] * 3 + [(FALSE_NEGATIVE, None, True)] * 4
-    said = Review(*(dict(enumerate(column)) for column in zip(*rows, strict=True))).render()
+    said = describe(Review(*(dict(enumerate(column)) for column in zip(*rows, strict=True))))
     for figure in "not sure of 4", "18 of 21 (85.7%)", "kappa: 0.50", "14 of 18 (77.8%)", "12 of 12", "2 of 6":
         assert figure in said

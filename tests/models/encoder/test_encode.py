@@ -8,6 +8,7 @@ from uuid import UUID
 import numpy as np
 import pytest
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.models.encode import EncodeReport, encode, known_encoder
 from mhmodels.models.encoder.encoder import Encoder, cosines
@@ -76,7 +77,7 @@ def test_a_time_limit_leaves_the_oldest_waiting(warehouse):
     report = encode(warehouse, minutes=1e-6)
     assert 0 < report.encoded == 60 - report.waiting < 60
     assert stored(warehouse).keys() == set(map(key, texts[-report.encoded :]))
-    assert f"Still waiting: {report.waiting}." in report.render()
+    assert f"Still waiting: {report.waiting}." in describe(report)
 
 
 def test_shards_split_the_texts_by_hash(warehouse):

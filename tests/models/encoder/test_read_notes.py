@@ -7,6 +7,7 @@ import pytest
 
 from mhmodels.features.build import build
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.options import LoadOptions
 from mhmodels.store import records, vectors
 
 MONDAY = date(2024, 3, 4)
@@ -44,7 +45,7 @@ def connection(new_warehouse, tmp_path_factory):
     (extract / "patients.csv").write_text("patient_id,merged_into\na,\nb,\nmerged,a\n")
     (extract / "crisis_events.csv").write_text("patient_id,occurred_at\na,2023-01-10\n")
     (extract / "notes.csv").write_text(NOTES.format(zero=ZERO))
-    ingest(warehouse, extract, as_of=date(2024, 3, 11))
+    ingest(warehouse, extract, LoadOptions(as_of=date(2024, 3, 11)))
     build(warehouse)
     with warehouse.connect() as connection:
         yield connection

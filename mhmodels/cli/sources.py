@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from mhmodels.cli import context
-from mhmodels.sources.guards.names import Guard
+from mhmodels.sources.options import Guard, LoadOptions
 
 Extract = Annotated[Path, typer.Argument(help="The folder that holds one file for each table.")]
 AsOf = Annotated[
@@ -36,10 +36,7 @@ def ingest(
     """Load an extract and print the load report."""
     from mhmodels.sources.ingest import ingest
 
-    report = ingest(
-        context.warehouse(), extract, as_of=as_of, delta=delta, allow=allow or (), standard=standard, mapping=mapping
-    )
-    print(report.render())
+    context.show(ingest(context.warehouse(), extract, LoadOptions(as_of, delta, standard, mapping, allow or ())))
 
 
 def inspect(
@@ -55,9 +52,7 @@ def inspect(
     """Report on an extract and write a starter mapping. Nothing is loaded."""
     from mhmodels.sources.inspection.inspect import inspect
 
-    context.print_reports(
-        inspect(context.warehouse(), extract, as_of=as_of, delta=delta, standard=standard, mapping=mapping, out=out)
-    )
+    context.show(inspect(context.warehouse(), extract, LoadOptions(as_of, delta, standard, mapping), out))
 
 
 def pull(
@@ -74,19 +69,6 @@ def pull(
     delta: Annotated[bool, typer.Option("--delta", help="The queries give only new and changed rows.")] = False,
 ) -> None:
     """Run the trust's own queries, and write a Parquet extract."""
-    from mhmodels.core.settings import read_settings
     from mhmodels.sources.pulling.pull import pull
 
-    print(pull(read_settings(), url, queries, out, as_of=as_of, delta=delta))
-
-
-def forget(
-    patient: Annotated[str, typer.Argument(help="The patient_id.")],
-    by: Annotated[str | None, typer.Option(metavar="NAME", help="For the audit entry. Default: your account.")] = None,
-) -> None:
-    """Erase a patient everywhere, and keep later loads from bringing them back."""
-    import getpass
-
-    from mhmodels.operations.forget import forget
-
-    print(forget(context.warehouse(), patient, by or getpass.getuser()).render())
+    context.show(pull(context.settings(), url, queries, out, as_of=as_of, delta=delta))

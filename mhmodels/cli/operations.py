@@ -1,12 +1,16 @@
 """Commands that start, watch and protect a home."""
 
+import csv
 import getpass
+import os
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from mhmodels.cli import context
+from mhmodels.core import counted
 
 Role = Annotated[str, typer.Argument(help="A role on the database's server: a login, or a group of them.")]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The backup's folder.")]
@@ -32,22 +36,20 @@ def up(
 
 def down() -> None:
     """Stop Airflow and the private database."""
-    from mhmodels.core.settings import read_settings
     from mhmodels.operations.airflow.services import stop_airflow
     from mhmodels.store.cluster import Cluster
 
-    if stop_airflow(settings := read_settings()):
+    if stop_airflow(settings := context.settings()):
         print("Airflow has stopped.")
     print("The private database has stopped." if Cluster(settings).stop() else "The private database was not up.")
 
 
 def status() -> None:
     """Say whether this week's list is out, and what failed. Exits 0 if all is well, 1 to warn, and 2 if critical."""
-    from mhmodels.core.settings import read_settings
     from mhmodels.operations.status import status
 
-    found = status(read_settings())
-    print(found.render())
+    found = status(context.settings())
+    context.show(found)
     raise typer.Exit(found.code)
 
 
@@ -55,14 +57,18 @@ def golive(by: Annotated[str, typer.Option(metavar="NAME", help="Who decided. op
     """Let the teams have their lists."""
     from mhmodels.operations.going_live import go_live
 
-    print(go_live(context.warehouse(), by))
+    context.show(go_live(context.warehouse(), by))
 
 
 def pause(reason: Annotated[str, typer.Option(help="ops.modes keeps it.")]) -> None:
     """Go back to shadow: lists are still made, and teams get none."""
     from mhmodels.operations.going_live import pause
 
-    print(pause(context.warehouse(), getpass.getuser(), reason))
+    if pause(context.warehouse(), getpass.getuser(), reason):
+        print("Live mode is off. Team roles see nothing, and the newest list is withdrawn from the delivery folder.")
+        print("Tell the teams, who may have copies.")
+    else:
+        print("Live mode is off already.")
 
 
 def grant(
@@ -71,27 +77,66 @@ def grant(
     team: Annotated[list[str] | None, typer.Option(metavar="CODE", help="For a team role. Can be repeated.")] = None,
 ) -> None:
     """Let a role read the results as an analyst, a team member or a coder."""
-    from mhmodels.operations.going_live import grant
+    from mhmodels.operations.roles import grant
 
-    print(grant(context.warehouse(), kind, role, team or ()))
+    until = "" if grant(context.warehouse(), kind, role, team or ()) else " It sees no row until `golive`."
+    print(f"{role} can now read as {'an' if kind == 'analyst' else 'a'} {kind}.{until}")
 
 
 def revoke(role: Role) -> None:
     """Take away what `grant` gave."""
-    from mhmodels.operations.going_live import revoke
+    from mhmodels.operations.roles import revoke
 
-    print(revoke(context.warehouse(), role))
+    revoke(context.warehouse(), role)
+    print(f"{role} has no grant of its own on the results any more.")
 
 
 def backup(folder: Folder) -> None:
     """Write the database and the models to a new folder."""
     from mhmodels.operations.backup import backup
 
-    print(backup(context.warehouse(), folder))
+    folder = backup(context.warehouse(), folder)
+    print(f"The database and models are in {folder}. It holds patient data, and is not encrypted.")
 
 
 def restore(folder: Folder) -> None:
     """Fill an empty home from a backup."""
     from mhmodels.operations.backup import restore
 
-    print(restore(context.warehouse(), folder))
+    erased = restore(context.warehouse(), folder)
+    print(
+        f"Restored {folder}."
+        + f" Erased again: {counted(erased, 'patient')} forgotten since it was made." * bool(erased)
+    )
+    print("Run `mhmodels grant` again for each reader, and `mhmodels score` to write the week's files.")
+
+
+def sql(
+    query: Annotated[str, typer.Argument(help="The SQL to run, as the pipeline's owner.")],
+    raw: Annotated[bool, typer.Option("--raw", help="For a program: do not guard text against spreadsheets.")] = False,
+) -> None:
+    """Run SQL and print its result as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    from mhmodels.core.formulas import escape
+    from mhmodels.store.warehouse import query_as_text
+
+    rows = query_as_text(context.warehouse(), query)
+    escaped = ([cell and escape(cell) for cell in row] for row in rows)
+    csv.writer(sys.stdout, lineterminator="\n").writerows(rows if raw else escaped)
+
+
+def airflow(call: typer.Context) -> None:
+    """Run an Airflow command with our DAGs, home and database, such as `mhmodels airflow dags list`."""
+    from mhmodels.operations.airflow.environment import airflow_environment
+
+    os.execve(sys.executable, [sys.executable, "-m", "airflow", *call.args], airflow_environment(context.settings()))
+
+
+def forget(
+    patient: Annotated[str, typer.Argument(help="The patient_id.")],
+    by: Annotated[str | None, typer.Option(metavar="NAME", help="For the audit entry. Default: your account.")] = None,
+) -> None:
+    """Erase a patient everywhere, and keep later loads from bringing them back."""
+
+    from mhmodels.operations.forget import forget
+
+    context.show(forget(context.warehouse(), patient, by or getpass.getuser()))

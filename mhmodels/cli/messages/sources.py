@@ -1,0 +1,116 @@
+"""The results of loading, inspecting and pulling an extract, in words."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import astuple
+from typing import TYPE_CHECKING
+
+from mhmodels.cli.messages.dispatch import describes
+from mhmodels.core import counted
+
+if TYPE_CHECKING:
+    from mhmodels.sources.inspection.inspect import Inspection
+    from mhmodels.sources.inspection.profile import Profile
+    from mhmodels.sources.pulling.pull import Pulled
+    from mhmodels.sources.report import LoadReport
+
+
+@describes
+def _load(report: LoadReport) -> Iterator[str]:
+    if report.changed:
+        yield f"Load {report.load_id} ({'delta' if report.is_delta else 'whole state'}), cut-off {report.as_of}."
+    else:
+        yield f"Nothing changed: load {report.load_id} already holds this data, with cut-off {report.as_of}."
+    if report.as_of_guessed:
+        yield "The cut-off is guessed from the latest crisis event or admission. State it with --as-of."
+    yield from _load_counts(report)
+    yield from _load_remarks(report)
+
+
+def _load_counts(report: LoadReport) -> Iterator[str]:
+    if not report.tables:
+        return
+    row = "{:<22}" + "{:>11}" * 6
+    yield ""
+    yield row.format("table", "read", "added", "ended", "corrected", "withdrawn", "rejects")
+    for table in report.tables:
+        counts = (table.read, *astuple(table.changes)[:4], table.rejected)
+        yield row.format(table.table, *(f"{count:,}" for count in counts))
+
+
+def _load_remarks(report: LoadReport) -> Iterator[str]:
+    if rejects := [line for table in report.tables for line in table.reject_lines()]:
+        yield from ("", "Rejects (ops.rejects lists them all):", *rejects)
+    remarks = {
+        "Columns outside the contract, not stored": [
+            f"{table.file} ({', '.join(table.ignored_columns)})" for table in report.tables if table.ignored_columns
+        ],
+        "Files that name no table, not read": report.ignored_files,
+        "Rows that no table's filter takes, not stored": [
+            f"{file} {count:,}" for file, count in report.left_out.items()
+        ],
+        "Rows of forgotten patients, not stored": [f"{report.forgotten:,}"] if report.forgotten else [],
+        **{remark: [f"{count:,}"] for table in report.tables for remark, count in table.remarks.items() if count},
+        "Placeholder dates (1900-01-01, or 2099 and later) read as empty": [
+            f"{table.table} {table.placeholders:,}" for table in report.tables if table.placeholders
+        ],
+        "Rows left as stored, since the file's version was recorded earlier": [
+            f"{table.table} {table.changes.outdated:,}" for table in report.tables if table.changes.outdated
+        ],
+        "Tables with no file, which keep their cut-off": [
+            f"{table} {cutoff}" for table, cutoff in report.left_behind.items()
+        ],
+        "Tables with no recorded_at, on which a back-test flatters": report.without_recorded_at,
+    }
+    yield from _paragraph(remarks)
+
+
+def _paragraph(remarks: Mapping[str, Collection[str]]) -> list[str]:
+    lines = [f"{remark}: {', '.join(items)}." for remark, items in remarks.items() if items]
+    return ["", *lines] if lines else []
+
+
+@describes
+def _inspection(found: Inspection) -> Iterator[str]:
+    yield "\n\n".join("\n".join(_profile(profile)) for profile in found.profiles)
+    if extract := found.extract:
+        left_out = [f"{file} {rows:,}" for file, rows in extract.files.left_out().items()]
+        yield from _paragraph(
+            {"Files that feed no table": extract.ignored, "Rows that no table's filter takes": left_out}
+        )
+    if report := found.report:
+        rejected = sum(table.rejected for table in report.tables)
+        guessed = "a guessed cut-off of" if report.as_of_guessed else "the cut-off"
+        yield f"\nIt would load, with {guessed} {report.as_of} and rejects in {rejected:,} rows. Nothing was loaded."
+    else:
+        yield f"\nIt would be refused:\n{found.refusal}"
+    if found.starter_mapping:
+        yield f"\nCheck and edit this starter mapping, and give it as --mapping:\n{found.starter_mapping}"
+
+
+def _profile(profile: Profile) -> Iterator[str]:
+    table, span = profile.source.table, f", {min(profile.days)} to {max(profile.days)}" if profile.days else ""
+    yield f"{table.name}, from {profile.source.origin.name}" + (
+        "" if profile.refusal else f": {counted(profile.rows, 'row')}{span}"
+    )
+    if profile.header:
+        yield f"  recognised: {', '.join(profile.header.found)}"
+        if profile.header.ignored:
+            yield f"  unknown columns, never stored: {', '.join(profile.header.ignored)}"
+    for (column, cause), count in profile.faults.most_common():
+        shown = profile.unknown_codes(column)
+        values = ": " + ", ".join(f"{each} ({times:,})" for each, times in shown) if shown else ""
+        yield f"  {column or 'rows'}: {cause}, in {counted(count, 'row')}{values}"
+    if lateness := profile.stamps.lateness():
+        yield f"  {lateness}"
+    elif table.date and profile.rows and not profile.refusal:
+        yield "  no recorded_at, so a back-test on it flatters"
+    if doubt := profile.doubt():
+        yield f"  recorded_at is suspect: {doubt}"
+
+
+@describes
+def _pulled(pulled: Pulled) -> Iterator[str]:
+    yield from (f"{table:<24}{rows:>12,} rows" for table, rows in pulled.rows.items())
+    unstated = "Loading will guess the cut-off. State it with --as-of or as_of.sql."
+    yield f"The cut-off is {pulled.as_of}." if pulled.as_of else unstated
+    yield str(pulled.folder)
