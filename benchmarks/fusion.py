@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.trust import timed
-from mhmodels.models.encoder.sentences import sentences
+from mhmodels.models.text.sentences import sentences
 
 TRAIN, TEST, LABELS, SENTENCES = 6000, 1500, 23, 8
 

@@ -3,10 +3,12 @@
 import csv
 import io
 from collections import defaultdict
+from datetime import date
 from pathlib import Path
 
 from mhmodels.bundled import DBT_PROJECT
 from mhmodels.core import Refusal
+from mhmodels.sources.contract import Kind
 
 Table = list[list[str]]
 _ANSWERS = dict.fromkeys(("true", "t", "yes", "y", "1"), "true") | dict.fromkeys(
@@ -48,21 +50,14 @@ def _read_override(file: Path, shipped: Table) -> Table:
     header = shipped[0]
     allowed = {name: sorted(set(cells)) for name, *cells in zip(*shipped, strict=True)}
     allowed |= {"is_crisis": ["true", "false"], "item": [str(item) for item in range(1, 13)]}
-    # No cell of a code list can hold a separator, so any of them will do.
-    lines = file.read_text(encoding="utf-8-sig", errors="replace").translate(str.maketrans(";\t|", ",,,")).splitlines()
-    filled = [(number, row) for number, row in enumerate(csv.reader(lines), 1) if "".join(row).strip()]
-    named = next(
-        (at for at, (_, row) in enumerate(filled) if sorted(filter(None, map(_as_name, row))) == sorted(header)), None
-    )
-    if named is None or named == len(filled) - 1:
-        raise Refusal(f"{file} must be UTF-8 text with the header {','.join(header)} and at least one row.")
-    order = [list(map(_as_name, filled[named][1])).index(column) for column in header]
+    from mhmodels.sources.parsing.cells import Calendar  # the readers are slow to import, and seldom needed here
+    from mhmodels.sources.parsing.forms import read_form
+
+    form = read_form(file, dict.fromkeys(header, Kind.TEXT), Calendar("UTC", date.max)).fill_null("")
     table, seen = [header], dict[tuple[str, ...], int]()
-    for number, row in filled[named + 1 :]:
-        if len(row) != len(filled[named][1]):
-            raise Refusal(f"{file}, line {number}: {len(row)} cells, where the header has {len(filled[named][1])}.")
+    for number, *row in form.select("line", *header).iter_rows():
         place = f"{file}, line {number}"
-        cells = [_cell(place, header[to], row[at], allowed) for to, at in enumerate(order)]
+        cells = [_cell(place, column, cell, allowed) for column, cell in zip(header, row, strict=True)]
         # A kind or a ward has one row. A factor or a group has several, all different.
         identity = tuple(cells[:1] if "is_crisis" in header else cells)
         if identity in seen:
@@ -74,12 +69,8 @@ def _read_override(file: Path, shipped: Table) -> Table:
     return table
 
 
-def _as_name(cell: str) -> str:
-    return "_".join(cell.lower().split())
-
-
 def _cell(place: str, column: str, cell: str, allowed: dict[str, list[str]]) -> str:
-    tidy = _as_name(cell)
+    tidy = "_".join(cell.lower().split())
     if column.endswith("_code"):
         tidy = tidy.upper().replace(".", "")
         if not (tidy.isascii() and tidy.isalnum()):

@@ -15,7 +15,7 @@ from mhmodels.models.crisis.calibration import Calibrated
 from mhmodels.models.crisis.model import NOTE_WORDING
 from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.encode import known_encoder
-from mhmodels.models.encoder.sentences import as_quote
+from mhmodels.models.text.sentences import as_quote
 from mhmodels.models.training.inputs import KEYS, read_model_notes, to_rows
 from mhmodels.store import Connection, Warehouse
 

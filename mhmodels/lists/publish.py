@@ -39,7 +39,8 @@ def publish_week(
     chosen = _open_models(warehouse, connection, build, champion, named)
     run = _describe_run(warehouse.settings, build, week, champion)
     earlier = runs.published(connection, week)
-    is_same = earlier and earlier.fingerprint == run.fingerprint and set(chosen) <= set(earlier.model_versions)
+    scored_by = connection.value("select array(select distinct model_version from risk.scores where week = %s)", [week])
+    is_same = earlier and earlier.fingerprint == run.fingerprint and set(chosen) <= set(scored_by)
     if earlier and not is_same and not republish:
         deaths = runs.deaths_on_newest_list(connection)
         raise Refusal(

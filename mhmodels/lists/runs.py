@@ -1,9 +1,8 @@
 """Publishing a week: all of its tables in one transaction, so a reader sees the old week or the new, whole."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass
-from datetime import date
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
 
 import polars as pl
 
@@ -35,33 +34,19 @@ class Run:
     notes_not_encoded: int | None = None
 
 
-@dataclass(frozen=True)
-class Published:
+@dataclass(frozen=True, kw_only=True)
+class StoredRun(Run):
     run_id: int
-    fingerprint: str
-    notes_not_encoded: int | None
-    model_versions: Collection[str]
+    status: str
+    run_at: datetime
 
 
-def published(connection: Connection, week: date) -> Published | None:
-    found = connection.rows(
-        """
-        select run_id, fingerprint, notes_not_encoded,
-            array(select distinct model_version from risk.scores where week = %(week)s) as model_versions
-        from risk.runs where week = %(week)s and status = 'published'
-        """,
-        {"week": week},
-    )
-    return Published(*found[0]) if found else None
+def published(connection: Connection, week: date) -> StoredRun | None:
+    return connection.first_as(StoredRun, "select * from risk.runs where week = %s and status = 'published'", [week])
 
 
 def record(connection: Connection, run: Run, status: str) -> int:
-    fields = asdict(run) | {"status": status}
-    places = ", ".join(f"%({name})s" for name in fields)
-    run_id: int = connection.value(
-        f"insert into risk.runs ({', '.join(fields)}) values ({places}) returning run_id", fields
-    )
-    return run_id
+    return int(connection.insert("risk.runs", "run_id", status=status, **vars(run)))
 
 
 def publish(connection: Connection, run: Run, tables: Mapping[str, pl.DataFrame]) -> int:
@@ -102,10 +87,9 @@ def withdraw_quotes(connection: Connection) -> None:
         """)
 
 
-def newest(connection: Connection, until: date = date.max) -> Any:
-    """The row of `risk.runs` for the latest published week, or None."""
+def newest(connection: Connection, until: date = date.max) -> StoredRun | None:
     query = "select * from risk.runs where status = 'published' and week <= %s order by week desc limit 1"
-    return next(iter(connection.rows(query, [until])), None)
+    return connection.first_as(StoredRun, query, [until])
 
 
 def deaths_on_newest_list(connection: Connection) -> str | None:

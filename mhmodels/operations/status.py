@@ -69,7 +69,7 @@ def queue_alerts(warehouse: Warehouse, found: Status) -> None:
 
 def is_published(warehouse: Warehouse, week: date) -> bool:
     with warehouse.connect() as connection:
-        return bool(connection.value("select true from risk.runs where week = %s and status = 'published'", [week]))
+        return runs.published(connection, week) is not None
 
 
 def require_no_deaths_on_live_list(warehouse: Warehouse) -> None:
@@ -94,12 +94,12 @@ def _list(connection: Connection, now: datetime) -> Iterator[Line]:
             said = f"load {load_id} has corrected the extract that the list was made from. {_REPUBLISH}"
             yield Line("list", WARNING, said, "the list predates a corrected extract", load_id)
     else:
-        is_early = now.date() == week and now.time() < DUE_AT and bool(run) and run.week == week - WEEK
+        is_early = now.date() == week and now.time() < DUE_AT and run is not None and run.week == week - WEEK
         newest = f"The newest is of {run.week}." if run else "None has been published."
         yield Line("list", FINE if is_early else CRITICAL, f"week {week} is not out{' yet' * is_early}. {newest}")
     if deaths := runs.deaths_on_newest_list(connection):
         subject = "the list names a patient who has died" if is_live else None
-        yield Line("list", WARNING, f"{deaths} {_REPUBLISH}", subject, (runs.newest(connection).run_id, deaths))
+        yield Line("list", WARNING, f"{deaths} {_REPUBLISH}", subject, (run and run.run_id, deaths))
     yield Line("mode", FINE, "live" if is_live else "shadow: teams get nothing")
 
 

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
+from matplotlib import pyplot
 from matplotlib.figure import Figure
+
+matplotlib.use("svg")
 
 _STYLE: Any = {
     "font.size": 9,
@@ -33,8 +36,11 @@ class Chart:
 @contextmanager
 def drawing(width: float, height: float) -> Iterator[Chart]:
     with matplotlib.rc_context(_STYLE):
-        chart = Chart(Figure((width, height), layout="constrained"))
-        yield chart
+        chart = Chart(pyplot.figure(figsize=(width, height), layout="constrained"))  # shap draws on pyplot's figure
+        try:
+            yield chart
+        finally:
+            pyplot.close(chart.figure)
         image = io.BytesIO()
         chart.figure.savefig(image, format="svg", dpi=150, metadata={"Date": None})
     chart.source = f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

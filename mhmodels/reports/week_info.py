@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
 from mhmodels.core.weeks import WEEK
+from mhmodels.lists import runs
 from mhmodels.store import Build, Connection
 
 _FEWEST_LISTED = 200  # on past lists, before their yield is quoted
@@ -17,7 +17,7 @@ class About:
     cutoff: date
     is_simulated: bool
     model_version: str
-    run: Any  # the week's row of risk.runs, if it is published
+    run: runs.StoredRun | None  # if the week is published
     is_cutoff_guessed: bool
     behind: Mapping[str, date]  # tables whose data ends before the week
     crisis_kinds: Sequence[str]
@@ -36,7 +36,6 @@ def about_week(connection: Connection, build: Build, week: date, model_version: 
         """,
         {"week": week, "since": week - 56 * WEEK},
     )
-    published = connection.rows("select * from risk.runs where week = %s and status = 'published'", [week])
     behind = connection.rows(
         "select table_name, as_of from ops.cutoffs where as_of < %s and table_name != 'teams'", [week]
     )
@@ -45,7 +44,7 @@ def about_week(connection: Connection, build: Build, week: date, model_version: 
         build.cutoff,
         build.is_simulated,
         model_version,
-        published[0] if published else None,
+        runs.published(connection, week),
         build.as_of_guessed,
         {name.replace("_", " "): as_of for name, as_of in sorted(behind)},
         _flagged(build.code_lists["crisis_kinds"], "true"),

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
+from mhmodels.core.weeks import bank_holidays
 from mhmodels.simulate.draws import Choices, Floats, Ints, Rng
 
 HOUR = 3600
@@ -14,32 +15,6 @@ BOOKING_WEEKS = 6  # the simulation runs this far past the cut-off, so that appo
 NEVER = 10**6  # a week, far past the end of any record
 
 _CRISES_BY_HOUR = Choices([[3, 2, 2, 1, 1, 1, 1, 2, 4, 6, 8, 8, 8, 8, 8, 8, 8, 7, 7, 7, 6, 6, 5, 4]])
-
-
-def easter_sunday(year: int) -> date:
-    """By the anonymous Gregorian computus."""
-    cycle, (century, rest) = year % 19, divmod(year, 100)
-    moon = (19 * cycle + century - century // 4 - (century - (century + 8) // 25 + 1) // 3 + 15) % 30
-    to_sunday = (32 + 2 * (century % 4) + 2 * (rest // 4) - moon - rest % 4) % 7
-    return date(year, 3, 22) + timedelta(moon + to_sunday - 7 * ((cycle + 11 * moon + 22 * to_sunday) // 451))
-
-
-def bank_holidays(year: int) -> list[date]:
-    """England's eight regular bank holidays, on the days they are taken. One-off changes are left out."""
-
-    def weekday_from(day: date) -> date:
-        return day + timedelta(7 - day.weekday()) if day.weekday() > 4 else day
-
-    easter, christmas = easter_sunday(year), weekday_from(date(year, 12, 25))
-    windows = date(year, 5, 1), date(year, 5, 25), date(year, 8, 25)
-    return [
-        weekday_from(date(year, 1, 1)),
-        easter - timedelta(2),
-        easter + timedelta(1),
-        *(day + timedelta(-day.weekday() % 7) for day in windows),
-        christmas,
-        weekday_from(christmas + timedelta(1)),
-    ]
 
 
 class Timeline:

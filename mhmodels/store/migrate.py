@@ -50,7 +50,9 @@ def _upgrade(connection: Connection) -> None:
 
     connection.autocommit = False
     # psycopg2's lookup of hstore takes a connection that has `execute` for a cursor.
-    engine = create_engine("postgresql+psycopg2://", creator=lambda: connection, poolclass=StaticPool, use_native_hstore=False)
+    engine = create_engine(
+        "postgresql+psycopg2://", creator=lambda: connection, poolclass=StaticPool, use_native_hstore=False
+    )
     try:
         with engine.begin() as bound:
             bound.connection.cursor().execute(

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import psycopg
 from numpy.typing import NDArray
 from psycopg2.extras import execute_values
 
 from mhmodels.core.weeks import require_monday, week_number
 from mhmodels.store.connection import Connection
-from mhmodels.store.records import copy_records
 
+_HASH = "('x' || left(replace(text_hash::text, '-', ''), 16))::bit(64)::bigint as hash"  # its first half
 HAS_TEXT = "notes.text_hash != md5('')::uuid"  # null for a note with no text
-_DATED = ("patient_key", "own_day", "own_week", "known_week")
 
 
 @dataclass(frozen=True)
@@ -108,72 +108,35 @@ def read_notes(
             )
         )"""
 
-    notes = _read_index(connection, wanted, parameters)
-    hashes, places = np.unique(notes["text_hash"][notes["encoded"]], return_inverse=True)
-    matrix, arrived = _read_matrix(connection, wanted, parameters, hashes, encoder.dimension if encoder else 0)
-    vector = np.full(len(notes), -1, np.int32)
-    vector[notes["encoded"]] = np.where(arrived[places], places, -1)
-
-    high, low = np.ascontiguousarray(notes["text_hash"]).view(">u8").astype(np.uint64).reshape(-1, 2).T
-    dated = {name: notes[name].astype(np.int32) for name in _DATED}
-    frame = pl.DataFrame({**dated, "vector": vector, "high": high, "low": low})
-    frame = frame.sort("patient_key", "own_day", "high", "low", "known_week")
+    chosen = f"from derived.stg_notes as notes where {wanted}"
+    frame = connection.read_frame(f"select patient_key, own_day, own_week, known_week, {_HASH} {chosen}", parameters)
+    hashes = frame["hash"].unique().sort().to_numpy()
+    of_chosen = f"text_hash in (select text_hash {chosen})"
+    matrix, rows = _read_vectors(connection, encoder, of_chosen, parameters, hashes)
+    frame = frame.with_columns(vector=rows[np.searchsorted(hashes, frame["hash"])])
+    frame = frame.sort("patient_key", "own_day", pl.col("hash").reinterpret(signed=False), "known_week")
     if with_text:
-        frame = frame.join(_read_texts(connection, wanted, parameters), on="high", how="left", maintain_order="left")
-    return frame.drop("high", "low"), matrix
+        texts = connection.read_frame(f"select {_HASH}, text from raw.notes where {of_chosen}", parameters)
+        frame = frame.join(texts.unique("hash"), on="hash", how="left", maintain_order="left")
+    return frame.drop("hash"), matrix
 
 
-def _read_texts(connection: Connection, wanted: str, parameters: dict[str, Any]) -> pl.DataFrame:
-    texts = connection.read_frame(
-        f"""
-        select ('x' || left(replace(text_hash::text, '-', ''), 16))::bit(64)::bigint as high, text from raw.notes
-        where text_hash in (select text_hash from derived.stg_notes as notes where {wanted})
-        """,
-        parameters,
+def _read_vectors(
+    connection: Connection, encoder: StoredEncoder | None, wanted: str, parameters: dict[str, Any], hashes: np.ndarray
+) -> tuple[NDArray[np.float16], NDArray[np.int32]]:
+    """A matrix in the order of the hashes, and each hash's row in it, or -1. Sorting here spares the server gigabytes."""
+    matrix, found = (
+        np.zeros((len(hashes), encoder.dimension if encoder else 0), np.float16),
+        np.zeros(len(hashes), bool),
     )
-    return texts.with_columns(pl.col("high").reinterpret(signed=False)).unique("high")
-
-
-def _read_index(connection: Connection, wanted: str, parameters: dict[str, Any]) -> NDArray[Any]:
-    blocks: list[NDArray[Any]] = []
-    copy_records(
-        connection,
-        f"""
-        select {", ".join(_DATED)}, notes.text_hash, texts.text_hash is not null
-        from derived.stg_notes as notes
-        left join vectors.texts on texts.encoder_id = %(encoder)s and texts.text_hash = notes.text_hash
-        where {wanted}
-        """,
-        parameters,
-        {**dict.fromkeys(_DATED, ">i4"), "text_hash": "S16", "encoded": "?"},
-        blocks.append,
-    )
-    return np.concatenate(blocks)
-
-
-def _read_matrix(
-    connection: Connection, wanted: str, parameters: dict[str, Any], hashes: NDArray[np.bytes_], dimension: int
-) -> tuple[NDArray[np.float16], NDArray[np.bool_]]:
-    """Rows come in any order and are put in place here, which spares the server a sort of gigabytes."""
-    matrix = np.zeros((len(hashes), dimension), np.float16)
-    arrived = np.zeros(len(hashes), np.bool_)
-
-    def place(block: NDArray[Any]) -> None:
-        places = np.searchsorted(hashes, block["text_hash"]).clip(max=len(hashes) - 1)
-        expected = hashes[places] == block["text_hash"]  # others were encoded since the index was read
-        matrix[places[expected]] = block["vector"][expected]
-        arrived[places[expected]] = True
-
-    if len(hashes):
-        copy_records(
-            connection,
-            f"""
-            select text_hash, vector from vectors.texts
-            where encoder_id = %(encoder)s
-                and text_hash in (select text_hash from derived.stg_notes as notes where {wanted})
-            """,
-            parameters,
-            {"text_hash": "S16", "vector": ("<f2", (dimension,))},
-            place,
-        )
-    return matrix, arrived
+    query = f"select {_HASH}, vector from vectors.texts where encoder_id = %(encoder)s and {wanted}"
+    if encoder:  # psycopg 3 reads binary results, where psycopg2 would take the vectors as hex
+        with psycopg.connect(connection.dsn, password=connection.info.password) as binary:
+            binary.execute("set cursor_tuple_fraction = 1")
+            cursor = binary.cursor("vectors", binary=True).execute(query, parameters)
+            while batch := cursor.fetchmany(5000):
+                keys, vectors = zip(*batch, strict=True)
+                places = np.searchsorted(hashes, keys)
+                matrix[places], found[places] = np.frombuffer(b"".join(vectors), "<f2").reshape(len(batch), -1), True
+            cursor.close()
+    return matrix if found.all() else matrix[found], np.where(found, found.cumsum() - 1, -1).astype(np.int32)

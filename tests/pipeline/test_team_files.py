@@ -198,7 +198,7 @@ def test_explain_gives_any_scored_patients_published_score_and_says_why_another_
     query = "select patient_id, probability from risk.scores where week = %s and is_champion and rank = 900"
     ((patient_id, probability),) = table(warehouse, query, trust.as_of)
     explained = explain(warehouse, record_number(warehouse, patient_id))
-    assert explained.patient.details.probability == probability
+    assert explained.patient.probability == probability
     assert patient_id not in str(explained.page)
     page = read_page(explained.page)
     assert "900 of" in words(page)

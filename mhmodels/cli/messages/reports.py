@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @describes
 def _explanation(found: Explanation) -> Iterator[str]:
-    lines = [f"Week {found.week}: {found.patient.details.probability:.1%} chance of a crisis within 28 days."]
+    lines = [f"Week {found.week}: {found.patient.probability:.1%} chance of a crisis within 28 days."]
     lines += [f"  {reason.description}" for reason in found.patient.reasons]
     lines += [f'  {quote.written_on}: "{quote.sentence}"' for quote in found.patient.quotes]
     yield from ("".join(filter(str.isprintable, line)) for line in lines)

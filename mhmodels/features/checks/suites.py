@@ -17,7 +17,6 @@ from great_expectations.expectations.expectation import Expectation
 from great_expectations.expectations.row_conditions import Column
 
 from mhmodels.core import Refusal
-from mhmodels.store import Connection
 
 # No failing value is ever fetched, so none can reach a result or a log.
 _COUNTS_ONLY = {"result_format": "BASIC", "partial_unexpected_count": 0}

@@ -11,29 +11,30 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 from scipy.sparse import csr_matrix, diags, hstack, identity, kron
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from mhmodels.core import Refusal
+from mhmodels.models.arrays import current_name, load_arrays
 from mhmodels.models.classifiers.classifier import Classifier, Course, Texts
 from mhmodels.models.classifiers.corpus import Corpus, hashes
 from mhmodels.models.classifiers.linear import fit_line
 from mhmodels.models.classifiers.sentence_model import fit_sentences, naive_bayes_ratios
-from mhmodels.models.classifiers.terms import Terms
 from mhmodels.models.classifiers.views import READERS, Encode, Reading, Views
 from mhmodels.models.encoder.encoder import Encoder
+from mhmodels.models.text.tf_idf import TfIdf
 
 FOLDS, MOST_NOTES = 5, 50_000
 _SENTENCES = "sentences"
 # Each SVM's view and settings.
 _SVMS: dict[str, tuple[str, dict[str, Any]]] = {
-    "few_stems": ("stems", {"C": 1, "penalty": "l1", "dual": False, "tol": 1e-2}),
-    "letters": ("letters", {"C": 0.5}),
+    "l1_stems": ("stems", {"C": 1, "penalty": "l1", "dual": False, "tol": 1e-2}),
+    "char_ngrams": ("char_ngrams", {"C": 0.5}),
     "vector": ("vector", {"C": 0.5}),
-    "phrases": ("phrases", {"C": 0.01}),
+    "bigrams": ("bigrams", {"C": 0.01}),
     "stems": ("stems", {"C": 0.5}),
 }
 _ENCODING_SHARE = 0.6  # of the time
@@ -44,7 +45,7 @@ _NOTES_AT_ONCE, _SENTENCES_AT_ONCE = 2000, 5000
 
 @dataclass
 class Fusion(Classifier):
-    terms: dict[str, Terms]
+    terms: dict[str, TfIdf]
     centre: np.ndarray
     members: dict[str, np.ndarray]  # weights by fold, input and label
     join: np.ndarray
@@ -107,13 +108,17 @@ class Fusion(Classifier):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        described, arrays = json.loads((folder / "fusion.json").read_text()), load_file(folder / "fusion.safetensors")
+        described, arrays = json.loads((folder / "fusion.json").read_text()), load_arrays(folder / "fusion.safetensors")
         encoder = Encoder(described["encoder"]["name"]) if described["encoder"] else None
         if encoder and encoder.identity != described["encoder"]["identity"]:
             raise Refusal(f"The encoder {encoder.name} has changed since {folder.name} was trained. Train it again.")
-        terms = {name: Terms(arrays[f"{name}.buckets"], arrays[f"{name}.rarity"]) for name in READERS}
+        terms = {name: TfIdf(arrays[f"{name}.buckets"], arrays[f"{name}.idf"]) for name in READERS}
         return cls(
-            terms, arrays["centre"], {name: arrays[name] for name in described["members"]}, arrays["join"], encoder
+            terms,
+            arrays["centre"],
+            {name: arrays[name] for name in map(current_name, described["members"])},
+            arrays["join"],
+            encoder,
         )
 
 
@@ -129,7 +134,7 @@ def _fit_member(name: str, views: Views, labels: np.ndarray, folds: np.ndarray) 
     inputs, learner = views.of_notes(view), LinearSVC(**settings, random_state=0)
 
     def fit(own: csr_matrix, labels: np.ndarray) -> np.ndarray:
-        if view != "phrases":
+        if view != "bigrams":
             return np.column_stack([fit_line(learner, own, label) for label in labels.T])
         ratios = naive_bayes_ratios(own, labels).T
         lines = (fit_line(learner, own @ diags(ratio), label) for ratio, label in zip(ratios, labels.T, strict=True))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mhmodels.models.classifiers.tokens import WORD, Token
+from mhmodels.models.text.negation import CONTRACTED_NEGATION, NEGATIONS
 
 TRUE_POSITIVE, FALSE_POSITIVE, FALSE_NEGATIVE = KINDS = ("true positive", "false positive", "false negative")
 AFFIRMED, NEGATED, UNCLEAR = STATUSES = ("affirmed", "negated", "unclear")
@@ -15,8 +16,8 @@ _WEAKEST = 0.02  # of the length of a note's shares: the paper's 0.51, on its sc
 
 _ENDS_A_CLAUSE = re.compile(r"[.;!\n](?:\s|$)|\n|(?<=\w)\?|\b(?:but|however|although|though|except|apart from)\b", re.I)
 _NEGATES_NEXT = re.compile(
-    r"\b(?:no(?! (?:change|better|worse|improvement))|not(?! only)|nil|never|without|nor|neither|den(?:y|ies|ied|ying)"
-    r"|negative for|free of|absence of|\w+n['’]t)\b",  # noqa: RUF001
+    r"\b(?!no (?:change|better|worse|improvement)|not only|none|cannot)"  # as in "cannot rule out"
+    rf"(?:{'|'.join(NEGATIONS)}|negative for|free of|absence of|\w+{CONTRACTED_NEGATION})\b",
     re.I,
 )
 _NEGATES_LAST = re.compile(

@@ -8,7 +8,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from mhmodels.models.classifiers.classifier import Classifier, Course, Texts
-from mhmodels.models.classifiers.terms import Terms, count_terms
+from mhmodels.models.classifiers.terms import count_terms, fit_tf_idf
 from mhmodels.models.classifiers.tokens import stems
 
 KEYWORDS = {
@@ -31,7 +31,7 @@ class Keyword(Classifier):
     def fit(cls, course: Course) -> Self:
         """A label that is not one of ours gets the one word with the best F1 on the training notes."""
         counts = count_terms(course.train.texts, stems)
-        terms = Terms.fit(counts)
+        terms = fit_tf_idf(counts)
         present, labels = terms.known(counts).sign(), course.train.labels
         f1 = (present.T @ labels.astype(np.float32)) / (np.asarray(present.sum(axis=0)).T + labels.sum(axis=0))
         own = [

@@ -7,17 +7,19 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 from scipy.sparse import csr_matrix
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
+from mhmodels.models.arrays import load_arrays
 from mhmodels.models.classifiers import tokens
 from mhmodels.models.classifiers.classifier import Classifier, Course, Texts
 from mhmodels.models.classifiers.measures import best_threshold
-from mhmodels.models.classifiers.terms import Terms, count_terms
+from mhmodels.models.classifiers.terms import count_terms, fit_tf_idf
+from mhmodels.models.text.tf_idf import TfIdf
 
 _CERTAIN = 3.0  # the margin of a label that all or none of the notes have
 
@@ -33,7 +35,7 @@ def fit_line(learner: Any, inputs: csr_matrix, labels: np.ndarray) -> np.ndarray
 
 @dataclass
 class _Linear(Classifier):
-    terms: Terms
+    terms: TfIdf
     weights: np.ndarray
     read: ClassVar[Callable[[str], list[str]]]
     strengths: ClassVar[tuple[float, ...]]  # the values of C to choose from, on the validation notes
@@ -45,8 +47,8 @@ class _Linear(Classifier):
     @classmethod
     def fit(cls, course: Course) -> Self:
         counts = count_terms(course.train.texts, cls.read)
-        terms = Terms.fit(counts)
-        inputs, checked = terms.tf_idf(counts), terms.tf_idf(count_terms(course.validation.texts, cls.read))
+        terms = fit_tf_idf(counts)
+        inputs, checked = terms.transform(counts), terms.transform(count_terms(course.validation.texts, cls.read))
         tried = [
             np.column_stack(
                 [fit_line(cls.learner(strength, course.seed), inputs, own) for own in course.train.labels.T]
@@ -57,15 +59,15 @@ class _Linear(Classifier):
         return cls(terms, max(tried, key=lambda each: best_threshold(checked @ each[:-1] + each[-1], labels, 1)[1]))
 
     def probabilities(self, texts: Texts, patients: np.ndarray | None = None) -> np.ndarray:
-        return expit(self.terms.tf_idf(count_terms(texts, type(self).read)) @ self.weights[:-1] + self.weights[-1])
+        return expit(self.terms.transform(count_terms(texts, type(self).read)) @ self.weights[:-1] + self.weights[-1])
 
     def save(self, folder: Path) -> None:
         save_file({**vars(self.terms), "weights": self.weights}, folder / "linear.safetensors")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        arrays = load_file(folder / "linear.safetensors")
-        return cls(Terms(arrays["buckets"], arrays["rarity"]), arrays["weights"])
+        arrays = load_arrays(folder / "linear.safetensors")
+        return cls(TfIdf(arrays["buckets"], arrays["idf"]), arrays["weights"])
 
 
 class Logistic(_Linear):

@@ -1,7 +1,8 @@
 """Precision, recall, F1 and F2, their thresholds, and their bootstrap."""
 
 import numpy as np
-from scipy.sparse import csr_array
+
+from mhmodels.models.metrics.bootstrap import Resamples
 
 BETAS = {"f1": 1, "f2": 2}
 SAMPLES = 10_000
@@ -40,11 +41,8 @@ def best_threshold(scores: np.ndarray, labels: np.ndarray, beta: float) -> tuple
 
 def resampled(by_note: np.ndarray, patients: np.ndarray, samples: int = SAMPLES) -> np.ndarray:
     """The tallies' totals in each resample of patients. Any number of models can share them, along another axis."""
-    _, patient_of = np.unique(patients, return_inverse=True)
-    notes, count, random = len(patients), patient_of.max() + 1, np.random.default_rng(0)
-    by_patient = csr_array((np.ones(notes, np.float32), (patient_of, np.arange(notes)))) @ by_note.reshape(notes, -1)
-    totals = []
-    for part in np.array_split(np.arange(samples), samples * count // _CELLS_AT_ONCE + 1):
-        draws = [np.bincount(random.integers(count, size=count, dtype=np.int32), minlength=count) for _ in part]
-        totals.append(np.array(draws, np.float32).reshape(len(part), count) @ by_patient)
+    values, random = by_note.reshape(len(patients), -1), np.random.default_rng(0)
+    blocks = np.array_split(np.arange(samples), samples * len(patients) // _CELLS_AT_ONCE + 1)
+    numbers = np.unique(patients, return_inverse=True)[1]
+    totals = [Resamples(numbers, len(block), random).sums(values) for block in blocks]
     return np.concatenate(totals).reshape(samples, *by_note.shape[1:])

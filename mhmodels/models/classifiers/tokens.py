@@ -8,9 +8,10 @@ from typing import NamedTuple
 import snowballstemmer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from mhmodels.models.text.negation import NEGATIONS
+
 WORD = re.compile(r"\w+(?:['’]t\b)?")  # noqa: RUF001
-NEGATIONS = frozenset({"no", "not", "nor", "never", "none", "nothing", "neither", "without", "cannot"})
-_STOP_WORDS = ENGLISH_STOP_WORDS - NEGATIONS
+_STOP_WORDS = ENGLISH_STOP_WORDS - NEGATIONS - {"nothing"}
 _PORTER = snowballstemmer.stemmer("porter")
 _LONGEST_WORD = 60
 

@@ -11,9 +11,10 @@ from sklearn.preprocessing import normalize
 
 from mhmodels.models.classifiers.classifier import Texts
 from mhmodels.models.classifiers.sentence_model import Sentences
-from mhmodels.models.classifiers.terms import Terms, count_terms
+from mhmodels.models.classifiers.terms import count_terms, fit_tf_idf
 from mhmodels.models.classifiers.tokens import stems, words
-from mhmodels.models.encoder.sentences import sentences
+from mhmodels.models.text.sentences import sentences
+from mhmodels.models.text.tf_idf import TfIdf
 
 Encode = Callable[[Sequence[str]], np.ndarray]
 _LETTERS, _LETTER_WEIGHT, _VECTOR_WEIGHT, _MOST_TERMS = 5, 0.4, 2.0, 100_000
@@ -34,7 +35,7 @@ def _letters(text: str) -> list[str]:
     return list(chain.from_iterable(map(_runs, words(text))))
 
 
-READERS = {"stems": stems, "phrases": _phrases, "letters": _letters}
+READERS = {"stems": stems, "bigrams": _phrases, "char_ngrams": _letters}
 
 
 @dataclass(frozen=True)
@@ -55,19 +56,21 @@ class Reading:
             csr_matrix((np.ones(len(flat), np.float32), np.arange(len(flat)), starts)),
         )
 
-    def terms(self) -> dict[str, Terms]:
-        return {name: Terms.fit(self.of_notes @ counts, 2, _MOST_TERMS) for name, counts in self.counts.items()}
+    def terms(self) -> dict[str, TfIdf]:
+        return {name: fit_tf_idf(self.of_notes @ counts, 2, _MOST_TERMS) for name, counts in self.counts.items()}
 
 
 @dataclass(frozen=True)
 class Views:
     reading: Reading
-    terms: Mapping[str, Terms]
+    terms: Mapping[str, TfIdf]
     centre: np.ndarray  # the mean vector
 
     @cached_property
     def sentences(self) -> Sentences:
-        phrases, letters = (self.terms[name].known(self.reading.counts[name]).sign() for name in ("phrases", "letters"))
+        phrases, letters = (
+            self.terms[name].known(self.reading.counts[name]).sign() for name in ("bigrams", "char_ngrams")
+        )
         vectors = _VECTOR_WEIGHT * _unit(self.reading.vectors - self.centre)
         return Sentences(hstack([phrases, _LETTER_WEIGHT * letters], "csr"), vectors, self.reading.of_notes)
 
@@ -75,7 +78,7 @@ class Views:
         if name == "vector":
             return csr_matrix(_unit(self.reading.of_notes @ self.sentences.vectors))
         counts = self.reading.of_notes @ self.reading.counts[name]
-        return self.terms[name].known(counts).sign() if name == "phrases" else self.terms[name].tf_idf(counts)
+        return self.terms[name].known(counts).sign() if name == "bigrams" else self.terms[name].transform(counts)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from mhmodels.models.crisis.model import Model
 from mhmodels.models.crisis.notes import HISTORY_WEEKS, Notes
 from mhmodels.models.crisis.rows import Rows
-from mhmodels.models.encoder.sentences import sentences
+from mhmodels.models.text.sentences import sentences
 
 Encode = Callable[[Sequence[str]], np.ndarray]
 MOST_QUOTES = 3

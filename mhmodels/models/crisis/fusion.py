@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import xgboost as xgb
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 from scipy.special import expit
 
+from mhmodels.models.arrays import load_arrays
 from mhmodels.models.crisis.model import Lesson, Model, Params
 from mhmodels.models.crisis.networks import StructuredNetwork
 from mhmodels.models.crisis.note_history import RECENT_WARNING, learn_reader, with_note_history
@@ -115,7 +116,7 @@ class Fusion(Model):
         has_notes = (folder / "reader.safetensors").exists()
         return cls(
             [Trees.load(each) for each in sorted(folder.glob("trees_*"))],
-            NoteReader(**load_file(folder / "reader.safetensors")) if has_notes else None,
+            NoteReader(**load_arrays(folder / "reader.safetensors")) if has_notes else None,
             xgb.Booster(model_file=folder / "correction.ubj") if has_notes else None,
             StructuredNetwork.load(folder / "network"),
             **json.loads((folder / "blend.json").read_text()),

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, vstack
 
 from mhmodels.models.crisis.notes import Notes
 from mhmodels.models.crisis.words import BUCKETS, bags_of_words
+from mhmodels.models.text.tf_idf import TfIdf
 
 FOLDS = 4
 _BLOCK = 20_000
@@ -22,7 +23,7 @@ class NoteReader:
     """One linear model for each target and fold of patients."""
 
     buckets: np.ndarray  # the hashed words that it knows
-    rarity: np.ndarray  # their inverse document frequencies
+    idf: np.ndarray  # their inverse document frequencies
     vector_scale: np.ndarray  # each dimension's mean and then its divisor; no columns if it reads no vectors
     weights: np.ndarray  # by input (words, dimensions, a constant), fold and target
 
@@ -37,11 +38,7 @@ class NoteReader:
         return np.concatenate(blocks)
 
     def _words(self, bags: csr_array) -> csr_array:
-        words = bags[:, self.buckets]
-        words.data = self.rarity[words.indices]
-        lengths = np.sqrt(words.power(2).sum(axis=1))
-        words.data /= np.repeat(lengths, np.diff(words.indptr))
-        return words
+        return csr_array(TfIdf(self.buckets, self.idf).transform(bags))
 
     def _dense(self, notes: Notes, chosen: np.ndarray) -> np.ndarray:
         """A note that is not encoded yet counts as having the average vector."""
@@ -62,14 +59,14 @@ class NoteReader:
         _, patient = np.unique(notes.patients[chosen], return_inverse=True)
         by_patient = csr_array((np.ones(len(chosen), np.float32), (patient, np.arange(len(chosen))))) @ bags
         buckets = np.flatnonzero(np.bincount(by_patient.indices, minlength=BUCKETS) >= _FEWEST_PATIENTS)
-        rarity = 1 + np.log(len(chosen) / np.bincount(bags.indices, minlength=BUCKETS)[buckets], dtype=np.float32)
+        idf = TfIdf.fit(bags, buckets).idf
         vector_scale = np.zeros((2, 0), np.float32)
         if with_vectors:
             known = notes.vector_of[chosen][notes.vector_of[chosen] >= 0]
             sample = notes.vectors[known[:: len(known) // _BLOCK + 1]].astype(np.float32)
             divisor = (sample.std(axis=0) + 1e-6) * sample.shape[1] ** 0.5 / _VECTOR_WEIGHT
             vector_scale = np.stack([sample.mean(axis=0), divisor])
-        unfitted = cls(buckets, rarity, vector_scale, np.empty(0))
+        unfitted = cls(buckets, idf, vector_scale, np.empty(0))
         inputs = _Inputs(unfitted._words(bags), unfitted._dense(notes, chosen))
 
         in_fit = (_fold(notes, chosen)[:, None] != np.arange(FOLDS))[:, :, None] & ~np.isnan(targets)[:, None, :]
@@ -84,7 +81,7 @@ class NoteReader:
         fitted = inputs.times(weights)
         weights[-1] -= fitted.mean(axis=0)
         weights /= fitted.std(axis=0) + 1e-9
-        return cls(buckets, rarity, vector_scale, weights.reshape(len(weights), FOLDS, -1))
+        return cls(buckets, idf, vector_scale, weights.reshape(len(weights), FOLDS, -1))
 
 
 @dataclass(frozen=True)

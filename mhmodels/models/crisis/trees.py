@@ -1,5 +1,6 @@
 """Boosted trees on the structured features."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,16 +67,17 @@ def matrices(lesson: Lesson) -> tuple[xgb.DMatrix, xgb.DMatrix]:
 
 def boost(fit: xgb.DMatrix, watch: xgb.DMatrix, lesson: Lesson, params: Params) -> xgb.Booster:
     """Adds trees until the watched rows stop improving."""
-    device = "cuda" if Path("/dev/nvidiactl").exists() and xgb.build_info()["USE_CUDA"] else "cpu"
-    booster = xgb.train(
-        {"objective": "binary:logistic", "max_bin": _BINS, "seed": lesson.seed, "device": device, **params},
-        fit,
-        _MOST_TREES,
-        evals=[(watch, "watch")],
-        early_stopping_rounds=round(_PATIENCE / params["learning_rate"]),
-        callbacks=[_Progress(lesson, params["learning_rate"])],
-        verbose_eval=False,
-    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*(GPU|CUDA)")  # with none, XGBoost says so and uses the CPU
+        booster = xgb.train(
+            {"objective": "binary:logistic", "max_bin": _BINS, "seed": lesson.seed, "device": "cuda", **params},
+            fit,
+            _MOST_TREES,
+            evals=[(watch, "watch")],
+            early_stopping_rounds=round(_PATIENCE / params["learning_rate"]),
+            callbacks=[_Progress(lesson, params["learning_rate"])],
+            verbose_eval=False,
+        )
     best = booster[: int(booster.attr("best_iteration") or booster.num_boosted_rounds() - 1) + 1]
     best.set_param({"device": "cpu"})
     return best

@@ -5,10 +5,12 @@ import polars as pl
 from scipy.sparse import csr_array
 from sklearn.utils import murmurhash3_32
 
+from mhmodels.models.text.negation import CONTRACTED_NEGATION, NEGATIONS
+
 BUCKETS = 1 << 20
 _TOKEN = r"\p{L}+(?:['’]\p{L}+)?|[.;:!?\n]"  # noqa: RUF001
 _ENDS_A_CLAUSE = r"^([.;:!?\n]|but|however|although|though)$"
-_NEGATES = r"^(no|not|nil|never|none|nor|neither|without|cannot|denies|denied|denying|deny|.*n['’]t)$"  # noqa: RUF001
+_NEGATES = f"^({'|'.join(NEGATIONS)}|.*{CONTRACTED_NEGATION})$"
 
 
 def bags_of_words(texts: pl.Series) -> csr_array:

@@ -9,7 +9,7 @@ RESAMPLES = 400
 class Resamples:
     """How many times each patient is drawn in each resample. The same seed gives the same resamples."""
 
-    def __init__(self, patients: np.ndarray, count: int = RESAMPLES, seed: int = 0) -> None:
+    def __init__(self, patients: np.ndarray, count: int = RESAMPLES, seed: int | np.random.Generator = 0) -> None:
         distinct, self.patient_of_row = np.unique(patients, return_inverse=True)
         random, size = np.random.default_rng(seed), len(distinct)
         self.draws = np.empty((size, count), np.float32)
@@ -22,6 +22,11 @@ class Resamples:
         places = (bins[used], self.patient_of_row[used])
         by_patient = csr_array((values[used].astype(np.float32), places), (size, len(self.draws)))
         return (by_patient @ self.draws).astype(np.float64)
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """The sum of each column of the rows' values, by resample."""
+        rows = np.arange(len(values))
+        return self.draws.T @ (csr_array((np.ones(len(rows), np.float32), (self.patient_of_row, rows))) @ values)
 
     def ratios(self, above: np.ndarray, below: np.ndarray) -> np.ndarray:
         """The sum of one value over the sum of another, in each resample."""

@@ -21,7 +21,10 @@ def study_storage(dsn: str) -> Iterator[RDBStorage]:
         closing(connect()) as connection,
         connection.advisory_lock(Lock.TUNING),
     ):  # two workers would both make its tables
-        storage = RDBStorage("postgresql+psycopg2://", engine_kwargs={"creator": connect, "pool_pre_ping": True, "use_native_hstore": False})
+        storage = RDBStorage(
+            "postgresql+psycopg2://",
+            engine_kwargs={"creator": connect, "pool_pre_ping": True, "use_native_hstore": False},
+        )
     try:
         yield storage
     finally:

@@ -12,7 +12,7 @@ from mhmodels.core import Refusal, progress
 from mhmodels.features.build import reading
 from mhmodels.models.classifier_training.train import open_classifier
 from mhmodels.models.classifiers.trained import Trained
-from mhmodels.models.encoder.sentences import as_quote, sentences
+from mhmodels.models.text.sentences import as_quote, sentences
 from mhmodels.reports.coding import audit
 from mhmodels.reports.coding.note_scores import NoteScores
 from mhmodels.reports.coding.workbook import write_audit_workbook

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import polars as pl
@@ -21,7 +20,7 @@ from mhmodels.models.training.stored_models import open_model
 from mhmodels.reports.pages import patient_page, write_page
 from mhmodels.reports.patient.charts import timeline_chart, waterfall
 from mhmodels.reports.patient.timeline import LANES, timeline
-from mhmodels.reports.teams.read import Patient
+from mhmodels.reports.teams.read import Patient, Quote, Reason, TrendWeek, from_row
 from mhmodels.reports.week_info import about_week
 from mhmodels.store import Connection, ModelVersion, Registry, Warehouse
 
@@ -35,6 +34,15 @@ class Explanation:
     page: Path
 
 
+@dataclass(frozen=True)
+class PublishedScore:
+    probability: float
+    rank: int
+    team: str | None
+    position: int | None
+    remark: str | None
+
+
 def explain(warehouse: Warehouse, who: str, week: date | None = None, out: Path | None = None) -> Explanation:
     week = fix_week(warehouse, week)
     with reading(warehouse) as (connection, build):
@@ -45,16 +53,21 @@ def explain(warehouse: Warehouse, who: str, week: date | None = None, out: Path 
         since = week - _TIMELINE_WEEKS * WEEK
         events = timeline(connection, found.patient_id, since, known.until)
         details = known.described(pl.DataFrame({"patient_id": [found.patient_id], "team": [team_lists.UNASSIGNED]}))
-        news = known.recent_crises.filter(patient_id=found.patient_id)["remark"].first()
+        news = known.recent_crises.filter(patient_id=found.patient_id)["remark"]
         published = _published(connection, found.patient_id, week)
         about, names = about_week(connection, build, week, version.model_version), known.team_names
 
     explained, probability = model.model.explained, story.trends["probability"][-1]
+    reasons = main_reasons([found.patient_id], story.rows, explained, story.contributions)
     patient = Patient(
-        SimpleNamespace(**details.row(0, named=True), probability=probability, remark=news),
-        _records(main_reasons([found.patient_id], story.rows, explained, story.contributions)),
-        _records(story.trends.filter(pl.col("trend_week") > week - TREND_WEEKS * WEEK)),
-        _records(story.quotes),
+        **details.drop("team").row(0, named=True),
+        remark=next(iter(news), None),
+        probability=probability,
+        reasons=[Reason(each) for each in reasons["description"]],
+        trend=[
+            from_row(TrendWeek, row) for row in story.trends.to_dicts() if row["trend_week"] > week - TREND_WEEKS * WEEK
+        ],
+        quotes=[from_row(Quote, row) for row in story.quotes.to_dicts()],
     )
     page = out or patient_page(warehouse.settings.folder("patients"), found.patient_id)
     write_page(
@@ -69,10 +82,6 @@ def explain(warehouse: Warehouse, who: str, week: date | None = None, out: Path 
         timeline=timeline_chart(events, list(LANES), story.trends, since, known.until),
     )
     return Explanation(week, patient, page)
-
-
-def _records(frame: pl.DataFrame) -> list[Any]:
-    return [SimpleNamespace(**row) for row in frame.iter_rows(named=True)]
 
 
 def _find(connection: Connection, who: str) -> Any:
@@ -121,9 +130,10 @@ def _require_scored(connection: Connection, patient_id: str, week: date, score_o
         )
 
 
-def _published(connection: Connection, patient_id: str, week: date) -> list[Any]:
+def _published(connection: Connection, patient_id: str, week: date) -> list[PublishedScore]:
     """A row for each list that the patient is on, or one with no team. None if they have no published score."""
-    return connection.rows(
+    return connection.rows_as(
+        PublishedScore,
         """
         select scores.probability, rank, team, position, remark
         from risk.scores left join risk.crisis_list using (week, patient_id)

@@ -1,9 +1,9 @@
 """The study's charts of accuracy."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+import polars as pl
 from matplotlib.ticker import PercentFormatter
 
 from mhmodels.reports.charts import drawing, series
@@ -13,11 +13,11 @@ from mhmodels.reports.study.note_cohorts import OWN
 _MEASURES = {"auprc": "AUPRC", "auroc": "AUROC"}
 
 
-def _column(rows: Sequence[Any], model: str, name: str) -> np.ndarray:
-    return np.array([getattr(row, name) for row in rows if row.model == model], np.float64)
+def _column(rows: pl.DataFrame, model: str, name: str) -> np.ndarray:
+    return rows.filter(model=model)[name].to_numpy()
 
 
-def weekly(rows: Sequence[Any], models: Sequence[str]) -> str:
+def weekly(rows: pl.DataFrame, models: Sequence[str]) -> str:
     with drawing(9, 1 + 0.3 * len(models)) as chart:
         for axes, (name, title) in zip(chart.figure.subplots(1, 2, sharey=True), _MEASURES.items(), strict=True):
             weeks = [own[np.isfinite(own)] for own in (_column(rows, model, name) for model in models)]
@@ -28,13 +28,9 @@ def weekly(rows: Sequence[Any], models: Sequence[str]) -> str:
     return chart.source
 
 
-def note_cohorts(rows: Sequence[Any]) -> str | None:
-    own = [row for row in rows if row.trained_on == OWN]
-    drawn = [
-        model
-        for model in dict.fromkeys(row.model for row in own)
-        if np.isfinite(_column(own, model, "auprc_mean")).any()
-    ]
+def note_cohorts(rows: pl.DataFrame) -> str | None:
+    own = rows.filter(trained_on=OWN)
+    drawn = [model for model in dict.fromkeys(own["model"]) if np.isfinite(_column(own, model, "auprc_mean")).any()]
     if not drawn:
         return None
     with drawing(9, 3.2) as chart:
@@ -48,7 +44,7 @@ def note_cohorts(rows: Sequence[Any]) -> str | None:
     return chart.source
 
 
-def calibration(rows: Sequence[Any], models: Sequence[str]) -> str:
+def calibration(rows: pl.DataFrame, models: Sequence[str]) -> str:
     with drawing(9, 3) as chart:
         panels = chart.figure.subplots(1, len(models), sharex=True, sharey=True, squeeze=False)[0]
         for axes, model in zip(panels, models, strict=True):
@@ -66,7 +62,7 @@ def calibration(rows: Sequence[Any], models: Sequence[str]) -> str:
     return chart.source
 
 
-def decision_curves(rows: Sequence[Any], models: Sequence[str]) -> str:
+def decision_curves(rows: pl.DataFrame, models: Sequence[str]) -> str:
     with drawing(7, 3.2) as chart:
         axes, thresholds = chart.figure.subplots(), _column(rows, "everyone", "threshold")
         for at, model in enumerate(models):
@@ -74,7 +70,7 @@ def decision_curves(rows: Sequence[Any], models: Sequence[str]) -> str:
         everyone = 1000 * _column(rows, "everyone", "net_benefit")
         axes.plot(thresholds, everyone, color="0.7", linewidth=3, label="review everyone", zorder=0)
         axes.axhline(0, color="k", linewidth=0.6, label="review nobody")
-        top = 1.1 * max(1000 * (row.net_benefit or 0) for row in rows) + 0.1
+        top = 1.1 * 1000 * max(rows["net_benefit"].fill_null(0)) + 0.1
         axes.set(ylim=(-0.15 * top, top), xlabel="Review above this chance", ylabel="Net benefit for 1,000 patients")
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.legend()

@@ -1,7 +1,6 @@
 """The models in each cohort by share of weeks with a note, and from what share the notes help."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import polars as pl
 
@@ -42,9 +41,9 @@ def note_cohort_table(rows: pl.DataFrame, models: Sequence[str]) -> Table:
                 yield figures
 
 
-def where_notes_help(table: Sequence[Any], model: str, trained_on: str) -> str:
+def where_notes_help(table: pl.DataFrame, model: str, trained_on: str) -> str:
     """They help where the whole interval of the gain over the trees is above 0."""
-    own = {row.note_cohort: row.auprc_gain_low for row in table if (row.model, row.trained_on) == (model, trained_on)}
+    own = dict(table.filter(model=model, trained_on=trained_on).select("note_cohort", "auprc_gain_low").rows())
     judged = [cohort for cohort in NOTE_COHORTS if own.get(cohort) is not None]
     helped = [cohort for cohort in judged if own[cohort] > 0]
     if not judged:

@@ -21,15 +21,14 @@ from mhmodels.reports.study.groups import NOTE_COHORTS, cohort_models
 from mhmodels.reports.study.note_cohorts import OWN, where_notes_help
 from mhmodels.reports.study.store import Study
 
-Tables = Mapping[str, list[Any]]
-
 
 def write_study_page(
-    file: Path, study: Study, tables: Tables, contributions: pl.DataFrame, champion: str | None
+    file: Path, study: Study, tables: Mapping[str, pl.DataFrame], contributions: pl.DataFrame, champion: str | None
 ) -> None:
-    tables = {name: sorted(rows, key=_order) for name, rows in tables.items()}
-    models = [row.model for row in tables["accuracy"]]
-    best = max(tables["accuracy"], key=lambda row: row.auprc_mean).model if models else None
+    rows = {name: sorted(table.to_dicts(), key=_order) for name, table in tables.items()}
+    tables = {name: pl.DataFrame(rows[name], table.schema) for name, table in tables.items()}
+    models = tables["accuracy"]["model"].to_list()
+    best = tables["accuracy"].top_k(1, by="auprc_mean")["model"][0] if models else None
     focus = champion if champion in models else best
     compared = [model for model in models if model in (focus, best, REFERENCE_MODEL, baselines()[-1])]
     explained = [model for model in models if model in contributions["model"]]
@@ -41,7 +40,7 @@ def write_study_page(
         study=study,
         card=study.card,
         version=version("mhmodels"),
-        **tables,
+        **rows,
         best=best,
         reference=REFERENCE_MODEL,
         focus=focus,
@@ -57,7 +56,7 @@ def write_study_page(
         else {},
         shap={
             model: shap_charts.all_charts(
-                pl.DataFrame([row._asdict() for row in tables["importance"] if row.model == model]),
+                tables["importance"].filter(model=model),
                 contributions.filter(model=model),
             )
             for model in explained
@@ -65,9 +64,8 @@ def write_study_page(
     )
 
 
-def _order(row: Any) -> tuple[Any, ...]:
+def _order(own: Mapping[str, Any]) -> tuple[Any, ...]:
     """SQL keeps no order. Within these keys, rows sort by their own columns."""
-    own = row._asdict()
     cohort, model = own.get("note_cohort", ALL), own.get("against", own.get("model"))
     return (
         own.get("characteristic", ALL) != ALL,

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+import polars as pl
 
 from mhmodels.core import Refusal, progress
 from mhmodels.reports.small_counts import can_judge
@@ -23,7 +24,7 @@ _TABLES = (
 @dataclass(frozen=True)
 class Evaluation:
     study: Study
-    accuracy: list[Any]
+    accuracy: pl.DataFrame
     page: Path
 
 

@@ -60,8 +60,8 @@ def write_table(connection: Connection, study_id: int, name: str, figures: Itera
         connection.write_frame(f"study.{name}", table.fill_nan(None).with_columns(study_id=study_id))
 
 
-def read_table(connection: Connection, study_id: int, name: str) -> list[Any]:
-    return connection.rows(f"select * from study.{name} where study_id = %s", [study_id])
+def read_table(connection: Connection, study_id: int, name: str) -> pl.DataFrame:
+    return connection.read_frame(f"select * from study.{name} where study_id = %s", [study_id])
 
 
 def read_predictions(connection: Connection, models: Sequence[str]) -> pl.DataFrame:

@@ -4,6 +4,7 @@ from datetime import date
 from pathlib import Path
 
 from mhmodels.core import Refusal, progress
+from mhmodels.lists import runs
 from mhmodels.lists.patient_context import team_names
 from mhmodels.reports.pages import write_page
 from mhmodels.reports.teams.folders import TeamFolders
@@ -15,8 +16,8 @@ from mhmodels.store import Build, Connection, Warehouse, live_mode
 
 def write_team_files(warehouse: Warehouse, connection: Connection, build: Build, week: date) -> list[Path]:
     """Return the folders that hold them. A team's existing files are left alone, as they may hold answers."""
-    (run,) = connection.rows("select * from risk.runs where week = %s and status = 'published'", [week])
-    if not connection.value("select exists (select from care.patients where week = %s)", [week]):
+    run = runs.published(connection, week)
+    if not run or not connection.value("select exists (select from care.patients where week = %s)", [week]):
         return []
     about, teams = (
         about_week(connection, build, week, run.model_version),

@@ -2,20 +2,57 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mhmodels.lists.team_lists import UNASSIGNED
 from mhmodels.store import Connection
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+
+@dataclass(frozen=True)
+class Reason:
+    description: str
+
+
+@dataclass(frozen=True)
+class TrendWeek:
+    trend_week: date
+    probability: float | None
+    in_crisis: bool
+
+
+@dataclass(frozen=True)
+class Quote:
+    written_on: date
+    sentence: str
+
 
 @dataclass(frozen=True)
 class Patient:
-    details: Any  # the columns of care.patients, and `position`, `probability` and `weeks_on_list` if listed
-    reasons: Sequence[Any] = ()
-    trend: Sequence[Any] = ()
-    quotes: Sequence[Any] = ()
+    """A patient as a page shows them."""
+
+    patient_id: str
+    record_number: str
+    care_coordinator: str | None
+    remark: str | None
+    last_contact: date | None
+    next_contact: date | None
+    other_teams: str | None
+    probability: float | None = None
+    position: int | None = None  # on the team's list
+    weeks_on_list: int | None = None
+    reasons: Sequence[Reason] = ()
+    trend: Sequence[TrendWeek] = ()
+    quotes: Sequence[Quote] = ()
+
+
+def from_row[Kind: DataclassInstance](kind: type[Kind], row: Mapping[str, Any], **more: object) -> Kind:
+    """An object from those of a row's columns that are its fields."""
+    return kind(**{each.name: row[each.name] for each in fields(kind) if each.name in row} | more)
 
 
 @dataclass(frozen=True)
@@ -31,10 +68,14 @@ class TeamWeek:
 
 
 def read_team_weeks(connection: Connection, week: date, names: Mapping[str, str]) -> list[TeamWeek]:
-    reasons, trends, quotes = (
-        _grouped(connection.rows(f"select * from {table} where week = %s order by {order}", [week]), "patient_id")
-        for table, order in (("risk.reasons", "position"), ("care.trends", "trend_week"), ("care.quotes", "position"))
-    )
+    def by_patient(kind: type[DataclassInstance], table: str, order: str) -> dict[str, list[object]]:
+        groups = defaultdict(list[object])
+        for row in connection.rows(f"select * from {table} where week = %s order by {order}", [week]):
+            groups[row.patient_id].append(from_row(kind, row._asdict()))
+        return groups
+
+    reasons, quotes = by_patient(Reason, "risk.reasons", "position"), by_patient(Quote, "care.quotes", "position")
+    trends = by_patient(TrendWeek, "care.trends", "trend_week")
     named = connection.rows(
         """
         select patients.*, position, probability, weeks_on_list
@@ -47,7 +88,10 @@ def read_team_weeks(connection: Connection, week: date, names: Mapping[str, str]
 
     def section(team: str, name: str) -> list[Patient]:
         own = ((row, row.patient_id) for row in by_team[team] if row.section == name)
-        return [Patient(row, reasons[each], trends[each], quotes[each]) for row, each in own]
+        return [
+            from_row(Patient, row._asdict(), reasons=reasons[each], trend=trends[each], quotes=quotes[each])
+            for row, each in own
+        ]
 
     return [
         TeamWeek(

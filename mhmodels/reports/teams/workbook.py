@@ -1,5 +1,6 @@
 """A team's list as a workbook, with columns for its answers."""
 
+from datetime import date
 from pathlib import Path
 
 from mhmodels.lists.sections import NOT_SCORED
@@ -42,36 +43,32 @@ def write_team_workbook(file: Path, about: About, team: TeamWeek) -> None:
         sheets.append(("Changed", "Added, or why removed", [*team.added, *team.removed]))
         preamble[0] += ". It replaces an earlier list: see the sheet 'Changed'."
     with workbook(file) as book:
-        add_sheet(book, "List", preamble, _LIST, [_listed(patient) for patient in team.listed])
+        add_sheet(book, "List", preamble, _LIST, [_listed(patient, about.week, team.team) for patient in team.listed])
         for name, heading, patients in sheets:
-            rows = [
-                (*_who(patient), patient.details.remark, *_contacts(patient), patient.details.patient_id)
-                for patient in patients
-            ]
+            rows = [(*_who(patient), patient.remark, *_contacts(patient), patient.patient_id) for patient in patients]
             add_sheet(book, name, [f"{name}, for {title}"], (*_WHO, Column(heading, 50), *_CONTACTS, PATIENT_ID), rows)
 
 
 def _who(patient: Patient) -> tuple[object, ...]:
-    return patient.details.record_number, patient.details.care_coordinator
+    return patient.record_number, patient.care_coordinator
 
 
 def _contacts(patient: Patient) -> tuple[object, ...]:
-    return patient.details.last_contact, patient.details.next_contact, patient.details.other_teams
+    return patient.last_contact, patient.next_contact, patient.other_teams
 
 
-def _listed(patient: Patient) -> tuple[object, ...]:
-    details = patient.details
+def _listed(patient: Patient, week: date, team: str) -> tuple[object, ...]:
     return (
-        details.position,
+        patient.position,
         *_who(patient),
         *[None] * 3,
-        details.remark,
-        details.probability,
-        ", ".join("crisis" if week.in_crisis else chance(week.probability) for week in patient.trend),
+        patient.remark,
+        patient.probability,
+        ", ".join("crisis" if each.probability is None else chance(each.probability) for each in patient.trend),
         "\n".join(reason.description for reason in patient.reasons),
         "\n".join(f"{day(quote.written_on)}: {quote.sentence}" for quote in patient.quotes) or None,
         *_contacts(patient),
-        details.week,
-        details.team,
-        details.patient_id,
+        week,
+        team,
+        patient.patient_id,
     )

@@ -64,26 +64,20 @@ class Text:
         limits.check_size(self.path, self._unpacked.tell(), self._file.tell())
 
     def _encoding(self) -> str:
-        match = charset_normalizer.from_bytes(
-            self._sample(), cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-        ).best()
-        if match is None:
+        """By the first lines that are not ASCII, which may be far into the file."""
+        sample = first = self._unpacked.read(_SAMPLE_BYTES)
+        while sample and sample.isascii():
+            self._check_size()
+            sample = self._unpacked.read(_SAMPLE_BYTES)
+        rest = self._unpacked.readline(limits.ROW_BYTES)
+        sample += rest.removesuffix(b"\n") if len(rest) % 2 else rest  # whole characters, in UTF-16 too
+        self._unpacked.seek(0)
+        matches = charset_normalizer.from_bytes(
+            sample or first, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+        )
+        if (match := matches.best()) is None:
             raise Refusal(f"{self.path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
         return match.encoding
-
-    def _sample(self) -> bytes:
-        """The first block that tells the encodings apart, which may be far into the file."""
-        first = block = self._unpacked.read(_SAMPLE_BYTES)
-        while block and block.isascii():
-            self._check_size()
-            block = self._unpacked.read(_SAMPLE_BYTES)
-        ending = block[-2:]
-        for _ in range(1000):  # so as not to stop inside a character
-            if ending.isascii():
-                break
-            block += (ending := self._unpacked.read(2))
-        self._unpacked.seek(0)
-        return block or first
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from mhmodels.models.crisis.evidence import needs_encoder, strongest_sentences
 from mhmodels.models.crisis.model import Lesson
 from mhmodels.models.crisis.notes import Notes
 from mhmodels.models.crisis.rows import Rows
-from mhmodels.models.encoder.sentences import sentences
+from mhmodels.models.text.sentences import sentences
 
 WARNINGS = ["Feels hopeless.", "Has stopped the tablets.", "Hearing voices at night."]
 PLAIN = [f"Talked about the {thing}." for thing in ("garden", "football", "weather", "rent", "bus", "dog", "college")]

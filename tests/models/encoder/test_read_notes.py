@@ -8,7 +8,7 @@ import pytest
 from mhmodels.features.build import build
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.options import LoadOptions
-from mhmodels.store import records, vectors
+from mhmodels.store import vectors
 
 MONDAY = date(2024, 3, 4)
 WEEK = (MONDAY - date(1, 1, 1)).days // 7
@@ -59,9 +59,7 @@ def stored(connection):
     return encoder
 
 
-@pytest.mark.parametrize("block_bytes", [1 << 20, 7])
-def test_notes_known_before_the_week_lead_to_their_vectors(connection, stored, monkeypatch, block_bytes):
-    monkeypatch.setattr(records, "_BLOCK_BYTES", block_bytes)
+def test_notes_known_before_the_week_lead_to_their_vectors(connection, stored):
     frame, matrix = vectors.read_notes(connection, stored, before_week=MONDAY)
     assert frame.columns == ["patient_key", "own_day", "own_week", "known_week", "vector"]
     assert (matrix.dtype, matrix.shape) == (np.float16, (3, 3))
@@ -81,16 +79,3 @@ def test_recent_weeks_keep_each_patients_latest_notes_with_their_text(connection
 def test_with_no_encoder_every_note_is_waiting(connection, stored):
     frame, matrix = vectors.read_notes(connection, None, before_week=MONDAY)
     assert (frame["vector"].to_list(), matrix.shape) == ([-1] * 5, (0, 0))
-
-
-def test_a_vector_stored_during_the_read_counts_as_waiting(connection, monkeypatch):
-    encoder = vectors.register(connection, "racing", "racing", 1)
-    store(connection, encoder, {"late": [1]})
-
-    def copy_then_store(*arguments):
-        records.copy_records(*arguments)
-        store(connection, encoder, {"waiting": [2], "shared": [3]})
-
-    monkeypatch.setattr(vectors, "copy_records", copy_then_store)
-    frame, matrix = vectors.read_notes(connection, encoder, before_week=MONDAY)
-    assert (frame["vector"].to_list(), matrix.tolist()) == ([0, -1, -1, -1, -1], [[1]])

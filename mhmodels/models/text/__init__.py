@@ -1,0 +1,1 @@
+"""What the models of notes share: sentences, negation words and TF-IDF."""

@@ -1,0 +1,6 @@
+"""The words that negate what follows them. Stored models depend on these, so a change needs them trained again."""
+
+NEGATIONS = frozenset(
+    ("no", "not", "nil", "never", "none", "nor", "neither", "without", "cannot", "deny", "denies", "denied", "denying")
+)
+CONTRACTED_NEGATION = r"n['’]t"  # noqa: RUF001
