@@ -14,18 +14,18 @@ from pathlib import Path
 
 import numpy as np
 
-from mhmodels.models.classifiers.classifier import Course
+from mhmodels.models.classifiers.batching import DEVICE, Batcher, Precision
+from mhmodels.models.classifiers.classifier import ClassifierContext
 from mhmodels.models.classifiers.corpus import Corpus, Splits, split_by_patient
-from mhmodels.models.classifiers.feeding import DEVICE, Feed, Pace
-from mhmodels.models.classifiers.measures import best_threshold, measures, tallies
-from mhmodels.models.classifiers.networks import CbMh, Prepared
+from mhmodels.models.classifiers.metrics import best_threshold, confusion_counts, measures
+from mhmodels.models.classifiers.networks import CbMh, TokenizedNotes
 from mhmodels.models.classifiers.tokens import stems
 from mhmodels.models.classifiers.training import predict, train
 
 NOTES, WORDS, VOCABULARY, LABELS = 150_085, 219, 60_000, 8
 
 
-class PaddedFeed(Feed):
+class PaddedBatcher(Batcher):
     def order(self, random: np.random.Generator | None) -> np.ndarray:
         return random.permutation(len(self)) if random else np.arange(len(self))
 
@@ -63,39 +63,50 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=1)
     given = parser.parse_args()
     splits = made_up_splits() if given.papers_size else read_splits(given.file)
-    started, course = time.monotonic(), Course(splits.train, splits.validation)
-    prepared = Prepared(course)
-    design, _ = prepared.untrained(CbMh.usual)
-    regime, lengths = (
-        replace(prepared.regime(design), epochs=given.epochs, stops_early=False),
-        list(map(len, prepared.train)),
+    started, context = time.monotonic(), ClassifierContext(splits.train, splits.validation)
+    tokenized = TokenizedNotes(context)
+    architecture, _ = tokenized.untrained(CbMh.default_architecture)
+    config, lengths = (
+        replace(tokenized.config(architecture), epochs=given.epochs, stops_early=False),
+        list(map(len, tokenized.train)),
     )
     print(
         f"{DEVICE}: {len(lengths):,} notes of {np.mean(lengths):.0f} tokens, at most {max(lengths)}; batches of "
-        f"{regime.batch_size}. Reading them and training word vectors took {time.monotonic() - started:.0f} s."
+        f"{config.batch_size}. Reading them and training word vectors took {time.monotonic() - started:.0f} s."
     )
-    test = prepared.vocabulary.numbered([stems(text) for text in splits.test.texts])
-    ways = {"ours": (Feed, Pace()), "the paper's way": (PaddedFeed, Pace(in_bfloat16=False, replays=False))}
-    for feed, pace in ways.values():  # so that neither pays for starting the device
-        some = replace(course, train=splits.train.take(np.arange(32)))
+    test = tokenized.vocabulary.numbered([stems(text) for text in splits.test.texts])
+    ways = {
+        "ours": (Batcher, Precision()),
+        "the paper's way": (PaddedBatcher, Precision(in_bfloat16=False, uses_cuda_graphs=False)),
+    }
+    for batcher, precision in ways.values():  # so that neither pays for starting the device
+        some = replace(context, train=splits.train.take(np.arange(32)))
         train(
-            prepared.untrained(design)[1],
-            feed(prepared.train[:32]),
-            feed(prepared.validation),
+            tokenized.untrained(architecture)[1],
+            batcher(tokenized.train[:32]),
+            batcher(tokenized.validation),
             some,
-            replace(regime, epochs=1, pace=pace),
+            replace(config, epochs=1, precision=precision),
         )
     for seed in range(given.seeds):
         seconds = []
-        for title, (feed, pace) in ways.items():
-            network, started = prepared.untrained(design, seed)[1], time.monotonic()
-            checked = feed(prepared.validation)
-            train(network, feed(prepared.train), checked, replace(course, seed=seed), replace(regime, pace=pace))
+        for title, (batcher, precision) in ways.items():
+            network, started = tokenized.untrained(architecture, seed)[1], time.monotonic()
+            checked = batcher(tokenized.validation)
+            train(
+                network,
+                batcher(tokenized.train),
+                checked,
+                replace(context, seed=seed),
+                replace(config, precision=precision),
+            )
             seconds.append(time.monotonic() - started)
-            threshold, _ = best_threshold(predict(network, checked, pace), splits.validation.labels, 1)
-            f1 = measures(tallies(predict(network, feed(test), pace) >= threshold, splits.test.labels).sum(axis=0))[
-                "f1"
-            ][0]
+            threshold, _ = best_threshold(predict(network, checked, precision), splits.validation.labels, 1)
+            f1 = measures(
+                confusion_counts(predict(network, batcher(test), precision) >= threshold, splits.test.labels).sum(
+                    axis=0
+                )
+            )["f1"][0]
             print(f"{title:<16}{seconds[-1]:8.1f} s for {given.epochs} epochs, test micro F1 {f1:.3f}", flush=True)
         print(f"{'ratio':<16}{seconds[1] / seconds[0]:8.1f}")
 

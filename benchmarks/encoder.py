@@ -19,7 +19,7 @@ from sentence_transformers import SentenceTransformer
 
 from mhmodels.models.encoder.encoder import Encoder, cosines
 
-FEWEST_WORDS = 40
+MIN_WORDS = 40
 PEERS_BATCH = 32
 
 
@@ -34,7 +34,7 @@ def read_notes(file: Path, count: int, *, whole: bool) -> list[str]:
     with file.open(newline="", encoding="utf-8") as lines:
         notes = [row["text"] for row in csv.DictReader(lines)]
     if not whole:
-        notes = [part for note in notes for part in note.split("\n\n") if len(part.split()) >= FEWEST_WORDS]
+        notes = [part for note in notes for part in note.split("\n\n") if len(part.split()) >= MIN_WORDS]
     return random.Random(0).sample(notes, min(count, len(notes)))
 
 

@@ -16,7 +16,7 @@ import polars as pl
 
 from benchmarks.trust import command, loaded_trust, parser
 from mhmodels.core.weeks import WEEK
-from mhmodels.features.build import fix_week
+from mhmodels.features.build import choose_week
 from mhmodels.features.catalogue import Feature, features
 from mhmodels.store import Warehouse
 
@@ -44,10 +44,10 @@ def write_peer_inputs(warehouse: Warehouse, ours: Path, folder: Path) -> None:
                 assert feature.call
                 wanted[signal][feature.name] = feature.window or ("max" if feature.kind == "elapsed" else "count")
                 query = f"from derived.{feature.source.facts} where {feature.call.arrays[0].rows}"
-            events = connection.read_frame(f"select patient_key, own_day as day, own_week, known_week {query}")
+            events = connection.read_frame(f"select patient_key, event_day as day, event_week, known_week {query}")
             noon = (pl.col("day") - DAY_OF_1970).cast(pl.Date).cast(pl.Datetime) + pl.duration(hours=12)
             events.select("patient_key", "day", timestamp=noon).write_parquet(folder / f"{signal}.parquet")
-            events.filter(pl.col("known_week") > pl.col("own_week")).write_parquet(folder / f"{signal}.late.parquet")
+            events.filter(pl.col("known_week") > pl.col("event_week")).write_parquet(folder / f"{signal}.late.parquet")
     (folder / "wanted.json").write_text(json.dumps(wanted))
 
 
@@ -58,7 +58,7 @@ def compare(ours: Path, folder: Path) -> tuple[int, int]:
     compared = differing = 0
     for signal, group in shared_features().items():
         pending = pl.read_parquet(folder / f"{signal}.late.parquet").select(
-            "patient_key", number=pl.int_ranges("own_week", "known_week", dtype=pl.Int32)
+            "patient_key", number=pl.int_ranges("event_week", "known_week", dtype=pl.Int32)
         )
         mine = pl.read_parquet(ours, columns=[feature.name for feature in group]).select(pl.all().name.suffix("/ours"))
         both = flat.select("patient_key", "number", *(feature.name for feature in group)).hstack(mine)
@@ -82,7 +82,7 @@ def main() -> None:
     with loaded_trust(given.folder, given.patients, given.seed) as warehouse:
         with warehouse.connect() as connection:
             connection.execute("update ops.builds set project_hash = ''")
-        last = fix_week(warehouse)
+        last = choose_week(warehouse)
         build = command(warehouse, "build")
         export = command(warehouse, "features", "--from", last - (WEEKS - 1) * WEEK, "--to", last, "--out", ours)
         rows = pl.scan_parquet(ours).select(pl.len()).collect().item()

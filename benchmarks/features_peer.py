@@ -25,8 +25,8 @@ def flatten(folder: Path) -> float:
     # Reading the events is not timed. Each kind of event has its own frame, cut to what its windows can reach.
     started, specs, names = time.perf_counter(), [], dict[str, str]()
     for signal, features in wanted.items():
-        windows = {name: timedelta(weeks=how) for name, how in features.items() if isinstance(how, int)}
-        whole = {name: how for name, how in features.items() if isinstance(how, str)}
+        windows = {name: timedelta(weeks=details) for name, details in features.items() if isinstance(details, int)}
+        whole = {name: details for name, details in features.items() if isinstance(details, str)}
         if windows:
             reach = events[signal].filter(
                 pl.col("timestamp") >= times.select(pl.min("week")).item() - max(windows.values())
@@ -37,11 +37,12 @@ def flatten(folder: Path) -> float:
             }
         if whole:
             aggregators = [
-                {"count": peer.CountAggregator(), "max": peer.MaxAggregator()}[how] for how in whole.values()
+                {"count": peer.CountAggregator(), "max": peer.MaxAggregator()}[details] for details in whole.values()
             ]
             specs.append(spec(events[signal], f"{signal}#e", [EVER], aggregators))
             names |= {
-                f"pred_{signal}#e_within_0_to_{EVER.days}_days_{how}_fallback_0": name for name, how in whole.items()
+                f"pred_{signal}#e_within_0_to_{EVER.days}_days_{details}_fallback_0": name
+                for name, details in whole.items()
             }
     with redirect_stdout(sys.stderr if sys.stderr.isatty() else None):
         flat = peer.Flattener(peer.PredictionTimeFrame(times, "patient_key", "week")).aggregate_timeseries(specs)

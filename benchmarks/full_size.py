@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.networks import peak_gigabytes, stand_in_vectors, time_networks
 from benchmarks.trust import loaded_trust, parser
-from mhmodels.models.crisis.model import Lesson
+from mhmodels.models.crisis.model import FitContext
 from mhmodels.models.crisis.trees import Trees
 from mhmodels.models.training.data import read_training_data
 
@@ -24,18 +24,18 @@ def main() -> None:
     given = arguments.parse_args()
     with loaded_trust(given.folder, given.patients, given.seed) as warehouse:
         data = read_training_data(warehouse, ["hybrid_dnn"], None, (), 0)
-    assert data.fit.notes is not None
-    count = len(data.fit.notes)
-    notes = replace(data.fit.notes, vector_of=np.arange(count), vectors=stand_in_vectors(count))
-    fit, tune = replace(data.fit, notes=notes), replace(data.tune, notes=notes)
-    print(f"{len(fit):,} rows to fit on, {count:,} notes")
+    assert data.train.notes is not None
+    count = len(data.train.notes)
+    notes = replace(data.train.notes, vector_of=np.arange(count), vectors=stand_in_vectors(count))
+    train, validation = replace(data.train, notes=notes), replace(data.validation, notes=notes)
+    print(f"{len(train):,} rows to fit on, {count:,} notes")
 
-    started, lesson = time.monotonic(), Lesson(fit, tune)
-    Trees.fit(lesson, Trees.defaults(lesson))
+    started, context = time.monotonic(), FitContext(train, validation)
+    Trees.fit(context, Trees.defaults(context))
     print(
         f"struct_xgb    {time.monotonic() - started:.0f} s in full, peak {peak_gigabytes():.1f} GB so far", flush=True
     )
-    time_networks(fit, tune, given.seconds)
+    time_networks(train, validation, given.seconds)
 
 
 if __name__ == "__main__":

@@ -12,15 +12,15 @@ import polars as pl
 
 from benchmarks.trust import loaded_trust, parser
 from mhmodels.core.weeks import HORIZON, WEEK, week_number
-from mhmodels.features.build import reading
+from mhmodels.features.build import current_build
 from mhmodels.models.crisis.fusion import Fusion
-from mhmodels.models.crisis.model import Lesson
+from mhmodels.models.crisis.model import FitContext
 from mhmodels.models.crisis.notes import Notes
-from mhmodels.models.crisis.split import Part
+from mhmodels.models.crisis.split import Period
 from mhmodels.models.encode import encode, known_encoder
 from mhmodels.models.metrics.ranking import Ranking
 from mhmodels.models.training.data import read_training_data
-from mhmodels.models.training.inputs import input_names, read_model_notes, read_part
+from mhmodels.models.training.inputs import input_names, read_model_notes, read_period
 from mhmodels.models.training.stored_models import open_model
 from mhmodels.models.training.train import train
 from mhmodels.store import Registry
@@ -44,10 +44,10 @@ def main() -> None:
     given = arguments.parse_args()
     with loaded_trust(given.folder, given.patients, given.seed, true_risk=True) as warehouse:
         encode(warehouse)
-        with reading(warehouse) as (connection, build):
+        with current_build(warehouse) as (connection, build):
             weeks = tuple(build.cutoff - HORIZON - back * WEEK for back in reversed(range(52)))
-            part = Part(weeks[0], weeks[-1], 0, given.patients * len(weeks), weeks, 0)
-            test = read_part(warehouse, part, input_names(warehouse.settings), "Reading")
+            period = Period(weeks[0], weeks[-1], 0, given.patients * len(weeks), weeks, 0)
+            test = read_period(warehouse, period, input_names(warehouse.settings), "Reading")
             notes = read_model_notes(connection, known_encoder(warehouse), weeks[-1], with_text=True)
             keys = connection.read_frame("select patient_id, patient_key from derived.cohort")
         truth = pl.read_parquet(given.folder / "first" / "truth" / "true_risk.parquet").join(keys, on="patient_id")
@@ -72,8 +72,8 @@ def main() -> None:
         report("true risk", risk)
         data = read_training_data(warehouse, [], weeks[0], (), 0)
     for name, other in ("fusion, notes as noise", shuffled(notes)), ("fusion, no notes", None):
-        lesson = Lesson(replace(data.fit, notes=other), replace(data.tune, notes=other))
-        report(name, Fusion.fit(lesson, Fusion.defaults(lesson)).margin(replace(test, notes=other)))
+        context = FitContext(replace(data.train, notes=other), replace(data.validation, notes=other))
+        report(name, Fusion.fit(context, Fusion.defaults(context)).margin(replace(test, notes=other)))
 
 
 if __name__ == "__main__":

@@ -18,10 +18,10 @@ from mhmodels.models.catalogue import (
     CRISIS_MODELS,
     model_class,
 )
-from mhmodels.models.crisis.model import Lesson, Model
+from mhmodels.models.crisis.dataset import Dataset
+from mhmodels.models.crisis.model import FitContext, Model
 from mhmodels.models.crisis.notes import Notes
 from mhmodels.models.crisis.perceptron import DEVICE
-from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.metrics.ranking import Ranking
 
 PATIENTS, FEATURES, NOTES, DIMENSIONS = 59_750, 536, 1_500_000, 768
@@ -35,26 +35,29 @@ def stand_in_vectors(count: int) -> np.ndarray:
     return np.resize(np.random.default_rng(0).normal(size=(10_007, DIMENSIONS)).astype(np.float16), (count, DIMENSIONS))
 
 
-def time_networks(fit: Rows, tune: Rows, seconds: float) -> None:
+def time_networks(train: Dataset, validation: Dataset, seconds: float) -> None:
     steps: list[float] = []
     register_optimizer_step_post_hook(lambda *_: steps.append(time.monotonic()))
     trained: dict[str, Model] = {}
     for name in "struct_dnn", "unstruct_dnn", "hybrid_dnn", "ensemble_dnn":
         steps.clear()
         started = time.monotonic()
-        lesson = Lesson(
-            fit, tune, deadline=started + seconds, base_models=[trained[base] for base in CRISIS_MODELS[name].builds_on]
+        context = FitContext(
+            train,
+            validation,
+            deadline=started + seconds,
+            base_models=[trained[base] for base in CRISIS_MODELS[name].builds_on],
         )
-        params = {**model_class(name).defaults(lesson), "epochs": 1}
-        model = trained[name] = model_class(name).fit(lesson, params)
-        epoch = math.ceil(len(fit) / params["batch_size"])
-        if lesson.is_out_of_time():
+        params = {**model_class(name).defaults(context), "epochs": 1}
+        model = trained[name] = model_class(name).fit(context, params)
+        epoch = math.ceil(len(train) / params["batch_size"])
+        if context.is_out_of_time():
             took = (
                 f"{np.median(np.diff(steps)) * epoch:.0f} s an epoch, extrapolated from {len(steps)} of {epoch} steps"
             )
         else:
             took = f"{time.monotonic() - started:.1f} s for {len(steps)} steps"
-        some = tune.take(slice(2000))
+        some = validation.take(slice(2000))
         margins = model.margin(some)
         print(
             f"{name:<14}{took} on {DEVICE}, peak {peak_gigabytes():.1f} GB so far, "
@@ -64,12 +67,12 @@ def time_networks(fit: Rows, tune: Rows, seconds: float) -> None:
         )
 
 
-def random_rows(count: int, notes: Notes, random: np.random.Generator) -> Rows:
+def random_rows(count: int, notes: Notes, random: np.random.Generator) -> Dataset:
     """Only the first feature bears on the label."""
     values = random.standard_normal((count, FEATURES), np.float32)
     labels = (random.random(count) < expit(values[:, 0] - 2.3)).astype(np.int8)
     names = tuple(f"feature_{number}" for number in range(FEATURES))
-    return Rows(
+    return Dataset(
         names, values, random.integers(PATIENTS, size=count), random.integers(400, size=count), labels, 1, notes
     )
 

@@ -13,13 +13,13 @@ from functools import partial
 from optuna import Study
 
 from benchmarks.trust import loaded_trust, parser
-from mhmodels.features.build import reading
-from mhmodels.models.crisis.model import Lesson, Model
+from mhmodels.features.build import current_build
+from mhmodels.models.crisis.model import FitContext, Model
 from mhmodels.models.crisis.trees import Trees
 from mhmodels.models.crisis.tuning import finished_trials, open_study, tune
 from mhmodels.models.metrics.ranking import Ranking
 from mhmodels.models.training.data import read_training_data
-from mhmodels.models.training.inputs import read_part
+from mhmodels.models.training.inputs import read_period
 
 TRIALS = 100
 
@@ -28,36 +28,36 @@ def main() -> None:
     given = parser(__doc__, 1200).parse_args()
     with loaded_trust(given.folder, given.patients, given.seed) as warehouse:
         data = read_training_data(warehouse, [], None, (), 0)
-        with reading(warehouse):
-            every_row = read_part(warehouse, data.split.fit, data.fit.names, "Reading every row")
+        with current_build(warehouse):
+            every_row = read_period(warehouse, data.split.train, data.train.names, "Reading every row")
 
-    def report(title: str, lesson: Lesson, study: Study, seconds: float, model: Model) -> None:
-        later = Ranking(model.margin(data.gate), data.gate.labels).auprc()
+    def report(title: str, context: FitContext, study: Study, seconds: float, model: Model) -> None:
+        later = Ranking(model.margin(data.test), data.test.labels).auprc()
         print(
-            f"{title}: {len(lesson.fit):,} rows, {finished_trials(study)} trials, {seconds:.0f} s, "
+            f"{title}: {len(context.train):,} rows, {finished_trials(study)} trials, {seconds:.0f} s, "
             f"validation AUPRC {study.best_value:.4f}, on later weeks {later:.4f}",
             flush=True,
         )
 
-    started, recipe, lesson = (
+    started, recipe, context = (
         time.process_time(),
         open_study("recipe", None, 0, prune=False),
-        Lesson(every_row, data.tune),
+        FitContext(every_row, data.validation),
     )
-    model, _ = tune(Trees, lesson, recipe, TRIALS)
+    model, _ = tune(Trees, context, recipe, TRIALS)
     budget = time.process_time() - started
-    report("the recipe", lesson, recipe, budget, model)
+    report("the recipe", context, recipe, budget, model)
 
     for title, prune in ("ours", True), ("ours, with no pruning", False):
-        started, study, lesson = (
+        started, study, context = (
             time.process_time(),
             open_study(title, None, 0, prune=prune),
-            Lesson(data.fit, data.tune),
+            FitContext(data.train, data.validation),
         )
         with suppress(TimeoutError):
-            tune(Trees, lesson, study, 100 * TRIALS, partial(stop_at, started + budget / 10))
+            tune(Trees, context, study, 100 * TRIALS, partial(stop_at, started + budget / 10))
         seconds = time.process_time() - started
-        report(title, lesson, study, seconds, Trees.fit(lesson, {**Trees.defaults(lesson), **study.best_params}))
+        report(title, context, study, seconds, Trees.fit(context, {**Trees.defaults(context), **study.best_params}))
 
 
 def stop_at(deadline: float, _: float) -> None:

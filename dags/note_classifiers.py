@@ -33,13 +33,13 @@ def note_classifiers() -> None:
     @task
     def train() -> None:
         """The new classifier is used unless it is worse than the one in use."""
-        from mhmodels.models.classifier_training.notes import Options
+        from mhmodels.models.classifier_training.notes import TrainingOptions
         from mhmodels.models.classifier_training.train import is_training_due, train_notes
 
         params = get_current_context()["params"]
         with step() as warehouse:
             if params["retrain"] or is_training_due(warehouse):
-                show(describe(train_notes(warehouse, listed("models"), Options(minutes=_TRAINING_MINUTES))))
+                show(describe(train_notes(warehouse, listed("models"), TrainingOptions(minutes=_TRAINING_MINUTES))))
             else:
                 show("Nothing was trained: there is a classifier from the last 90 days.")
 

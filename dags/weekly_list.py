@@ -62,11 +62,11 @@ def weekly_list() -> None:
     @task
     def fix_week() -> str:
         """Settles the week once, so that a retry of any later task keeps it."""
-        from mhmodels.features.build import fix_week
+        from mhmodels.features.build import choose_week
         from mhmodels.operations.status import is_published, require_no_deaths_on_live_list
 
         with step() as warehouse:
-            week = fix_week(warehouse, week_of_run())
+            week = choose_week(warehouse, week_of_run())
             if is_done := only_fills_gaps() and is_published(warehouse, week):
                 require_no_deaths_on_live_list(warehouse)
         if is_done:

@@ -7,7 +7,7 @@ import pytest
 
 from mhmodels.core import Refusal, progress
 from mhmodels.core.failures import explain
-from mhmodels.core.interrupts import watching
+from mhmodels.core.interrupts import watch_signals
 from mhmodels.core.settings import Settings, read_settings
 from mhmodels.store import Lock
 from tests.conftest import environment_of, table
@@ -86,7 +86,7 @@ def test_a_time_limit_like_airflows_stops_a_wait_for_a_lock(warehouse):
         raise TimeoutError
 
     earlier = signal.signal(signal.SIGALRM, out_of_time)
-    with warehouse.connect() as one, warehouse.connect() as two, one.advisory_lock(Lock.DATA), watching():
+    with warehouse.connect() as one, warehouse.connect() as two, one.advisory_lock(Lock.DATA), watch_signals():
         signal.setitimer(signal.ITIMER_REAL, 0.3)
         with pytest.raises(TimeoutError), two.advisory_lock(Lock.DATA):
             pass

@@ -1,36 +1,36 @@
 {#
     A history has one row for each patient and, for each signal, an array of its facts in the order of their dates.
-    A fact is one number, its stamp: own_day in the high bits and known_week in the low ones. A binary search counts
+    A fact is one number, its packed_date: event_day in the high bits and known_week in the low ones. A binary search counts
     the facts before any Monday. Only in `pending`, the weeks in which some fact had happened and was not yet known,
     must the operators look at the facts one by one.
 #}
 
-{% macro stamp(day, known_week=0) -%}
+{% macro packed_date(day, known_week=0) -%}
     ((({{ day }})::bigint << 20) + {{ known_week }})
 {%- endmacro %}
 
-{% macro own_day_of(stamp) -%}
-    ({{ stamp }} >> 20)::integer
+{% macro event_day_of(packed_date) -%}
+    ({{ packed_date }} >> 20)::integer
 {%- endmacro %}
 
-{% macro known_week_of(stamp) -%}
-    ({{ stamp }} & 1048575)
+{% macro known_week_of(packed_date) -%}
+    ({{ packed_date }} & 1048575)
 {%- endmacro %}
 
 
-{# `signals` maps each array of stamps to the facts that it holds. `values` maps arrays that run beside one of those. #}
+{# `signals` maps each array of packed_dates to the facts that it holds. `values` maps arrays that run beside one of those. #}
 {% macro history(facts, signals, values={}, repeat=none) -%}
 select
     patient_key,
     {%- for name, rows in signals.items() %}
-    array_agg(stamp) filter (where {{ rows }}) as {{ name }},
+    array_agg(packed_date) filter (where {{ rows }}) as {{ name }},
     {%- endfor %}
     {%- for name, (rows, value) in values.items() %}
     array_agg({{ name }}) filter (where {{ rows }}) as {{ name }},
     {%- endfor %}
     {#- Whichever fact was the earliest known in any week is among these. #}
-    array_agg(stamp) filter (where known_week > own_week) || min(stamp) filter (where known_week = own_week) as earliest,
-    range_agg(int4range(own_week, known_week)) filter (where known_week > own_week) as pending
+    array_agg(packed_date) filter (where known_week > event_week) || min(packed_date) filter (where known_week = event_week) as earliest,
+    range_agg(int4range(event_week, known_week)) filter (where known_week > event_week) as pending
 from (
     select
         *,
@@ -38,13 +38,13 @@ from (
         {%- for name, (rows, value) in values.items() %}
         max({{ value }}) filter (where {{ rows }}) over same_time as {{ name }},
         {%- endfor %}
-        {{ stamp('own_day', 'known_week') }} as stamp
+        {{ packed_date('event_day', 'known_week') }} as packed_date
     from {{ facts }}
     {%- if values %}
     window same_time as (partition by patient_key, recency order by known_week)
     order by patient_key, recency, known_week
     {%- else %}
-    order by patient_key, own_day
+    order by patient_key, event_day
     {%- endif %}
 ) as facts
 {%- if repeat %}
@@ -69,14 +69,14 @@ group by patient_key
 {%- endmacro %}
 
 
-{# For the feature view: the highest stamp that is dated more than this many weeks before the Monday. #}
+{# For the feature view: the highest packed_date that is dated more than this many weeks before the Monday. #}
 {% macro bound(weeks) -%}
-    {{ stamp('(week_number - ' ~ weeks ~ ') * 7') }} - 1 as before_{{ weeks }}
+    {{ packed_date('(week_number - ' ~ weeks ~ ') * 7') }} - 1 as before_{{ weeks }}
 {%- endmacro %}
 
-{# For the feature view: null unless a fact is pending. Every fact that is has a higher stamp than this. #}
+{# For the feature view: null unless a fact is pending. Every fact that is has a higher packed_date than this. #}
 {% macro pending_bound(source) -%}
     case when {{ source }}_pending @> week_number then (
-        select {{ stamp('(lower(weeks) - 1) * 7') }} - 1 from unnest({{ source }}_pending) as weeks where weeks @> week_number
+        select {{ packed_date('(lower(weeks) - 1) * 7') }} - 1 from unnest({{ source }}_pending) as weeks where weeks @> week_number
     ) end as {{ source }}_settled
 {%- endmacro %}

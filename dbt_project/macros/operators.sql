@@ -4,61 +4,61 @@
 #}
 
 {# How many facts were known, among those dated in the last `weeks` weeks or, with none given, at any time. #}
-{% macro total(source, stamps, weeks=none) -%}
+{% macro total(source, packed_dates, weeks=none) -%}
     {%- set after = 'before_' ~ weeks if weeks else '0::bigint' -%}
     case
-        when {{ stamps }} is null then 0
+        when {{ packed_dates }} is null then 0
         when {{ source }}_settled is null
-            then width_bucket(before_0, {{ stamps }}){% if weeks %} - width_bucket({{ after }}, {{ stamps }}){% endif %}
-        else derived.count_known({{ stamps }}, {{ after }}, before_0, {{ source }}_settled, week_number)
+            then width_bucket(before_0, {{ packed_dates }}){% if weeks %} - width_bucket({{ after }}, {{ packed_dates }}){% endif %}
+        else derived.count_known({{ packed_dates }}, {{ after }}, before_0, {{ source }}_settled, week_number)
     end
 {%- endmacro %}
 
-{% macro total_less(source, stamps, less, weeks=none) -%}
-    case when {{ stamps }} is null then 0 else {{ total(source, stamps, weeks) }} - {{ total(source, less, weeks) }} end
+{% macro total_less(source, packed_dates, less, weeks=none) -%}
+    case when {{ packed_dates }} is null then 0 else {{ total(source, packed_dates, weeks) }} - {{ total(source, less, weeks) }} end
 {%- endmacro %}
 
-{% macro is_any(source, stamps, less=none) -%}
+{% macro is_any(source, packed_dates, less=none) -%}
     case
-        when {{ stamps }} is null then 0
-        else ({{ total(source, stamps) }} > {{ total(source, less) if less else 0 }})::integer
+        when {{ packed_dates }} is null then 0
+        else ({{ total(source, packed_dates) }} > {{ total(source, less) if less else 0 }})::integer
     end
 {%- endmacro %}
 
-{% macro weeks_since(source, stamps) -%}
-    case when {{ stamps }} is not null then week_number - 1 - {{ last_day(source, stamps) }} / 7 end
+{% macro weeks_since(source, packed_dates) -%}
+    case when {{ packed_dates }} is not null then week_number - 1 - {{ last_day(source, packed_dates) }} / 7 end
 {%- endmacro %}
 
-{% macro weeks_since_first(source, stamps) -%}
+{% macro weeks_since_first(source, packed_dates) -%}
     (week_number - 1 - case
-        when {{ known_week_of(stamps ~ '[1]') }} <= week_number then {{ own_day_of(stamps ~ '[1]') }}
+        when {{ known_week_of(packed_dates ~ '[1]') }} <= week_number then {{ event_day_of(packed_dates ~ '[1]') }}
         else (
-            select {{ own_day_of('min(fact)') }} from unnest({{ stamps }}) as fact
+            select {{ event_day_of('min(fact)') }} from unnest({{ packed_dates }}) as fact
             where {{ known_week_of('fact') }} <= week_number
         )
     end / 7)
 {%- endmacro %}
 
-{% macro latest(source, stamps, values, stale_after=none) -%}
-    {%- set latest = last_known(source, stamps) -%}
-    {%- if stale_after %}case when {{ stamps }}[{{ latest }}] > before_{{ stale_after }} then {% endif -%}
+{% macro latest(source, packed_dates, values, stale_after=none) -%}
+    {%- set latest = last_known(source, packed_dates) -%}
+    {%- if stale_after %}case when {{ packed_dates }}[{{ latest }}] > before_{{ stale_after }} then {% endif -%}
     {{ values }}[{{ latest }}]
     {%- if stale_after %} end{% endif -%}
 {%- endmacro %}
 
-{% macro not_followed(source, stamps, other_source, other_stamps) -%}
-    coalesce({{ last_day(source, stamps) }} >= coalesce({{ last_day(other_source, other_stamps) }}, 0), false)::integer
+{% macro not_followed(source, packed_dates, other_source, other_dates) -%}
+    coalesce({{ last_day(source, packed_dates) }} >= coalesce({{ last_day(other_source, other_dates) }}, 0), false)::integer
 {%- endmacro %}
 
 
 {# The place of the latest fact that was known. #}
-{% macro last_known(source, stamps) -%}
+{% macro last_known(source, packed_dates) -%}
     case
-        when {{ source }}_settled is null then width_bucket(before_0, {{ stamps }})
-        else derived.last_known({{ stamps }}, before_0, week_number)
+        when {{ source }}_settled is null then width_bucket(before_0, {{ packed_dates }})
+        else derived.last_known({{ packed_dates }}, before_0, week_number)
     end
 {%- endmacro %}
 
-{% macro last_day(source, stamps) -%}
-    {{ own_day_of(stamps ~ '[' ~ last_known(source, stamps) ~ ']') }}
+{% macro last_day(source, packed_dates) -%}
+    {{ event_day_of(packed_dates ~ '[' ~ last_known(source, packed_dates) ~ ']') }}
 {%- endmacro %}

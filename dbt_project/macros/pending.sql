@@ -4,26 +4,26 @@
 #}
 {% macro create_pending_functions() %}
     create or replace function derived.count_known(
-        stamps bigint[], after bigint, upto bigint, settled bigint, week integer
+        packed_dates bigint[], after bigint, upto bigint, settled bigint, week integer
     ) returns integer language plpgsql immutable strict as $$
     declare
-        place integer := width_bucket(upto, stamps);
-        known integer := place - width_bucket(after, stamps);
+        place integer := width_bucket(upto, packed_dates);
+        known integer := place - width_bucket(after, packed_dates);
     begin
-        while stamps[place] > greatest(after, settled) loop
-            known := known - ({{ known_week_of('stamps[place]') }} > week)::integer;
+        while packed_dates[place] > greatest(after, settled) loop
+            known := known - ({{ known_week_of('packed_dates[place]') }} > week)::integer;
             place := place - 1;
         end loop;
         return known;
     end $$;
 
     create or replace function derived.last_known(
-        stamps bigint[], upto bigint, week integer
+        packed_dates bigint[], upto bigint, week integer
     ) returns integer language plpgsql immutable strict as $$
     declare
-        place integer := width_bucket(upto, stamps);
+        place integer := width_bucket(upto, packed_dates);
     begin
-        while {{ known_week_of('stamps[place]') }} > week loop
+        while {{ known_week_of('packed_dates[place]') }} > week loop
             place := place - 1;
         end loop;
         return place;

@@ -1,7 +1,7 @@
 {#
     Days and weeks are counted from 0001-01-01, a Monday, so that no rule depends on a time zone or on ISO years.
     Everything dated has two weeks:
-      own_week    the first Monday after its own date;
+      event_week    the first Monday after its own date;
       known_week  the first Monday after it had both happened and been entered.
 #}
 
@@ -17,10 +17,10 @@
     (date '0001-01-01' + 7 * ({{ week_number }}))
 {%- endmacro %}
 
-{% macro dated(own_at, entered_at='recorded_at') -%}
-    {{ day_number(own_at) }} as own_day,
-    {{ week_after(own_at) }} as own_week,
-    {{ week_after('greatest(' ~ own_at ~ ', ' ~ entered_at ~ ')') }} as known_week
+{% macro dated(event_at, entered_at='recorded_at') -%}
+    {{ day_number(event_at) }} as event_day,
+    {{ week_after(event_at) }} as event_week,
+    {{ week_after('greatest(' ~ event_at ~ ', ' ~ entered_at ~ ')') }} as known_week
 {%- endmacro %}
 
 {# Joins a row to its start (change 1) and, if it has one, its end (change -1). An end is never before its start. #}
@@ -29,7 +29,7 @@
         values
             (1, {{ started_at }}, recorded_at),
             (-1, greatest({{ started_at }}, {{ ended_at }}), greatest(recorded_at, end_recorded_at))
-    ) as moments (change, own_at, entered_at) on moments.change = 1 or {{ ended_at }} is not null
+    ) as moments (change, event_at, entered_at) on moments.change = 1 or {{ ended_at }} is not null
 {%- endmacro %}
 
 {# The days of one week as seven bits, Monday lowest, so that a day which two rows cover counts once. #}

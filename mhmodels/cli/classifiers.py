@@ -13,7 +13,7 @@ from mhmodels.models.catalogue import (
 )
 
 if TYPE_CHECKING:
-    from mhmodels.models.classifier_training.notes import Source
+    from mhmodels.models.classifier_training.notes import LabelledNotes
 
 notes = typer.Typer(
     help="Diagnosis groups from notes, and the coding audit.", no_args_is_help=True, rich_markup_mode=None
@@ -27,7 +27,7 @@ Trials = Annotated[int, typer.Option(min=0, help="Settings to try for each netwo
 WordVectors = Annotated[Path | None, typer.Option(metavar="FILE", help="word2vec vectors. Default: train them.")]
 
 
-def _source(file: Path | None, *, quotable_test: bool = False) -> Source:
+def _source(file: Path | None, *, quotable_test: bool = False) -> LabelledNotes:
     from mhmodels.models.classifier_training.notes import from_file, from_warehouse
 
     return (
@@ -49,10 +49,10 @@ def compare(
     seed: Seed = 0,
 ) -> None:
     """Train and test the classifiers, and write a report and their predictions."""
-    from mhmodels.models.classifier_training.notes import Options
+    from mhmodels.models.classifier_training.notes import TrainingOptions
     from mhmodels.reports.classifiers.compare import compare_classifiers
 
-    options = Options(sample, minutes, trials, seed, word_vectors)
+    options = TrainingOptions(sample, minutes, trials, seed, word_vectors)
     context.show(compare_classifiers(_source(file), models.split(","), options, out))
 
 
@@ -66,11 +66,13 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Train classifiers on the warehouse's notes, and use the best unless it is worse than the one in use."""
-    from mhmodels.models.classifier_training.notes import Options
+    from mhmodels.models.classifier_training.notes import TrainingOptions
     from mhmodels.models.classifier_training.train import train_notes
 
     context.show(
-        train_notes(context.warehouse(), models.split(","), Options(sample, minutes, trials, seed, word_vectors))
+        train_notes(
+            context.warehouse(), models.split(","), TrainingOptions(sample, minutes, trials, seed, word_vectors)
+        )
     )
 
 
@@ -107,10 +109,10 @@ def explain(
     seed: Seed = 0,
 ) -> None:
     """Highlight the words behind a network's decisions, and write its errors out for two clinicians."""
-    from mhmodels.models.classifier_training.notes import Options
-    from mhmodels.reports.classifiers.explain import Question, explain_notes
+    from mhmodels.models.classifier_training.notes import TrainingOptions
+    from mhmodels.reports.classifiers.explain import ExplainOptions, explain_notes
 
-    asked, options = Question(model, label, notes, umls, any_word), Options(minutes=minutes, seed=seed)
+    asked, options = ExplainOptions(model, label, notes, umls, any_word), TrainingOptions(minutes=minutes, seed=seed)
     context.show(explain_notes(_source(file, quotable_test=True), asked, options, out))
 
 
@@ -121,6 +123,6 @@ def review(
 ) -> None:
     """Report the two clinicians' agreement, and the share of errors that they judged miscoded."""
     from mhmodels.reports.classifiers.review import read_review
-    from mhmodels.sources.parsing.cells import Calendar
+    from mhmodels.sources.parsing.cells import DateContext
 
-    context.show(read_review(folder, files or (), Calendar.of(context.settings())))
+    context.show(read_review(folder, files or (), DateContext.of(context.settings())))

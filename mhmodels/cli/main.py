@@ -6,7 +6,7 @@ import typer
 
 from mhmodels.cli import classifiers, features, models, operations, reports, sources, weekly
 from mhmodels.core import Refusal
-from mhmodels.core.interrupts import watching
+from mhmodels.core.interrupts import watch_signals
 
 _INTERRUPTED = 130  # as Typer exits on Ctrl-C
 
@@ -56,7 +56,7 @@ app.add_typer(classifiers.notes, name="notes")
 
 def main() -> None:
     try:
-        with watching():
+        with watch_signals():
             app(prog_name="mhmodels")
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:

@@ -15,7 +15,7 @@ Trials = Annotated[int, typer.Option(min=0, help="For each model. 0 takes the de
 Minutes = Annotated[float, typer.Option(min=0.1, help="The time for fitting, shared by the models.")]
 Exclude = Annotated[list[str] | None, typer.Option(metavar="FROM:TO", help="Leave out a disrupted period.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="For sampling and fitting.")]
-By = Annotated[str | None, typer.Option(metavar="NAME", help="Who decided. Needed once the home is live.")]
+By = Annotated[str | None, typer.Option(metavar="NAME", help="Who decided. Needed in live mode.")]
 Reason = Annotated[str, typer.Option(help="Why. ops.promotions keeps it.")]
 
 

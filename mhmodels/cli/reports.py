@@ -8,7 +8,7 @@ import typer
 from mhmodels.cli import context
 from mhmodels.cli.models import Exclude, Minutes, Models, Seed, Trials, periods
 from mhmodels.cli.weekly import Week
-from mhmodels.core.files import require_place
+from mhmodels.core.files import require_writable
 from mhmodels.models.catalogue import CRISIS_MINUTES
 
 Page = Annotated[Path | None, typer.Option(metavar="FILE", help="Where to write the page. Default: in the home.")]
@@ -44,11 +44,11 @@ def evaluate(
     """Repeat the 2023 study on this trust's data, and write its report."""
     left_out = periods(exclude)
     from mhmodels.reports.study.report import write_report
-    from mhmodels.reports.study.run import Design, run_study
+    from mhmodels.reports.study.run import StudyOptions, run_study
 
     if out:
-        require_place(out)
+        require_writable(out)
     warehouse = context.warehouse()
     if not stored:
-        run_study(warehouse, Design(models.split(","), trials, minutes, left_out, seed))
+        run_study(warehouse, StudyOptions(models.split(","), trials, minutes, left_out, seed))
     context.show(write_report(warehouse, out))

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory, mkstemp
 from mhmodels.core import Refusal
 
 
-def require_place(file: Path) -> None:
+def require_writable(file: Path) -> None:
     """For before long work, so that a mistyped path does not waste it."""
     if file.is_dir():
         raise Refusal(f"{file} is a folder. Give a file's name.")
@@ -20,8 +20,8 @@ def require_place(file: Path) -> None:
 
 
 @contextmanager
-def replacing(file: Path) -> Iterator[Path]:
-    require_place(file)
+def atomic_write(file: Path) -> Iterator[Path]:
+    require_writable(file)
     descriptor, name = mkstemp(dir=file.parent, prefix=".draft-")
     os.close(descriptor)
     try:
@@ -32,7 +32,7 @@ def replacing(file: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def new_folder(folder: Path) -> Iterator[Path]:
+def atomic_folder(folder: Path) -> Iterator[Path]:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Refusal(f"{folder} is there already. Give a new or empty folder.")
     folder.parent.mkdir(parents=True, exist_ok=True)

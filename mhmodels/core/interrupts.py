@@ -14,7 +14,7 @@ _cancels: set[Callable[[], None]] = set()
 
 
 @contextmanager
-def cancelled_by_a_signal(cancel: Callable[[], None]) -> Iterator[None]:
+def cancel_on_signal(cancel: Callable[[], None]) -> Iterator[None]:
     _cancels.add(cancel)
     try:
         yield
@@ -23,7 +23,7 @@ def cancelled_by_a_signal(cancel: Callable[[], None]) -> Iterator[None]:
 
 
 @contextmanager
-def watching() -> Iterator[None]:
+def watch_signals() -> Iterator[None]:
     """For the main thread."""
     reader, writer = socket.socketpair()
     writer.setblocking(False)

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from mhmodels.core.weeks import resolve_week
-from mhmodels.features.dbt import Project
+from mhmodels.features.dbt import DbtProject
 from mhmodels.store import Build, Connection, Lock, Warehouse, builds
 
 _WEEK_MODELS = "week_part_*+"
@@ -14,10 +14,10 @@ _WEEK_MODELS = "week_part_*+"
 
 def build(warehouse: Warehouse, week: date | None = None, *, preload: str | None = None) -> Build:
     """Brings the histories up to date and, given a week, puts it in `features.scored_weeks`. Work done is skipped."""
-    project = Project(warehouse)
-    with warehouse.connect() as connection, connection.advisory_lock(Lock.DATA), project.alone():
+    project = DbtProject(warehouse)
+    with warehouse.connect() as connection, connection.advisory_lock(Lock.DATA), project.dbt_lock():
         monday = resolve_week(week, builds.stored_cutoff(connection))
-        if built := builds.current_build(connection, project.hash):
+        if built := builds.latest_build(connection, project.hash):
             if week and not builds.holds_week(connection, built, week):
                 project.run(
                     connection,
@@ -34,36 +34,36 @@ def build(warehouse: Warehouse, week: date | None = None, *, preload: str | None
         chosen = () if week else ("--exclude", _WEEK_MODELS)
         project.run(connection, "Building the features", monday, "build", "--no-write-json", *chosen, preload=preload)
         builds.finish_build(connection)
-        built = builds.current_build(connection, project.hash)
+        built = builds.latest_build(connection, project.hash)
         assert built is not None
         return built
 
 
 @contextmanager
-def reading(
+def current_build(
     warehouse: Warehouse, week: date | None = None, *, preload: str | None = None
 ) -> Iterator[tuple[Connection, Build]]:
     """Holds off loads and builds. It builds first if the data has changed, so nothing stale is ever read."""
     while True:
         with warehouse.connect() as connection, connection.advisory_lock(Lock.DATA, shared=True):
-            built = builds.current_build(connection, Project(warehouse).hash)
+            built = builds.latest_build(connection, DbtProject(warehouse).hash)
             if built and (week is None or builds.holds_week(connection, built, resolve_week(week, built.cutoff))):
                 yield connection, built
                 return
         build(warehouse, week, preload=preload)
 
 
-def fix_week(warehouse: Warehouse, week: date | None = None) -> date:
+def choose_week(warehouse: Warehouse, week: date | None = None) -> date:
     with warehouse.connect() as connection:
         return resolve_week(week, builds.stored_cutoff(connection))
 
 
 def write_docs(warehouse: Warehouse) -> Path:
     """dbt's documentation as one page. It holds no patient data."""
-    week = fix_week(warehouse)
+    week = choose_week(warehouse)
     build(warehouse, week)
-    project = Project(warehouse)
-    with warehouse.connect() as connection, connection.advisory_lock(Lock.DATA), project.alone():
+    project = DbtProject(warehouse)
+    with warehouse.connect() as connection, connection.advisory_lock(Lock.DATA), project.dbt_lock():
         project.run(connection, "Writing the dbt docs", week, "docs", "generate", "--static")
         return (project.folder / "target" / "static_index.html").replace(
             warehouse.settings.folder("reports") / "dbt-docs.html"

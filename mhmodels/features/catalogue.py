@@ -7,26 +7,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from mhmodels.features.declaration import Source, sources, window_of
-from mhmodels.features.operators import Call, apply, own_wording
+from mhmodels.features.declaration import FeatureSource, sources, window_of
+from mhmodels.features.operators import MacroCall, apply, own_wording
 from mhmodels.features.wording import Wording
 
 LABEL = "crisis_within_28d"
 # Postgres cuts names at 63 bytes, and the history's columns add up to 8 to a signal's name.
-LONGEST_NAME = 55
+MAX_NAME_LENGTH = 55
 
 
 @dataclass(frozen=True)
 class Feature:
     name: str
-    source: Source
+    source: FeatureSource
     kind: str  # count, flag, elapsed or value
     description: str
     wording: Wording
     definition: str
     code_lists: tuple[str, ...]
     topic: str  # shared by the features that count or time the same facts
-    call: Call | None = None
+    call: MacroCall | None = None
     window: int | None = None
     sql: str | None = None
     is_ethnicity: bool = False
@@ -40,7 +40,7 @@ class Feature:
         return hashlib.sha256(f"{self.definition}{[sorted(lines) for lines in codes]}".encode()).hexdigest()[:16]
 
 
-def _from_signals(source: Source) -> Iterator[Feature]:
+def _from_signals(source: FeatureSource) -> Iterator[Feature]:
     for signal in source.signals:
         for operator in signal.features:
             done = apply(source, signal, operator)
@@ -59,7 +59,7 @@ def _from_signals(source: Source) -> Iterator[Feature]:
             )
 
 
-def _from_formulas(source: Source, counted: Mapping[str, Feature]) -> Iterator[Feature]:
+def _from_formulas(source: FeatureSource, counted: Mapping[str, Feature]) -> Iterator[Feature]:
     for formula in source.formulas:
         used = [counted[word] for word in re.findall(r"\w+", formula.sql) if word in counted]
         yield Feature(
@@ -88,5 +88,7 @@ def features() -> dict[str, Feature]:
 
 def _check_names(names: Sequence[str]) -> None:
     for name, uses in Counter(names).items():
-        if uses > 1 or not re.fullmatch(rf"[a-z][a-z0-9_]{{0,{LONGEST_NAME - 1}}}", name):
-            raise ValueError(f"The name {name!r} is used twice, or is not snake_case of up to {LONGEST_NAME} letters.")
+        if uses > 1 or not re.fullmatch(rf"[a-z][a-z0-9_]{{0,{MAX_NAME_LENGTH - 1}}}", name):
+            raise ValueError(
+                f"The name {name!r} is used twice, or is not snake_case of up to {MAX_NAME_LENGTH} letters."
+            )

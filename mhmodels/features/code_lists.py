@@ -8,15 +8,15 @@ from pathlib import Path
 
 from mhmodels.bundled import DBT_PROJECT
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import Kind
+from mhmodels.sources.contract import ColumnKind
 
-Table = list[list[str]]
+CodeList = list[list[str]]
 _ANSWERS = dict.fromkeys(("true", "t", "yes", "y", "1"), "true") | dict.fromkeys(
     ("false", "f", "no", "n", "0"), "false"
 )
 
 
-def read_code_lists(home: Path) -> dict[str, Table]:
+def read_code_lists(home: Path) -> dict[str, CodeList]:
     """Each list in force, with its header."""
     lists = {
         file.stem: list(csv.reader(file.read_text().splitlines())) for file in (DBT_PROJECT / "seeds").glob("*.csv")
@@ -30,13 +30,13 @@ def read_code_lists(home: Path) -> dict[str, Table]:
     return dict(sorted(lists.items()))
 
 
-def as_csv(table: Table) -> str:
+def as_csv(table: CodeList) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(table)
     return text.getvalue()
 
 
-def by_key(lists: dict[str, Table]) -> dict[str, list[str]]:
+def by_key(lists: dict[str, CodeList]) -> dict[str, list[str]]:
     """The rows of each list, under `list` and again under `list/first cell`, as features name them."""
     keyed = defaultdict(list)
     for name, table in lists.items():
@@ -46,14 +46,14 @@ def by_key(lists: dict[str, Table]) -> dict[str, list[str]]:
     return keyed
 
 
-def _read_override(file: Path, shipped: Table) -> Table:
+def _read_override(file: Path, shipped: CodeList) -> CodeList:
     header = shipped[0]
     allowed = {name: sorted(set(cells)) for name, *cells in zip(*shipped, strict=True)}
     allowed |= {"is_crisis": ["true", "false"], "item": [str(item) for item in range(1, 13)]}
-    from mhmodels.sources.parsing.cells import Calendar  # the readers are slow to import, and seldom needed here
+    from mhmodels.sources.parsing.cells import DateContext  # the readers are slow to import, and seldom needed here
     from mhmodels.sources.parsing.forms import read_form
 
-    form = read_form(file, dict.fromkeys(header, Kind.TEXT), Calendar("UTC", date.max)).fill_null("")
+    form = read_form(file, dict.fromkeys(header, ColumnKind.TEXT), DateContext("UTC", date.max)).fill_null("")
     table, seen = [header], dict[tuple[str, ...], int]()
     for number, *row in form.select("line", *header).iter_rows():
         place = f"{file}, line {number}"

@@ -24,7 +24,7 @@ _SESSION = "-c jit=off -c work_mem=256MB -c enable_mergejoin=off"
 _FOLDERS = ("macros", "models", "seeds", "tests")
 
 
-class Project:
+class DbtProject:
     """The packaged dbt project, with the trust's own code lists in place of ours."""
 
     def __init__(self, warehouse: Warehouse) -> None:
@@ -39,7 +39,7 @@ class Project:
         self.hash = hashlib.sha256(repr(self._files).encode()).hexdigest()
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
+    def dbt_lock(self) -> Iterator[None]:
         """dbt outlives a run that is killed. It inherits this lock, so the next run waits until it has gone."""
         with (self.folder / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
@@ -47,7 +47,7 @@ class Project:
             yield
 
     def run(self, connection: Connection, title: str, week: date, *arguments: str, preload: str | None = None) -> None:
-        """The caller holds the data lock, and is `alone`. `preload` is imported while dbt starts, on one core."""
+        """The caller holds the data lock, and is `dbt_lock`. `preload` is imported while dbt starts, on one core."""
         self._copy()
         command = [sys.executable, "-m", "dbt.cli.main", *arguments, "--threads", str(self._settings.workers)]
         said = []

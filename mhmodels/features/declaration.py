@@ -17,7 +17,7 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Worded(_Strict):
+class WordedEntry(_Strict):
     """How a value reads as a reason: see `wording.py`."""
 
     name: str
@@ -28,7 +28,7 @@ class Worded(_Strict):
     unknown: str | None = None
 
 
-class Signal(Worded):
+class Signal(WordedEntry):
     """Some of a source's facts, and the operators to apply to them."""
 
     features: list[str]
@@ -45,14 +45,14 @@ class Signal(Worded):
     code_lists: list[str] = []
 
 
-class Formula(Worded):
+class Formula(WordedEntry):
     """An irregular feature: plain SQL over the patient's details and the operators' features."""
 
     sql: str
     is_ethnicity: bool = False
 
 
-class Source(_Strict):
+class FeatureSource(_Strict):
     name: str
     category: str
     table: str | None = None
@@ -91,8 +91,8 @@ def window_of(operator: str) -> int | None:
 
 
 @cache
-def sources() -> tuple[Source, ...]:
+def sources() -> tuple[FeatureSource, ...]:
     return tuple(
-        Source(name=file.stem, **yaml.load(file.read_text(), yaml.CSafeLoader))
+        FeatureSource(name=file.stem, **yaml.load(file.read_text(), yaml.CSafeLoader))
         for file in sorted(DECLARED.glob("*.yml"))
     )

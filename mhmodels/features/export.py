@@ -10,11 +10,11 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from mhmodels.core import Refusal
-from mhmodels.core.files import replacing, require_place
+from mhmodels.core.files import atomic_write, require_writable
 from mhmodels.core.formulas import escape_frame
-from mhmodels.features.build import fix_week, reading
+from mhmodels.features.build import choose_week, current_build
 from mhmodels.features.catalogue import LABEL, features
-from mhmodels.features.read import Selection, stream
+from mhmodels.features.read import RowFilter, stream
 from mhmodels.store import Warehouse
 
 
@@ -44,9 +44,9 @@ def export_features(warehouse: Warehouse, first_week: date, last_week: date, out
     write = {".csv": _write_csv, ".parquet": _write_parquet}.get(out.suffix.lower())
     if write is None:
         raise Refusal(f"{out} must end in .csv or .parquet.")
-    require_place(out)
-    if fix_week(warehouse, first_week) > fix_week(warehouse, last_week):
+    require_writable(out)
+    if choose_week(warehouse, first_week) > choose_week(warehouse, last_week):
         raise Refusal(f"--from {first_week} is after --to {last_week}.")
-    with reading(warehouse), replacing(out) as draft, draft.open("wb") as file:
-        frames = stream(warehouse, Selection(first_week, last_week), [LABEL, *features()], "Reading the features")
+    with current_build(warehouse), atomic_write(out) as draft, draft.open("wb") as file:
+        frames = stream(warehouse, RowFilter(first_week, last_week), [LABEL, *features()], "Reading the features")
         return write(frames, file)

@@ -8,8 +8,8 @@ from pathlib import Path
 import yaml
 
 from mhmodels.features.catalogue import LABEL, Feature, features
-from mhmodels.features.declaration import Source, sources
-from mhmodels.features.operators import Array, Call
+from mhmodels.features.declaration import FeatureSource, sources
+from mhmodels.features.operators import HistoryArray, MacroCall
 
 _NOTICE = "Written by `make generate` from mhmodels/features/declared. Do not edit."
 _KEYS = {
@@ -21,7 +21,7 @@ _KEYS = {
     "opted_out": "Whether the patient is left out of training and evaluation.",
     "died_within_28d": "Whether the patient died in the 28 days from this Monday. It uses hindsight: never a feature.",
 }
-History = dict[tuple[str, str], Array]  # by what each holds, so that signals with the same facts share an array
+History = dict[tuple[str, str], HistoryArray]  # by what each holds, so that signals with the same facts share an array
 
 
 def _histories() -> dict[str, History]:
@@ -36,10 +36,10 @@ def _macro(name: str, *arguments: object) -> str:
     return f"{{{{ {name}({', '.join(map(json.dumps, arguments))}) }}}}"
 
 
-def _history_model(source: Source, history: History) -> str:
-    stamps = {array.name: array.rows for array in history.values() if not array.value}
+def _history_model(source: FeatureSource, history: History) -> str:
+    dates = {array.name: array.rows for array in history.values() if not array.value}
     values = {array.name: [array.rows, array.value] for array in history.values() if array.value}
-    arguments = [f"ref('{source.facts}')", json.dumps(stamps, indent=4)]
+    arguments = [f"ref('{source.facts}')", json.dumps(dates, indent=4)]
     arguments += [f"values={json.dumps(values, indent=4)}"] if values else []
     arguments += [f"repeat='{source.repeat}'"] if source.repeat else []
     return f"-- {_NOTICE}\n{{{{ history({', '.join(arguments)}) }}}}\n"
@@ -48,9 +48,9 @@ def _history_model(source: Source, history: History) -> str:
 def _view_macros() -> str:
     histories, declared = _histories(), features().values()
 
-    def operator(call: Call) -> str:
+    def operator(call: MacroCall) -> str:
         named = (
-            histories[each.source][each.rows, each.value].name if isinstance(each, Array) else each
+            histories[each.source][each.rows, each.value].name if isinstance(each, HistoryArray) else each
             for each in call.arguments
             if each is not None
         )

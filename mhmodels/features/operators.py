@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from mhmodels.features import wording
-from mhmodels.features.declaration import Signal, Source, Worded, sources, window_of
+from mhmodels.features.declaration import FeatureSource, Signal, WordedEntry, sources, window_of
 from mhmodels.features.wording import Wording
 
 
 @dataclass(frozen=True)
-class Array:
+class HistoryArray:
     """One column of a source's history: the stamps of some facts or, if it has a `value`, their values."""
 
     source: str
@@ -18,72 +18,72 @@ class Array:
 
 
 @dataclass(frozen=True)
-class Call:
+class MacroCall:
     macro: str
-    arguments: tuple[str | int | Array | None, ...]
+    arguments: tuple[str | int | HistoryArray | None, ...]
 
     @property
-    def arrays(self) -> list[Array]:
-        return [argument for argument in self.arguments if isinstance(argument, Array)]
+    def arrays(self) -> list[HistoryArray]:
+        return [argument for argument in self.arguments if isinstance(argument, HistoryArray)]
 
 
 @dataclass(frozen=True)
-class Operation:
+class AppliedOperator:
     name: str
     kind: str
     description: str
     wording: Wording
-    call: Call
+    call: MacroCall
 
 
-def own_wording(declared: Worded) -> Wording:
+def own_wording(declared: WordedEntry) -> Wording:
     return Wording(declared.says, declared.if_yes, declared.if_no, declared.unknown)
 
 
-def _stamps(source: Source, signal: Signal, *, ends: bool = False) -> Array:
+def _dates(source: FeatureSource, signal: Signal, *, ends: bool = False) -> HistoryArray:
     rows = signal.rows
     if source.has_ends:
         rows = f"change = {-1 if ends or signal.at == 'end' else 1} and ({rows})"
-    return Array(source.name, f"{signal.name}__{'ends' if ends else 'facts'}", rows)
+    return HistoryArray(source.name, f"{signal.name}__{'ends' if ends else 'facts'}", rows)
 
 
-def _find(name: str) -> tuple[Source, Signal]:
+def _find(name: str) -> tuple[FeatureSource, Signal]:
     return {signal.name: (source, signal) for source in sources() for signal in source.signals}[name]
 
 
-def apply(source: Source, signal: Signal, operator: str) -> Operation:
+def apply(source: FeatureSource, signal: Signal, operator: str) -> AppliedOperator:
     name, plural, one, many = signal.name, signal.plural, signal.one, signal.many or f"{signal.one}s"
-    facts, ends, weeks = _stamps(source, signal), _stamps(source, signal, ends=True), window_of(operator)
+    facts, ends, weeks = _dates(source, signal), _dates(source, signal, ends=True), window_of(operator)
 
-    def call(macro: str, *more: str | int | Array | None) -> Call:
-        return Call(macro, (source.name, facts, *more))
+    def call(macro: str, *more: str | int | HistoryArray | None) -> MacroCall:
+        return MacroCall(macro, (source.name, facts, *more))
 
     if weeks or operator == "ever":
         when = wording.last(weeks) if weeks else "on record"
         total = call("total_less", ends, weeks) if source.ends_undo else call("total", weeks)
-        return Operation(
+        return AppliedOperator(
             f"{plural}_{operator}", "count", f"Number of {many} {when}", wording.counted(one, many, when), total
         )
     match operator:
         case "open":
             about, words = f"Number of {many} with no known end", wording.counted(one, many, "still open")
-            return Operation(f"{plural}_open", "count", about, words, call("total_less", ends))
+            return AppliedOperator(f"{plural}_open", "count", about, words, call("total_less", ends))
         case "any_ever":
-            return Operation(
+            return AppliedOperator(
                 f"{name}_ever", "flag", f"Any {one} on record", wording.flag(f"{one} on record"), call("is_any")
             )
         case "current":
             about, words = f"Any {one} with no known end", wording.flag(f"current {one}")
-            return Operation(f"{name}_current", "flag", about, words, call("is_any", ends))
+            return AppliedOperator(f"{name}_current", "flag", about, words, call("is_any", ends))
         case "weeks_since" | "weeks_since_first":
             which = "last" if operator == "weeks_since" else "first"
             about, words = f"Weeks since the {which} {one}", wording.elapsed(which.title(), one)
-            return Operation(f"{operator}_{name}", "elapsed", about, words, call(operator))
+            return AppliedOperator(f"{operator}_{name}", "elapsed", about, words, call(operator))
         case "latest":
-            values = Array(
+            values = HistoryArray(
                 source.name, f"{name}__values", facts.rows, f"({signal.value})::{'integer' if signal.whole else 'real'}"
             )
-            return Operation(
+            return AppliedOperator(
                 name, "value", signal.description, own_wording(signal), call("latest", values, signal.stale_after)
             )
         case "not_followed_up":
@@ -93,6 +93,6 @@ def apply(source: Source, signal: Signal, operator: str) -> Operation:
                 f"{said}; one on the same day does not count",
                 Wording(if_yes=said, if_no=f"No {one} awaiting follow-up"),
             )
-            followed = call("not_followed", other_source.name, _stamps(other_source, other))
-            return Operation(f"{name}_not_followed_up", "flag", about, words, followed)
+            followed = call("not_followed", other_source.name, _dates(other_source, other))
+            return AppliedOperator(f"{name}_not_followed_up", "flag", about, words, followed)
     raise ValueError(f"{source.name}.yml: {signal.name} names the unknown operator {operator!r}")

@@ -16,13 +16,13 @@ from mhmodels.core import progress
 from mhmodels.features.catalogue import LABEL
 from mhmodels.store import Connection, Warehouse
 
-_ROWS_IN_A_SHARD = 40_000
+_ROWS_PER_SHARD = 40_000
 # A row counts in training and evaluation unless the patient opted out, or died before a crisis could be seen.
-LEARNABLE = f"not opted_out and ({LABEL} = 1 or ({LABEL} = 0 and not died_within_28d))"
+TRAINABLE_ROWS = f"not opted_out and ({LABEL} = 1 or ({LABEL} = 0 and not died_within_28d))"
 
 
 @dataclass(frozen=True)
-class Selection:
+class RowFilter:
     first_week: date
     last_week: date
     condition: str = "true"
@@ -61,14 +61,14 @@ def count_labels(connection: Connection, last_week: date) -> dict[date, tuple[in
     counts = connection.rows(
         f"""
         select week, sum({LABEL}) as positives, sum(1 - {LABEL}) as negatives
-        from derived.patient_weeks where week <= %s and {LEARNABLE} group by 1
+        from derived.patient_weeks where week <= %s and {TRAINABLE_ROWS} group by 1
         """,
         [last_week],
     )
     return {week: (positives, negatives) for week, positives, negatives in counts}
 
 
-def stream(warehouse: Warehouse, selection: Selection, columns: Sequence[str], title: str) -> Iterator[pl.DataFrame]:
+def stream(warehouse: Warehouse, selection: RowFilter, columns: Sequence[str], title: str) -> Iterator[pl.DataFrame]:
     """The selected rows by patient and then week, a shard at a time. The caller holds the data lock."""
     workers, others = warehouse.settings.workers, [name for name in columns if name not in ("patient_id", "week")]
     selected = f"select {', '.join(dict.fromkeys(['patient_key', 'week', *others]))} from derived.patient_weeks"
@@ -104,18 +104,18 @@ def stream(warehouse: Warehouse, selection: Selection, columns: Sequence[str], t
             advance(1)
 
 
-def _shards(connection: Connection, selection: Selection, workers: int) -> list[tuple[int, int]]:
+def _shards(connection: Connection, selection: RowFilter, workers: int) -> list[tuple[int, int]]:
     weeks = (selection.last_week - selection.first_week).days // 7 + 1
     (cohort,) = connection.rows(
         """
         select coalesce(max(patient_key), 0) as patients,
-            coalesce(sum(least(upper(scored) - lower(scored), %s)), 0) as most_rows
+            coalesce(sum(least(upper(scored) - lower(scored), %s)), 0) as max_rows
         from derived.cohort
         """,
         [weeks],
     )
     count = max(
-        math.ceil(cohort.most_rows * selection.share / _ROWS_IN_A_SHARD), workers if cohort.patients > 1000 else 1
+        math.ceil(cohort.max_rows * selection.share / _ROWS_PER_SHARD), workers if cohort.patients > 1000 else 1
     )
     size = cohort.patients // count + 1
     return [(first, first + size - 1) for first in range(0, cohort.patients + 1, size)]

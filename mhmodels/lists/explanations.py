@@ -11,9 +11,9 @@ from mhmodels.core import Refusal, progress
 from mhmodels.core.weeks import WEEK, day_of
 from mhmodels.features.read import read_chosen
 from mhmodels.models.crisis import evidence
-from mhmodels.models.crisis.calibration import Calibrated
+from mhmodels.models.crisis.calibration import CalibratedModel
+from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.model import NOTE_WORDING
-from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.text.sentences import as_quote
 from mhmodels.models.training.inputs import KEYS, read_model_notes, to_rows
@@ -30,22 +30,22 @@ _QUOTES = {
 
 
 @dataclass(frozen=True)
-class Stories:
+class Explanations:
     patient_ids: pl.Series
-    rows: Rows  # the week's own
+    rows: Dataset  # the week's own
     contributions: np.ndarray
     trends: pl.DataFrame
     quotes: pl.DataFrame
 
 
-def read_stories(
+def read_explanations(
     warehouse: Warehouse,
     connection: Connection,
-    model: Calibrated,
+    model: CalibratedModel,
     keys: pl.Series,
     week: date,
     weeks: int = TREND_WEEKS,
-) -> Stories:
+) -> Explanations:
     """Earlier weeks are scored again by this model, so a first list has trends, and they outlast a retraining."""
     reads, quoting = model.model, warehouse.settings.quote_notes
     mondays = pl.DataFrame({"week": [week - back * WEEK for back in range(weeks)]})
@@ -72,14 +72,14 @@ def read_stories(
         raised = contributions[:, reads.explained.index(NOTE_WORDING)] > 0
         quotes = _quotes(warehouse, connection, model, rows.take(raised), patient_ids.filter(raised))
     quotes = quotes.with_columns(position=pl.int_range(1, pl.len() + 1).over("patient_id"))
-    return Stories(patient_ids, rows, contributions, trends.sort("patient_id", "trend_week"), quotes)
+    return Explanations(patient_ids, rows, contributions, trends.sort("patient_id", "trend_week"), quotes)
 
 
 def _quotes(
-    warehouse: Warehouse, connection: Connection, model: Calibrated, rows: Rows, patient_ids: pl.Series
+    warehouse: Warehouse, connection: Connection, model: CalibratedModel, rows: Dataset, patient_ids: pl.Series
 ) -> pl.DataFrame:
     notes, encode = rows.notes, None
-    assert notes is not None and notes.texts is not None and notes.own_days is not None
+    assert notes is not None and notes.texts is not None and notes.event_days is not None
     if len(rows) and evidence.needs_encoder(model.model):
         from mhmodels.models.encoder.encoder import Encoder
 
@@ -100,7 +100,7 @@ def _quotes(
     quotes = [
         (
             patient_ids[found.row],
-            day_of(notes.own_days[found.note]),
+            day_of(notes.event_days[found.note]),
             as_quote(found.sentence),
             model.sigmoid.slope * found.effect,
             hashlib.md5(notes.texts[found.note].encode(), usedforsecurity=False).hexdigest(),

@@ -7,18 +7,18 @@ from pathlib import Path
 import polars as pl
 
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import Kind
-from mhmodels.sources.parsing.cells import Calendar
+from mhmodels.sources.contract import ColumnKind
+from mhmodels.sources.parsing.cells import DateContext
 from mhmodels.sources.parsing.forms import read_form
-from mhmodels.sources.readers.sheet import refusal
+from mhmodels.sources.readers.table import refusal
 from mhmodels.store import Connection, Warehouse
 
 ANSWERS = ("reviewed", "agreed", "acted")
-_KEYS = {"week": Kind.TIME, "team": Kind.KEY, "patient_id": Kind.KEY}
+_KEYS = {"week": ColumnKind.TIME, "team": ColumnKind.KEY, "patient_id": ColumnKind.KEY}
 
 
-def read_answers(file: Path, calendar: Calendar) -> pl.DataFrame:
-    form = read_form(file, _KEYS | dict.fromkeys(ANSWERS, Kind.YES_NO), calendar)
+def read_answers(file: Path, calendar: DateContext) -> pl.DataFrame:
+    form = read_form(file, _KEYS | dict.fromkeys(ANSWERS, ColumnKind.YES_NO), calendar)
     answers = form.filter(pl.any_horizontal(pl.col(ANSWERS).is_not_null())).with_columns(pl.col("week").dt.date())
     for line, cause in _faults(answers):
         raise refusal(file, line, f"{cause} Nothing was loaded.")
@@ -51,7 +51,7 @@ def store_answers(connection: Connection, file: Path, answers: pl.DataFrame) -> 
         for (line,) in connection.rows("select line from answers where run_id is null order by 1 limit 1"):
             raise Refusal(
                 f"{file.name}, line {line}: this patient is not on that team's list for that week. Was the week, team "
-                "or patient_id changed? Mend or delete the row. Nothing was loaded."
+                "or patient_id changed? Fix or delete the row. Nothing was loaded."
             )
         connection.execute(f"""
             insert into risk.feedback (week, team, patient_id, reviewed, agreed, acted, run_id)
@@ -69,7 +69,7 @@ class FeedbackLoad:
 
 
 def load_feedback(warehouse: Warehouse, file: Path) -> FeedbackLoad:
-    answers = read_answers(file, Calendar.of(warehouse.settings))
+    answers = read_answers(file, DateContext.of(warehouse.settings))
     with warehouse.connect() as connection:
         store_answers(connection, file, answers)
     return FeedbackLoad(file, answers.height, {name: int(answers[name].sum()) for name in ANSWERS})

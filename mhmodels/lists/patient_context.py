@@ -19,7 +19,7 @@ def team_names(connection: Connection) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Circumstances:
+class PatientContext:
     connection: Connection
     week: date
     cutoff: date
@@ -62,7 +62,7 @@ class Circumstances:
         )
 
     @cached_property
-    def belonging(self) -> pl.DataFrame:
+    def list_teams(self) -> pl.DataFrame:
         """Each patient, with each team whose list they could be on."""
         listing = self.caseloads.filter("gets_list").select("patient_id", "team")
         return (

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from mhmodels.core.weeks import HORIZON, WEEK
-from mhmodels.models.metrics.monitoring import EARLIER_WEEKS, RECENT_WEEKS, Tally, drift_warnings
+from mhmodels.models.metrics.monitoring import EARLIER_WEEKS, RECENT_WEEKS, ListTotals, drift_warnings
 from mhmodels.models.metrics.ranking import Ranking
 from mhmodels.models.metrics.subgroups import AUDITED, each_subgroup
 from mhmodels.store import Build, Connection
@@ -45,7 +45,7 @@ def drift(connection: Connection, week: date) -> list[str]:
     last = week - HORIZON
     recent, earlier = last - RECENT_WEEKS * WEEK, last - (RECENT_WEEKS + EARLIER_WEEKS) * WEEK
 
-    def tally(after: date, until: date, counted: str) -> Tally:
+    def tally(after: date, until: date, counted: str) -> ListTotals:
         sums = ", ".join(
             f"coalesce(sum({counted.format(everyone=everyone, listed=listed)}), 0) as {everyone}"
             for everyone, listed in (
@@ -55,7 +55,7 @@ def drift(connection: Connection, week: date) -> list[str]:
             )
         )
         weeks = "is_champion and characteristic = 'all' and week > %s and week <= %s"
-        return Tally(*connection.rows(f"select {sums} from risk.performance where {weeks}", [after, until])[0])
+        return ListTotals(*connection.rows(f"select {sums} from risk.performance where {weeks}", [after, until])[0])
 
     listed, unlisted = tally(recent, last, "{listed}"), tally(recent, last, "{everyone} - {listed}")
     return list(drift_warnings(listed, unlisted, tally(earlier, recent, "{listed}")))

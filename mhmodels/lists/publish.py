@@ -10,10 +10,10 @@ from pathlib import Path
 from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
-from mhmodels.features.checks.check import verdict_for
+from mhmodels.features.checks.check import check_build
 from mhmodels.lists import runs
 from mhmodels.lists.runs import Run
-from mhmodels.lists.scoring import Chosen, read_scored_week, week_tables
+from mhmodels.lists.scoring import LoadedModels, read_scored_week, week_tables
 from mhmodels.models.training.stored_models import open_model
 from mhmodels.store import Build, Connection, ModelVersion, Registry, Warehouse, live_mode
 
@@ -55,8 +55,8 @@ def publish_week(
         if not (republish and (is_withdrawn or read().notes_not_encoded != earlier.notes_not_encoded)):
             return Publication(week, earlier.run_id, is_withdrawn=is_withdrawn)
     if build.as_of_guessed and live_mode.is_live(connection):
-        raise Refusal("The home is live, and the data's cut-off was guessed. Load it again with --as-of.")
-    verdict = verdict_for(warehouse, connection, build, week)
+        raise Refusal("Live mode is on, and the data's cut-off was guessed. Load it again with --as-of.")
+    verdict = check_build(warehouse, connection, build, week)
     run = replace(run, waivers="; ".join(verdict.waived) or None, note=republish if earlier else None)
     if verdict.failed:
         runs.record(connection, replace(run, note=f"Failed checks: {', '.join(verdict.failed)}"), "failed")
@@ -73,7 +73,7 @@ def publish_week(
 
 def _open_models(
     warehouse: Warehouse, connection: Connection, build: Build, champion: ModelVersion, named: Sequence[str]
-) -> Chosen:
+) -> LoadedModels:
     """A model that is neither champion nor asked for must not hold up the list."""
     in_use, chosen = Registry(connection).in_use(), {}
     if missing := [name for name in named if name not in in_use]:

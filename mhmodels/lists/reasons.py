@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from mhmodels.features.catalogue import features
+from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.model import NOTE_WORDING
 from mhmodels.models.crisis.notes import HISTORY_WEEKS
-from mhmodels.models.crisis.rows import Rows
 
-MOST_REASONS = 5
+MAX_REASONS = 5
 _SCHEMA = {
     "patient_id": pl.String,
     "position": pl.Int32,
@@ -22,7 +22,7 @@ _SCHEMA = {
 
 
 def main_reasons(
-    patient_ids: Sequence[str], rows: Rows, names: Sequence[str], contributions: np.ndarray
+    patient_ids: Sequence[str], rows: Dataset, names: Sequence[str], contributions: np.ndarray
 ) -> pl.DataFrame:
     reasons = []
     for row, (patient_id, own) in enumerate(zip(patient_ids, contributions, strict=True)):
@@ -35,7 +35,7 @@ def main_reasons(
     return pl.DataFrame(reasons, schema=_SCHEMA, orient="row")
 
 
-def by_topic(rows: Rows, row: int, names: Sequence[str], contributions: np.ndarray) -> list[tuple[str, float]]:
+def by_topic(rows: Dataset, row: int, names: Sequence[str], contributions: np.ndarray) -> list[tuple[str, float]]:
     """Each topic's total, in the words of the feature that did most to move it that way."""
     places = defaultdict(list)
     for at, name in enumerate(names):
@@ -48,7 +48,7 @@ def _topic(name: str) -> str:
     return name if name == NOTE_WORDING else features()[name].topic
 
 
-def _in_words(rows: Rows, row: int, name: str) -> str:
+def _in_words(rows: Dataset, row: int, name: str) -> str:
     if name != NOTE_WORDING:
         return features()[name].reason(float(rows.values[row, rows.names.index(name)]))
     assert rows.notes is not None
@@ -60,7 +60,7 @@ def _one_a_topic(names: Sequence[str], contributions: np.ndarray) -> list[int]:
     """Missed appointments in 4, 8 and 12 weeks are one reason, told by whichever raised the score most."""
     chosen: dict[str, int] = {}
     for at in np.argsort(-contributions, kind="stable"):
-        if contributions[at] <= 0 or len(chosen) == MOST_REASONS:
+        if contributions[at] <= 0 or len(chosen) == MAX_REASONS:
             break
         chosen.setdefault(_topic(names[at]), int(at))
     return list(chosen.values())

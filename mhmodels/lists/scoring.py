@@ -9,29 +9,29 @@ import polars as pl
 from mhmodels.core import Refusal
 from mhmodels.features.read import read_week
 from mhmodels.lists import team_lists
-from mhmodels.lists.explanations import read_stories
-from mhmodels.lists.patient_context import Circumstances
+from mhmodels.lists.explanations import read_explanations
+from mhmodels.lists.patient_context import PatientContext
 from mhmodels.lists.reasons import main_reasons
 from mhmodels.lists.sections import named_patients
-from mhmodels.models.crisis.calibration import Calibrated
+from mhmodels.models.crisis.calibration import CalibratedModel
+from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.notes import HISTORY_WEEKS
-from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.training.inputs import KEYS, read_model_notes, to_rows
 from mhmodels.store import Build, Connection, ModelVersion, Warehouse
 
-Chosen = Mapping[str, tuple[ModelVersion, Calibrated]]  # by version
+LoadedModels = Mapping[str, tuple[ModelVersion, CalibratedModel]]  # by version
 
 
 @dataclass(frozen=True)
-class Week:
+class WeekInputs:
     monday: date
     patient_ids: pl.Series
-    rows: Rows
+    rows: Dataset
     notes_not_encoded: int | None  # none if no model reads vectors
 
 
-def read_scored_week(warehouse: Warehouse, connection: Connection, monday: date, chosen: Chosen) -> Week:
+def read_scored_week(warehouse: Warehouse, connection: Connection, monday: date, chosen: LoadedModels) -> WeekInputs:
     models = [calibrated.model for _, calibrated in chosen.values()]
     names = list(dict.fromkeys(name for model in models for name in model.features))
     frame = read_week(connection, monday, ["patient_id", "week", "opted_out", *KEYS, *names])
@@ -43,11 +43,16 @@ def read_scored_week(warehouse: Warehouse, connection: Connection, monday: date,
         notes = read_model_notes(connection, encoder, monday, with_text=text, recent_weeks=HISTORY_WEEKS)
         rows = replace(rows, notes=notes)
         waiting = int(notes.is_waiting(rows.patients, rows.weeks).sum()) if vectors else None
-    return Week(monday, frame["patient_id"], rows, waiting)
+    return WeekInputs(monday, frame["patient_id"], rows, waiting)
 
 
 def week_tables(
-    warehouse: Warehouse, connection: Connection, build: Build, week: Week, champion: ModelVersion, chosen: Chosen
+    warehouse: Warehouse,
+    connection: Connection,
+    build: Build,
+    week: WeekInputs,
+    champion: ModelVersion,
+    chosen: LoadedModels,
 ) -> dict[str, pl.DataFrame]:
     not_scored = team_lists.not_scored(connection, week.monday, warehouse.settings.score_opted_out)
     if not len(week.rows):
@@ -60,23 +65,25 @@ def week_tables(
         )
         for model_version, (version, model) in chosen.items()
     }
-    known, ranks = Circumstances(connection, week.monday, build.cutoff), scores[champion.model_version]
-    crisis_list = team_lists.team_lists(connection, week.monday, ranks, known.caseloads, warehouse.settings.list_size)
+    context, ranks = PatientContext(connection, week.monday, build.cutoff), scores[champion.model_version]
+    crisis_list = team_lists.team_lists(connection, week.monday, ranks, context.caseloads, warehouse.settings.list_size)
     if crisis_list.is_empty():
         raise Refusal(
             f"Nobody can be listed in week {week.monday}: every scored patient has a died_at since that Monday. "
             "Check that column of the extract."
         )
-    keys, (_, model) = known.patients.join(crisis_list, on="patient_id", how="semi"), chosen[champion.model_version]
-    stories = read_stories(warehouse, connection, model, keys["patient_key"], week.monday)
+    keys, (_, model) = context.patients.join(crisis_list, on="patient_id", how="semi"), chosen[champion.model_version]
+    explanations = read_explanations(warehouse, connection, model, keys["patient_key"], week.monday)
     died = not_scored.filter(reason="died")
     return {
         "scores": pl.concat(scores.values()),
         "crisis_list": crisis_list,
-        "reasons": main_reasons(list(stories.patient_ids), stories.rows, model.model.explained, stories.contributions),
+        "reasons": main_reasons(
+            list(explanations.patient_ids), explanations.rows, model.model.explained, explanations.contributions
+        ),
         "not_scored": not_scored,
-        "caseloads": known.caseloads.join(died, on="patient_id", how="anti").select("team", "patient_id"),
-        "patients": named_patients(known, crisis_list, not_scored, ranks, stories.trends),
-        "trends": stories.trends,
-        "quotes": stories.quotes,
+        "caseloads": context.caseloads.join(died, on="patient_id", how="anti").select("team", "patient_id"),
+        "patients": named_patients(context, crisis_list, not_scored, ranks, explanations.trends),
+        "trends": explanations.trends,
+        "quotes": explanations.quotes,
     }

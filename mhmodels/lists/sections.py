@@ -3,7 +3,7 @@
 import polars as pl
 
 from mhmodels.core.weeks import WEEK
-from mhmodels.lists.patient_context import Circumstances
+from mhmodels.lists.patient_context import PatientContext
 from mhmodels.lists.runs import HAS_DIED
 from mhmodels.lists.team_lists import UNASSIGNED, earlier_lists
 
@@ -19,29 +19,29 @@ _ON = ["team", "patient_id"]
 
 
 def named_patients(
-    known: Circumstances,
+    context: PatientContext,
     crisis_list: pl.DataFrame,
     not_scored: pl.DataFrame,
     scores: pl.DataFrame,
     trends: pl.DataFrame,
 ) -> pl.DataFrame:
     """The rows of `care.patients`. `scores` are the champion's."""
-    earlier = earlier_lists(known.connection, known.week).select(_ON)
+    earlier = earlier_lists(context.connection, context.week).select(_ON)
     sections = {
-        "in_crisis": known.belonging.filter(~pl.col("has_died")).join(known.recent_crises, on="patient_id"),
-        "listed": _listed(known, crisis_list, earlier, trends),
-        "left": _left(known, earlier.join(crisis_list, on=_ON, how="anti"), not_scored, scores),
+        "in_crisis": context.list_teams.filter(~pl.col("has_died")).join(context.recent_crises, on="patient_id"),
+        "listed": _listed(context, crisis_list, earlier, trends),
+        "left": _left(context, earlier.join(crisis_list, on=_ON, how="anti"), not_scored, scores),
     }
-    replaced = earlier_lists(known.connection, known.week + WEEK).filter(week=known.week).select(_ON)
+    replaced = earlier_lists(context.connection, context.week + WEEK).filter(week=context.week).select(_ON)
     if replaced.height:
         sections["added"] = crisis_list.join(replaced, on=_ON, how="anti").with_columns(remark=pl.lit("Added"))
-        sections["removed"] = _left(known, replaced.join(crisis_list, on=_ON, how="anti"), not_scored, scores)
+        sections["removed"] = _left(context, replaced.join(crisis_list, on=_ON, how="anti"), not_scored, scores)
     named = (rows.select(*_ON, "remark", section=pl.lit(section)) for section, rows in sections.items())
-    return known.described(pl.concat(named))
+    return context.described(pl.concat(named))
 
 
-def _listed(known: Circumstances, listed: pl.DataFrame, earlier: pl.DataFrame, trends: pl.DataFrame) -> pl.DataFrame:
-    last_week = trends.filter(trend_week=known.week - WEEK).select("patient_id", before="probability")
+def _listed(context: PatientContext, listed: pl.DataFrame, earlier: pl.DataFrame, trends: pl.DataFrame) -> pl.DataFrame:
+    last_week = trends.filter(trend_week=context.week - WEEK).select("patient_id", before="probability")
     is_new = pl.col("was_listed").is_null() & pl.lit(not earlier.is_empty())
     return (
         listed.join(earlier.with_columns(was_listed=True), on=_ON, how="left")
@@ -55,9 +55,9 @@ def _listed(known: Circumstances, listed: pl.DataFrame, earlier: pl.DataFrame, t
     )
 
 
-def _left(known: Circumstances, gone: pl.DataFrame, not_scored: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
+def _left(context: PatientContext, gone: pl.DataFrame, not_scored: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
     places = (
-        known.belonging.filter(~pl.col("has_died"))
+        context.list_teams.filter(~pl.col("has_died"))
         .join(scores, on="patient_id")
         .select(*_ON, place=pl.col("rank").rank("ordinal").over("team"), among=pl.len().over("team"))
     )
@@ -65,7 +65,7 @@ def _left(known: Circumstances, gone: pl.DataFrame, not_scored: pl.DataFrame, sc
         pl.when("has_died")
         .then(pl.lit(HAS_DIED))
         .when(pl.col("crisis").is_not_null() & pl.col("reason").is_not_null())
-        .then(pl.format("{}. Not scored, and not recovered", "crisis"))
+        .then(pl.format("{}. In crisis now, so not scored", "crisis"))
         .when(pl.col("reason").is_not_null())
         .then("Not scored: " + pl.col("reason").replace(NOT_SCORED))
         .when(pl.col("place").is_not_null())
@@ -75,8 +75,8 @@ def _left(known: Circumstances, gone: pl.DataFrame, not_scored: pl.DataFrame, sc
         .otherwise(pl.lit("No longer has an open referral to this team"))
     )
     return (
-        gone.join(known.patients, on="patient_id")
-        .join(known.recent_crises.rename({"remark": "crisis"}), on="patient_id", how="left")
+        gone.join(context.patients, on="patient_id")
+        .join(context.recent_crises.rename({"remark": "crisis"}), on="patient_id", how="left")
         .join(not_scored, on="patient_id", how="left")
         .join(places, on=_ON, how="left")
         .with_columns(remark=why)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # A commit holds about this much work, whatever the model and the machine.
 _COMMIT_SECONDS = 8.0
-_FEWEST_BYTES, _MOST_BYTES = 4_000, 4_000_000
+_MIN_BYTES, _MAX_BYTES = 4_000, 4_000_000
 _BYTES_FOR_A_TEXT = 100  # what even the shortest costs to run and to store
 
 
@@ -72,7 +72,7 @@ def _known(connection: Connection, name: str) -> StoredEncoder | None:
 
 
 def _work_through(backlog: Backlog, encoder: Encoder, stored: StoredEncoder, deadline: float) -> int:
-    total, encoded, size = backlog.count(), 0, float(_FEWEST_BYTES)
+    total, encoded, size = backlog.count(), 0, float(_MIN_BYTES)
     how = f"{encoder.hardware.device}, {str(encoder.precision).removeprefix('torch.')}"
     with backlog.newest_first() as waiting, progress.bar(f"Encoding {total:,} texts ({how})", total) as advance:
         while hashes := _take(waiting, size):
@@ -85,7 +85,7 @@ def _work_through(backlog: Backlog, encoder: Encoder, stored: StoredEncoder, dea
             if now >= deadline:
                 break
             growth = min(4.0, min(_COMMIT_SECONDS, deadline - now) / (now - started))
-            size = min(max(size * growth, _FEWEST_BYTES), _MOST_BYTES)
+            size = min(max(size * growth, _MIN_BYTES), _MAX_BYTES)
     return encoded
 
 

@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 
 from mhmodels.core import Refusal, progress
-from mhmodels.core.files import new_folder
+from mhmodels.core.files import atomic_folder
 from mhmodels.operations.forget import forget_again
 from mhmodels.store import Lock, Warehouse, open_warehouse
 from mhmodels.store.dumps import dump, load_dump
-from mhmodels.store.forget_ledger import Ledger
+from mhmodels.store.forget_ledger import ForgetLedger
 from mhmodels.store.migrate import SCHEMAS
 
 _DUMP = "database.dump"
@@ -24,11 +24,11 @@ def backup(warehouse: Warehouse, folder: Path) -> Path:
         connection.advisory_lock(
             Lock.DATA, shared=True
         ),  # or a patient could be forgotten between the dump and its record
-        new_folder(folder) as draft,
+        atomic_folder(folder) as draft,
         progress.bar("Backing up"),
     ):
         connection.execute("insert into ops.backups values (%s) on conflict do nothing", [str(folder)])
-        Ledger.open(connection, settings)  # so that no plain hash is copied
+        ForgetLedger.open(connection, settings)  # so that no plain hash is copied
         dump(connection, settings.postgres_bin, [name for name in SCHEMAS if name != "derived"], draft / _DUMP)
         for name in _FOLDERS:
             shutil.copytree(settings.folder(name), draft / name, ignore=shutil.ignore_patterns(".draft-*"))
@@ -47,7 +47,7 @@ def restore(warehouse: Warehouse, folder: Path) -> int:
         for name in _FOLDERS:
             shutil.copytree(folder / name, settings.folder(name), dirs_exist_ok=True)
         for each in folder, settings.home:  # a missing key must stop it before any forgotten patient is back
-            Ledger(settings.home).read_from(each)
+            ForgetLedger(settings.home).read_from(each)
         # If the restore fails, the next command makes the empty schemas again.
         connection.execute(f"drop schema if exists {', '.join(SCHEMAS)} cascade")
         load_dump(connection, settings.postgres_bin, folder / _DUMP)

@@ -14,7 +14,7 @@ import openpyxl
 from lxml import html
 
 from mhmodels.core import Refusal
-from mhmodels.core.files import replacing
+from mhmodels.core.files import atomic_write
 from mhmodels.reports.workbooks import ITEM, PATIENT_ID
 
 _KEY_COLUMNS = (PATIENT_ID.title, ITEM.title)
@@ -31,7 +31,7 @@ def erase_from_files(folders: Iterable[Path], marks: Collection[str]) -> int:
 @contextmanager
 def _rewriting(file: Path) -> Iterator[Path]:
     """Whoever could read the file still can: it keeps its mode, access control list, group and, for root, its owner."""
-    with replacing(file) as draft:
+    with atomic_write(file) as draft:
         yield draft
         was = file.stat()
         shutil.copystat(file, draft)

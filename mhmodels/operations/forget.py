@@ -12,7 +12,7 @@ from mhmodels.operations.erase_from_files import erase_from_files
 from mhmodels.reports.classifiers.review import dropping_items
 from mhmodels.reports.pages import patient_page
 from mhmodels.store import Connection, Lock, Warehouse, builds, purge, vectors
-from mhmodels.store.forget_ledger import Ledger
+from mhmodels.store.forget_ledger import ForgetLedger
 from mhmodels.store.migrate import SCHEMAS
 
 
@@ -32,7 +32,7 @@ def forget(warehouse: Warehouse, patient_id: str, by: str) -> Erasure:
     """If it is cut short, the same command again finishes the job."""
     settings, patient_id = warehouse.settings, patient_id.strip()
     with _alone(warehouse) as connection:
-        ledger, ids = Ledger.open(connection, settings), _records(connection, [patient_id])
+        ledger, ids = ForgetLedger.open(connection, settings), _records(connection, [patient_id])
         is_found = " or ".join(
             f"exists (select from {table} where patient_id = any(%(ids)s))" for table in _tables(connection)
         )
@@ -54,7 +54,7 @@ def forget(warehouse: Warehouse, patient_id: str, by: str) -> Erasure:
 def forget_again(warehouse: Warehouse, backup: Path) -> int:
     """After a restore: erases the patients who were forgotten since the backup was made, and counts their records."""
     with _alone(warehouse) as connection:
-        ledger = Ledger.open(connection, warehouse.settings)
+        ledger = ForgetLedger.open(connection, warehouse.settings)
         for folder in backup, warehouse.settings.home:
             ledger.read_from(folder)
         if not ledger.entries:
@@ -79,7 +79,9 @@ def _alone(warehouse: Warehouse) -> Iterator[Connection]:
         yield connection
 
 
-def _erase(warehouse: Warehouse, connection: Connection, ledger: Ledger, ids: list[str], by: str) -> tuple[int, int]:
+def _erase(
+    warehouse: Warehouse, connection: Connection, ledger: ForgetLedger, ids: list[str], by: str
+) -> tuple[int, int]:
     """Returns the numbers of rows and files. Files go first, while the database can still say what to look for."""
     tables, erased, files = _tables(connection), 0, 0
     if ids:
@@ -108,7 +110,7 @@ def _erase_files(connection: Connection, settings: Settings, ids: list[str]) -> 
     return files
 
 
-def _tell_backups(connection: Connection, ledger: Ledger) -> Iterator[str]:
+def _tell_backups(connection: Connection, ledger: ForgetLedger) -> Iterator[str]:
     """Yields those that could not be told."""
     for (folder,) in connection.rows("select folder from ops.backups order by made_at"):
         try:

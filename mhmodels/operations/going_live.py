@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import monday_of
-from mhmodels.features.build import reading
+from mhmodels.features.build import current_build
 from mhmodels.lists import runs
 from mhmodels.reports.teams.deliver import write_team_files
 from mhmodels.reports.teams.folders import TeamFolders
@@ -24,7 +24,7 @@ def go_live(warehouse: Warehouse, by: str) -> WentLive:
     """This week's list, if it is out, goes to the teams now. Earlier ones, and one that was withdrawn, never do."""
     if not by.strip():
         raise Refusal("--by needs the name of who decided.")
-    with reading(warehouse) as (connection, build), connection.advisory_lock(Lock.PUBLISHING):
+    with current_build(warehouse) as (connection, build), connection.advisory_lock(Lock.PUBLISHING):
         if Registry(connection).champion() is None:
             raise Refusal("No model has been trained yet. Run `mhmodels run` in shadow first.")
         current = connection.rows(

@@ -5,7 +5,7 @@ from typing import Any
 
 from mhmodels.store import Connection
 
-LONGEST_SILENCE = timedelta(minutes=30)
+MAX_SILENCE = timedelta(minutes=30)
 
 
 def beat(connection: Connection, *, stopped: bool = False) -> None:

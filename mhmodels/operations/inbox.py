@@ -23,7 +23,7 @@ _SETTLING_SECONDS = 120
 
 
 @dataclass(frozen=True)
-class Arrival:
+class InboxFolder:
     folder: Path
     manifest: Path
     signature: str  # of its files' names, sizes and times
@@ -42,13 +42,13 @@ class Arrival:
         )
 
 
-def waiting(connection: Connection, inbox: Path) -> list[Arrival]:
+def waiting(connection: Connection, inbox: Path) -> list[InboxFolder]:
     """By cut-off. One that was loaded or refused comes again when any of its files changes."""
     found = [arrival for arrival in _arrivals(connection, inbox) if not arrival.loaded_at]
     return sorted(found, key=lambda arrival: (_cutoff(arrival.manifest), arrival.folder.name))
 
 
-def loaded(connection: Connection, inbox: Path) -> list[Arrival]:
+def loaded(connection: Connection, inbox: Path) -> list[InboxFolder]:
     return [arrival for arrival in _arrivals(connection, inbox) if arrival.loaded_at]
 
 
@@ -56,12 +56,12 @@ def content_hash(folder: Path) -> str:
     return hashlib.sha256(repr([(file.name, _digest(file)) for file in list_files(folder)]).encode()).hexdigest()
 
 
-def _arrivals(connection: Connection, inbox: Path) -> Iterator[Arrival]:
+def _arrivals(connection: Connection, inbox: Path) -> Iterator[InboxFolder]:
     seen = {row.folder: row for row in connection.rows("select * from ops.inbox")}
     for manifest in _manifests(inbox):
         files = {file: file.stat() for file in list_files(manifest.parent)}
         listing = [(file.name, about.st_size, about.st_mtime_ns, about.st_ctime_ns) for file, about in files.items()]
-        arrival = Arrival(manifest.parent, manifest, hashlib.sha256(repr(listing).encode()).hexdigest())
+        arrival = InboxFolder(manifest.parent, manifest, hashlib.sha256(repr(listing).encode()).hexdigest())
         before, changed_at = seen.get(manifest.parent.name), max(about.st_ctime for about in files.values())
         if before is None:
             yield arrival
@@ -79,7 +79,7 @@ def _arrivals(connection: Connection, inbox: Path) -> Iterator[Arrival]:
             yield arrival
 
 
-def _is_as_loaded(arrival: Arrival, before: Any) -> bool:
+def _is_as_loaded(arrival: InboxFolder, before: Any) -> bool:
     if before.content_hash:
         return bool(before.content_hash == content_hash(arrival.folder))
     # Format 0009 kept only the manifest's hash.

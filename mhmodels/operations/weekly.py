@@ -6,9 +6,9 @@ from datetime import date
 from pathlib import Path
 
 from mhmodels.core import Refusal, progress
-from mhmodels.features.build import fix_week, reading
+from mhmodels.features.build import choose_week, current_build
 from mhmodels.features.checks.check import check
-from mhmodels.features.checks.findings import Verdict
+from mhmodels.features.checks.findings import CheckResult
 from mhmodels.lists import runs
 from mhmodels.lists.performance import drift, record_performance
 from mhmodels.lists.publish import Publication, publish_week
@@ -26,7 +26,7 @@ from mhmodels.sources.options import LoadOptions
 from mhmodels.sources.report import LoadReport
 from mhmodels.store import Lock, Registry, Warehouse, vectors
 
-StepResult = LoadReport | Verdict | Training | EncodeReport | Publication
+StepResult = LoadReport | CheckResult | Training | EncodeReport | Publication
 
 _ENCODING_MINUTES = 60
 
@@ -74,8 +74,8 @@ def score(
 ) -> Publication:
     if republish is not None and not republish.strip():
         raise Refusal("--republish needs a reason, which risk.runs keeps.")
-    named, week = parse_names(models), fix_week(warehouse, week)
-    with reading(warehouse, week) as (connection, build), connection.advisory_lock(Lock.PUBLISHING):
+    named, week = parse_names(models), choose_week(warehouse, week)
+    with current_build(warehouse, week) as (connection, build), connection.advisory_lock(Lock.PUBLISHING):
         published = publish_week(warehouse, connection, build, week, named, republish)
         # The list is out. If what follows is cut short, the same command again finishes it.
         runs.withdraw_quotes(connection)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from mhmodels.core.files import replacing
+from mhmodels.core.files import atomic_write
 from mhmodels.core.weeks import DAY_FORMAT
 from mhmodels.lists.sections import NOT_SCORED, RISING
 
@@ -15,7 +15,7 @@ HIDDEN = "*"
 
 
 def write_page(file: Path, template: str, **values: object) -> None:
-    with replacing(file) as draft:
+    with atomic_write(file) as draft:
         draft.write_text(_templates().get_template(template).render(values), encoding="utf-8")
 
 

@@ -2,15 +2,15 @@
 
 import polars as pl
 
-FEWEST = 8
+MIN_COUNT = 8
 _ROUNDED_TO = 5
 
 
 def is_small(count: int) -> bool:
-    return 0 < count < FEWEST
+    return 0 < count < MIN_COUNT
 
 
-def shown(count: int, patients: int | None = None) -> int | None:
+def publishable_count(count: int, patients: int | None = None) -> int | None:
     """A count of crises or weeks is also hidden if few `patients` are behind it."""
     if is_small(count) or is_small(patients or 0):
         return None
@@ -21,12 +21,12 @@ def patients_in(rows: pl.DataFrame) -> int:
     return rows["patient"].n_unique()
 
 
-def can_judge(rows: pl.DataFrame) -> bool:
+def has_enough_crises(rows: pl.DataFrame) -> bool:
     """Whether enough patients had a crisis for a measure of accuracy to be shown."""
-    return patients_in(rows.select("patient", "crisis").filter("crisis")) >= FEWEST and not rows["crisis"].all()
+    return patients_in(rows.select("patient", "crisis").filter("crisis")) >= MIN_COUNT and not rows["crisis"].all()
 
 
 def sizes(rows: pl.DataFrame) -> dict[str, int | None]:
     crises = rows.filter("crisis").select("patient", "onset").unique()
-    patients = shown(patients_in(rows))
-    return {"patients": patients, "crises": patients and shown(crises.height, patients_in(crises))}
+    patients = publishable_count(patients_in(rows))
+    return {"patients": patients, "crises": patients and publishable_count(crises.height, patients_in(crises))}

@@ -8,11 +8,11 @@ from mhmodels.core.weeks import WEEK
 from mhmodels.lists import runs
 from mhmodels.store import Build, Connection
 
-_FEWEST_LISTED = 200  # on past lists, before their yield is quoted
+_MIN_LISTED = 200  # on past lists, before their yield is quoted
 
 
 @dataclass(frozen=True)
-class About:
+class WeekInfo:
     week: date
     cutoff: date
     is_simulated: bool
@@ -26,7 +26,7 @@ class About:
     earlier_list: date | None
 
 
-def about_week(connection: Connection, build: Build, week: date, model_version: str) -> About:
+def read_week_info(connection: Connection, build: Build, week: date, model_version: str) -> WeekInfo:
     (facts,) = connection.rows(
         """
         select (select max(week) from risk.runs where status = 'published' and week < %(week)s) as earlier_list,
@@ -39,7 +39,7 @@ def about_week(connection: Connection, build: Build, week: date, model_version: 
     behind = connection.rows(
         "select table_name, as_of from ops.cutoffs where as_of < %s and table_name != 'teams'", [week]
     )
-    return About(
+    return WeekInfo(
         week,
         build.cutoff,
         build.is_simulated,
@@ -49,7 +49,7 @@ def about_week(connection: Connection, build: Build, week: date, model_version: 
         {name.replace("_", " "): as_of for name, as_of in sorted(behind)},
         _flagged(build.code_lists["crisis_kinds"], "true"),
         _flagged(build.code_lists["wards"], "false"),
-        facts.crises / facts.listed if (facts.listed or 0) >= _FEWEST_LISTED else None,
+        facts.crises / facts.listed if (facts.listed or 0) >= _MIN_LISTED else None,
         facts.earlier_list,
     )
 

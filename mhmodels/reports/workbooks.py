@@ -9,13 +9,13 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from mhmodels.core.files import replacing
+from mhmodels.core.files import atomic_write
 
-_LONGEST_CELL = 32_767
+_MAX_CELL_LENGTH = 32_767
 
 
 @dataclass(frozen=True)
-class Column:
+class WorkbookColumn:
     title: str
     width: int = 14
     number_format: str = "General"
@@ -23,22 +23,22 @@ class Column:
 
 
 # `forget` finds a row by one of these.
-PATIENT_ID, ITEM = Column("Patient id"), Column("Item")
+PATIENT_ID, ITEM = WorkbookColumn("Patient id"), WorkbookColumn("Item")
 
 
 @contextmanager
 def workbook(file: Path) -> Iterator[Any]:
-    with replacing(file) as draft, Workbook(str(draft), {"in_memory": True}) as book:  # or drafts go to /tmp
+    with atomic_write(file) as draft, Workbook(str(draft), {"in_memory": True}) as book:  # or drafts go to /tmp
         yield book
 
 
 def add_sheet(
-    book: Any, name: str, preamble: Sequence[str], columns: Sequence[Column], rows: Sequence[Sequence[object]]
+    book: Any, name: str, preamble: Sequence[str], columns: Sequence[WorkbookColumn], rows: Sequence[Sequence[object]]
 ) -> None:
     sheet, top = book.add_worksheet(name), len(preamble) + 1
     cell = {"text_wrap": True, "valign": "top", "align": "left", "border": 4}
     for line, text in enumerate(preamble):
-        sheet.write_string(line, 0, text[:_LONGEST_CELL], book.add_format({"bold": line == 0, "quote_prefix": True}))
+        sheet.write_string(line, 0, text[:_MAX_CELL_LENGTH], book.add_format({"bold": line == 0, "quote_prefix": True}))
     for at, column in enumerate(columns):
         sheet.set_column(at, at, column.width)
         sheet.write_string(top, at, column.title, book.add_format(cell | {"bold": True, "bg_color": "#E8E8E8"}))
@@ -47,7 +47,7 @@ def add_sheet(
         as_number = book.add_format(cell | {"num_format": column.number_format})
         for line, row in enumerate(rows, top + 1):
             if isinstance(content := row[at], str):
-                sheet.write_string(line, at, content[:_LONGEST_CELL], as_text)
+                sheet.write_string(line, at, content[:_MAX_CELL_LENGTH], as_text)
             else:
                 sheet.write(line, at, content, as_date if isinstance(content, date) else as_number)
         if column.choices and rows:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from mhmodels.simulate.course import BRIEF, Course
+from mhmodels.simulate.course import BRIEF, IllnessCourse
 from mhmodels.simulate.draws import Floats, Ints, Rng, happens, sometimes_empty
 from mhmodels.simulate.groups import GROUPS, by_group
 from mhmodels.simulate.timeline import WEEK, office_time
@@ -36,7 +36,7 @@ def _chance(log_odds: Floats) -> Floats:
 
 
 def _occasions(
-    rng: Rng, course: Course, contacts: pl.DataFrame, *, at_onset: float, at_end: float, at_contact: float
+    rng: Rng, course: IllnessCourse, contacts: pl.DataFrame, *, at_onset: float, at_end: float, at_contact: float
 ) -> tuple[Ints, Ints, Floats]:
     """The patient, the time and the severity as staff see it. The arguments are the chances at each occasion."""
     seen = contacts.filter(
@@ -56,11 +56,11 @@ def _occasions(
     chosen = pl.concat(part.select("patient", "at", "recovery") for part in parts)
     chosen = chosen.filter(pl.col("at") < course.timeline.weeks * WEEK)
     patient, at, recovery = (column.to_numpy() for column in chosen)
-    seems = course.severity(at // WEEK, patient) - recovery + course.cohort.candour[patient]
+    seems = course.severity(at // WEEK, patient) - recovery + course.cohort.rater_bias[patient]
     return patient, at, seems + rng.normal(0, 0.5, len(at))
 
 
-def draw_risk_assessments(rng: Rng, course: Course, contacts: pl.DataFrame) -> pl.DataFrame:
+def draw_risk_assessments(rng: Rng, course: IllnessCourse, contacts: pl.DataFrame) -> pl.DataFrame:
     cohort = course.cohort
     patient, at, severity = _occasions(rng, course, contacts, at_onset=0.75, at_end=0.5, at_contact=0.08)
     answers = {}
@@ -73,7 +73,7 @@ def draw_risk_assessments(rng: Rng, course: Course, contacts: pl.DataFrame) -> p
     return pl.DataFrame({"patient": patient, "at": at} | answers)
 
 
-def draw_wellbeing_assessments(rng: Rng, course: Course, contacts: pl.DataFrame) -> pl.DataFrame:
+def draw_wellbeing_assessments(rng: Rng, course: IllnessCourse, contacts: pl.DataFrame) -> pl.DataFrame:
     cohort = course.cohort
     patient, at, severity = _occasions(rng, course, contacts, at_onset=0.4, at_end=0.45, at_contact=0.065)
     lasting = by_group(lambda g: g.honos)[cohort.group] + rng.normal(0, 0.45, (len(cohort), len(FACTORS)))
@@ -86,6 +86,6 @@ def draw_wellbeing_assessments(rng: Rng, course: Course, contacts: pl.DataFrame)
     return pl.DataFrame({"patient": patient, "at": at} | scores)
 
 
-def draw_crisis_plans(rng: Rng, course: Course, contacts: pl.DataFrame) -> pl.DataFrame:
+def draw_crisis_plans(rng: Rng, course: IllnessCourse, contacts: pl.DataFrame) -> pl.DataFrame:
     patient, at, _ = _occasions(rng, course, contacts, at_onset=0.08, at_end=0.55, at_contact=0.022)
     return pl.DataFrame({"patient": patient, "at": at})

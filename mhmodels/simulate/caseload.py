@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from mhmodels.simulate.course import Course
+from mhmodels.simulate.course import IllnessCourse
 from mhmodels.simulate.draws import Flags, Ints, Rng, happens
 from mhmodels.simulate.timeline import NEVER
 
@@ -18,7 +18,7 @@ class Caseload:
     spells: pl.DataFrame  # patient, first_week, last_week (NEVER while open), dropped_out
 
 
-def run_caseload(rng: Rng, course: Course) -> Caseload:
+def run_caseload(rng: Rng, course: IllnessCourse) -> Caseload:
     """Teams take patients on after a crisis or as they worsen, and let them go once they are well or stop coming."""
     cohort, timeline = course.cohort, course.timeline
     everyone = np.arange(len(cohort))

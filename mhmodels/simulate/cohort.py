@@ -9,7 +9,7 @@ from mhmodels.simulate.draws import EMPTY, Choices, Floats, Ints, Rng, pick, pic
 from mhmodels.simulate.groups import GROUP, by_group
 from mhmodels.simulate.timeline import Timeline
 
-WEEKS_A_YEAR = 365.25 / 7
+WEEKS_PER_YEAR = 365.25 / 7
 YOUNGEST = 13
 ESTABLISHED = 0.30  # the share of patients already known to the trust when the record starts
 
@@ -35,7 +35,7 @@ class Cohort:
     frailty: Floats  # lasting log odds of a crisis
     need: Floats  # log intensity of community care
     withdrawal: Floats  # 0 seeks help when unwell, 1 pulls away
-    candour: Floats  # how much more unwell than the truth the patient appears to staff
+    rater_bias: Floats  # how much more unwell than the truth the patient appears to staff
     death_chance: Floats  # each week
     locality: Floats  # in [0, 1): decides the teams
     join_week: Ints  # negative for patients known before the record starts
@@ -69,8 +69,8 @@ def draw_cohort(rng: Rng, size: int, timeline: Timeline) -> Cohort:
         frailty=frailty,
         need=by_group(lambda g: g.need)[group] + 0.45 * own_frailty + rng.normal(0, 0.8, size),
         withdrawal=rng.beta(np.where(pulls_away, 2.2, 1.3), 2.2),
-        candour=rng.normal(0, 0.35, size),
-        death_chance=deaths_a_year / WEEKS_A_YEAR,
+        rater_bias=rng.normal(0, 0.35, size),
+        death_chance=deaths_a_year / WEEKS_PER_YEAR,
         locality=rng.random(size),
         join_week=join_week,
         first_crisis_week=first_crisis_week,
@@ -93,7 +93,7 @@ def _draw_arrival(rng: Rng, age: Floats, timeline: Timeline) -> tuple[Ints, Ints
     size, span = len(age), timeline.past_weeks
     established = rng.random(size) < ESTABLISHED
     join = np.where(established, -rng.integers(1, 520, size), rng.integers(0, span, size))
-    old_enough = np.ceil(span - (age - YOUNGEST) * WEEKS_A_YEAR).astype(np.int64)
+    old_enough = np.ceil(span - (age - YOUNGEST) * WEEKS_PER_YEAR).astype(np.int64)
     join = np.where(join < old_enough, rng.integers(np.clip(old_enough, 0, span - 1), span), join)
     comes_in_crisis = rng.random(size) < 0.65
     wait = np.where(comes_in_crisis, 0, rng.geometric(1 / 20, size))

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from mhmodels.simulate.caseload import Caseload
-from mhmodels.simulate.course import Course
+from mhmodels.simulate.course import IllnessCourse
 from mhmodels.simulate.draws import EMPTY, Flags, Ints, Rng, Shares, happens, pick, pick_by, sometimes_empty
 from mhmodels.simulate.timeline import DAY, WEEK, crisis_time, office_time
 
@@ -14,7 +14,7 @@ _UNPLANNED_BY_WITHDRAWN: list[Shares] = [_UNPLANNED, _UNPLANNED | {"carer": 45}]
 
 
 def draw_contacts(
-    rng: Rng, course: Course, caseload: Caseload, spells: pl.DataFrame, admissions: pl.DataFrame
+    rng: Rng, course: IllnessCourse, caseload: Caseload, spells: pl.DataFrame, admissions: pl.DataFrame
 ) -> pl.DataFrame:
     contacts = pl.concat([_planned(rng, course, caseload), _unplanned(rng, course, caseload), _follow_ups(rng, spells)])
     contacts = contacts.filter(~_on_ward(contacts, admissions), pl.col("at") < course.timeline.weeks * WEEK)
@@ -27,7 +27,7 @@ def _frame(patient: Ints, at: Ints, kind: pl.Series, outcome: Ints, *, planned: 
     return pl.DataFrame(columns | {"planned": np.full(len(at), planned)})
 
 
-def _planned(rng: Rng, course: Course, caseload: Caseload) -> pl.DataFrame:
+def _planned(rng: Rng, course: IllnessCourse, caseload: Caseload) -> pl.DataFrame:
     cohort, timeline = course.cohort, course.timeline
     week, patient = np.nonzero(caseload.under_care)
     # Teams step up their visits a fortnight behind the illness.
@@ -43,7 +43,7 @@ def _planned(rng: Rng, course: Course, caseload: Caseload) -> pl.DataFrame:
     return _frame(patient, timeline.routine_time(rng, week), pick(rng, len(week), _PLANNED), outcome, planned=True)
 
 
-def _unplanned(rng: Rng, course: Course, caseload: Caseload) -> pl.DataFrame:
+def _unplanned(rng: Rng, course: IllnessCourse, caseload: Caseload) -> pl.DataFrame:
     """Patients who seek help ring more as they worsen. For those who pull away, it is more often a carer who rings."""
     cohort, timeline = course.cohort, course.timeline
     everyone = np.arange(len(cohort))

@@ -21,7 +21,7 @@ _PHASE_AFTER_ONSET = Choices([[0.5, 0.3, 0.15, 0.05]])
 
 
 @dataclass(frozen=True)
-class Course:
+class IllnessCourse:
     cohort: Cohort
     timeline: Timeline
     state: Ints  # [week, patient]
@@ -42,7 +42,7 @@ class Course:
         return np.asarray(lasting + np.where(quiet <= 0, illness.CRISIS_SEVERITY, between))
 
 
-def run_course(rng: Rng, cohort: Cohort, timeline: Timeline) -> Course:
+def run_course(rng: Rng, cohort: Cohort, timeline: Timeline) -> IllnessCourse:
     size = len(cohort)
     moves = Choices(illness.TRANSITIONS)
     state = PHASES * rng.choice(BURDENS, size, p=_BURDEN_ON_ARRIVAL)
@@ -81,7 +81,7 @@ def run_course(rng: Rng, cohort: Cohort, timeline: Timeline) -> Course:
     columns = {name: np.concatenate([week[name] for week in begun]) for name in begun[0]}
     episodes = pl.DataFrame(columns | {"at": crisis_time(rng, columns["start_day"])}).cast({"followed_up": pl.Boolean})
     last_week = np.append(columns["end_day"] // 7, -NEVER)
-    return Course(cohort, timeline, states, episode_by_week, episodes, last_week, death_week)
+    return IllnessCourse(cohort, timeline, states, episode_by_week, episodes, last_week, death_week)
 
 
 def _begin_episodes(rng: Rng, cohort: Cohort, week: int, patient: Ints, burden: Ints) -> dict[str, Ints]:

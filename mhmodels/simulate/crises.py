@@ -4,11 +4,11 @@ the contract derives are the hidden ones."""
 import numpy as np
 import polars as pl
 
-from mhmodels.simulate.course import ADMITTED, BRIEF, Course
+from mhmodels.simulate.course import ADMITTED, BRIEF, IllnessCourse
 from mhmodels.simulate.draws import EMPTY, Rng, Shares, happens, pick_by, repeats, sometimes_empty
 from mhmodels.simulate.timeline import DAY, crisis_time
 
-_EVENTS_A_DAY = np.array([0.6, 1.3, 1.26])  # by pathway
+_EVENTS_PER_DAY = np.array([0.6, 1.3, 1.26])  # by pathway
 _OPENING, _BRIEF, _AT_HOME, _AWAITING_BED, _ON_WARD, _OUT_OF_AREA = range(6)
 _KINDS: list[Shares] = [
     {"triage": 40, "liaison": 32, "street_triage": 11, "place_of_safety": 7, "decision_unit": 6, "other": 3, EMPTY: 1},
@@ -21,7 +21,7 @@ _KINDS: list[Shares] = [
 _USUAL_SEVERITY = np.array([1, 1, 2, 2, 3, 3])
 
 
-def draw_crisis_events(rng: Rng, course: Course, admitted_day: pl.Series) -> pl.DataFrame:
+def draw_crisis_events(rng: Rng, course: IllnessCourse, admitted_day: pl.Series) -> pl.DataFrame:
     """`admitted_day` has one element per episode, and is read only for those that end on a ward."""
     patient, pathway, start, end, began_at = (
         course.episodes[name].to_numpy() for name in ("patient", "pathway", "start_day", "end_day", "at")
@@ -29,7 +29,7 @@ def draw_crisis_events(rng: Rng, course: Course, admitted_day: pl.Series) -> pl.
     of_episode, nth_week = repeats(end // 7 - start // 7 + 1)
     monday = 7 * (start[of_episode] // 7 + nth_week)
     first, last = np.maximum(start[of_episode], monday), np.minimum(end[of_episode], monday + 6)
-    pace = _EVENTS_A_DAY[pathway] * rng.gamma(8, 1 / 8, len(patient))
+    pace = _EVENTS_PER_DAY[pathway] * rng.gamma(8, 1 / 8, len(patient))
     counts = np.maximum(rng.poisson(pace[of_episode] * (last - first + 1)) + (nth_week == 0), 1)
 
     of_week, nth = repeats(counts)

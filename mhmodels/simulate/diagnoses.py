@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from mhmodels.simulate.course import Course
+from mhmodels.simulate.course import IllnessCourse
 from mhmodels.simulate.draws import EMPTY, Rng, happens, pick_by
 from mhmodels.simulate.groups import GROUPS, by_group, code_shares
 from mhmodels.simulate.timeline import DAY, NEVER, WEEK, office_time
@@ -14,7 +14,7 @@ _UNSPECIFIED = "F99:3 Z03.2:2 Z91.5:2 Z59.0 R45.8"
 _CODED_AFTER = np.array([0.4, 0.75, 0.95])  # by the episode's pathway
 
 
-def draw_diagnoses(rng: Rng, course: Course, referrals: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFrame:
+def draw_diagnoses(rng: Rng, course: IllnessCourse, referrals: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFrame:
     cohort, timeline = course.cohort, course.timeline
     taken_on = referrals.filter("coordinated")
     reviews = contacts.filter(pl.col("kind") == "review", pl.col("attendance") == "attended")

@@ -11,7 +11,7 @@ from mhmodels.simulate.timeline import DAY, HOUR, NEVER, WEEK, Timeline, office_
 
 
 @dataclass(frozen=True)
-class Source:
+class TableSpec:
     id_prefix: str
     date: str
     columns: tuple[str, ...]
@@ -22,16 +22,18 @@ class Source:
 
 _REFERRAL_COLUMNS = ("team", "care_coordinator", "source", "service", "priority", "discharge_reason")
 SOURCES = {
-    "crisis_events": Source("CE", "occurred_at", ("kind", "severity"), 0.07, 0.006),
-    "admissions": Source("AD", "admitted_at", ("planned", "ward", "observation_level"), 0.05, 0.004, "discharged_at"),
-    "contacts": Source("CO", "occurred_at", ("kind", "attendance", "planned"), 0.18, 0.025),
-    "referrals": Source("RE", "referred_at", _REFERRAL_COLUMNS, 0.11, 0.012, "discharged_at"),
-    "risk_assessments": Source("RA", "assessed_at", tuple(RISKS), 0.13, 0.02),
-    "wellbeing_assessments": Source("WA", "assessed_at", tuple(FACTORS), 0.2, 0.05),
-    "diagnoses": Source("DX", "diagnosed_at", ("code", "system"), 0.25, 0.16, "ended_at"),
-    "legal_statuses": Source("LS", "started_at", ("status",), 0.24, 0.02, "ended_at"),
-    "crisis_plans": Source("CP", "updated_at", (), 0.09, 0.01),
-    "notes": Source("NO", "written_at", ("text", "kind", "restricted"), 0.1, 0.008),
+    "crisis_events": TableSpec("CE", "occurred_at", ("kind", "severity"), 0.07, 0.006),
+    "admissions": TableSpec(
+        "AD", "admitted_at", ("planned", "ward", "observation_level"), 0.05, 0.004, "discharged_at"
+    ),
+    "contacts": TableSpec("CO", "occurred_at", ("kind", "attendance", "planned"), 0.18, 0.025),
+    "referrals": TableSpec("RE", "referred_at", _REFERRAL_COLUMNS, 0.11, 0.012, "discharged_at"),
+    "risk_assessments": TableSpec("RA", "assessed_at", tuple(RISKS), 0.13, 0.02),
+    "wellbeing_assessments": TableSpec("WA", "assessed_at", tuple(FACTORS), 0.2, 0.05),
+    "diagnoses": TableSpec("DX", "diagnosed_at", ("code", "system"), 0.25, 0.16, "ended_at"),
+    "legal_statuses": TableSpec("LS", "started_at", ("status",), 0.24, 0.02, "ended_at"),
+    "crisis_plans": TableSpec("CP", "updated_at", (), 0.09, 0.01),
+    "notes": TableSpec("NO", "written_at", ("text", "kind", "restricted"), 0.1, 0.008),
 }
 
 
@@ -67,7 +69,7 @@ def as_table(table: str, rows: pl.DataFrame, timeline: Timeline, patient_ids: pl
     )
 
 
-def _entered_at(rng: Rng, source: Source, at: Ints, timeline: Timeline) -> Ints:
+def _entered_at(rng: Rng, source: TableSpec, at: Ints, timeline: Timeline) -> Ints:
     day, lateness = at // DAY, rng.random(len(at))
     entered = np.minimum(at + rng.exponential(HOUR, len(at)).astype(np.int64), (day + 1) * DAY - 1)
     late = np.flatnonzero(lateness < source.days_late + source.weeks_late)
@@ -90,7 +92,7 @@ def _with_bookings(rng: Rng, contacts: pl.DataFrame, timeline: Timeline) -> pl.D
     )
 
 
-def _with_ends(rng: Rng, source: Source, rows: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:
+def _with_ends(rng: Rng, source: TableSpec, rows: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:
     """An open version and then a closed one, or only the closed one if the row was first entered after its end."""
     has_reason = "discharge_reason" in source.columns
     if has_reason:

@@ -11,7 +11,7 @@ from mhmodels.simulate.draws import Floats, Shares
 
 
 @dataclass(frozen=True)
-class Group:
+class DiagnosisGroup:
     name: str
     by_age: list[float]
     female: float
@@ -31,10 +31,10 @@ def code_shares(listing: str) -> Shares:
 
 
 _DECLARED = yaml.safe_load(files("mhmodels.simulate").joinpath("diagnosis_groups.yaml").read_text(encoding="utf-8"))
-GROUPS = [Group(name=name, **fields) for name, fields in _DECLARED.items()]
+GROUPS = [DiagnosisGroup(name=name, **fields) for name, fields in _DECLARED.items()]
 GROUP = {group.name: number for number, group in enumerate(GROUPS)}
 
 
-def by_group(value: Callable[[Group], float | list[float]]) -> Floats:
+def by_group(value: Callable[[DiagnosisGroup], float | list[float]]) -> Floats:
     """An array to index with group numbers."""
     return np.array([value(group) for group in GROUPS], dtype=np.float64)

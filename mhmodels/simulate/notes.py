@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from mhmodels.simulate.course import Course
+from mhmodels.simulate.course import IllnessCourse
 from mhmodels.simulate.draws import Rng, happens, sometimes_empty
 from mhmodels.simulate.timeline import DAY, HOUR, WEEK, office_time
 from mhmodels.simulate.wording.compose import compose
@@ -25,7 +25,7 @@ _KIND_BY_OCCASION = {
 
 
 def draw_notes(
-    rng: Rng, course: Course, contacts: pl.DataFrame, crisis_events: pl.DataFrame, referrals: pl.DataFrame
+    rng: Rng, course: IllnessCourse, contacts: pl.DataFrame, crisis_events: pl.DataFrame, referrals: pl.DataFrame
 ) -> pl.DataFrame:
     """Notes without their text, in order of patient and time."""
     kind, timeline = pl.col("kind"), course.timeline
@@ -61,7 +61,7 @@ def draw_notes(
     ).sort("patient", "at", maintain_order=True)
 
 
-def write_texts(rng: Rng, course: Course, notes: pl.DataFrame, *, informative: bool) -> pl.Series:
+def write_texts(rng: Rng, course: IllnessCourse, notes: pl.DataFrame, *, informative: bool) -> pl.Series:
     cohort, size = course.cohort, len(notes)
     patient, occasion = notes["patient"].to_numpy(), notes["occasion"]
     severity = course.severity(notes["week"].to_numpy(), patient)
@@ -77,7 +77,7 @@ def write_texts(rng: Rng, course: Course, notes: pl.DataFrame, *, informative: b
                 "sex": cohort.demographics["sex"].gather(patient),
                 "group": cohort.group[patient],
                 "second_group": cohort.second_group[patient],
-                "severity": severity - settling + cohort.candour[patient] + rng.normal(0, 0.5, size),
+                "severity": severity - settling + cohort.rater_bias[patient] + rng.normal(0, 0.5, size),
                 "style": np.where(rng.random(size) < 0.6, usual_style, rng.integers(0, len(STYLES), size)),
             }
         ),

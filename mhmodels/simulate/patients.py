@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from mhmodels.simulate.course import Course
+from mhmodels.simulate.course import IllnessCourse
 from mhmodels.simulate.draws import Ints, Rng, codes, sometimes_empty
 from mhmodels.simulate.timeline import DAY, WEEK, office_time
 
@@ -14,11 +14,11 @@ def patient_ids(size: int) -> pl.Series:
     return codes("P", np.arange(1, size + 1), 6)
 
 
-def draw_died_at(rng: Rng, course: Course) -> Ints:
+def draw_died_at(rng: Rng, course: IllnessCourse) -> Ints:
     return course.death_week * WEEK + rng.integers(0, WEEK // 60, len(course.cohort)) * 60
 
 
-def draw_patients(rng: Rng, course: Course, died_at: Ints, entered: Iterable[pl.DataFrame]) -> pl.DataFrame:
+def draw_patients(rng: Rng, course: IllnessCourse, died_at: Ints, entered: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """Nobody is registered later than their first row in `entered`, so no earlier extract has an unknown patient."""
     cohort, timeline, size = course.cohort, course.timeline, len(course.cohort)
     registered_at = office_time(rng, 7 * cohort.join_week + rng.integers(0, 5, size))

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from mhmodels.simulate.caseload import Caseload
-from mhmodels.simulate.cohort import WEEKS_A_YEAR
-from mhmodels.simulate.course import HOME_TREATMENT, Course
+from mhmodels.simulate.cohort import WEEKS_PER_YEAR
+from mhmodels.simulate.course import HOME_TREATMENT, IllnessCourse
 from mhmodels.simulate.draws import EMPTY, Rng, Shares, codes, happens, pick, pick_by, sometimes_empty
 from mhmodels.simulate.groups import GROUP
 from mhmodels.simulate.timeline import DAY, NEVER, WEEK, office_time
@@ -22,7 +22,7 @@ _TEAMS = {
     "crisis": ("HTT", 10_000),
     "other": ("SPEC", 60_000),
 }
-_COORDINATORS_A_TEAM = 14
+_COORDINATORS_PER_TEAM = 14
 _LEAD_SERVICE: list[Shares] = [
     {"older_adult": 90, "community": 10},
     {"early_intervention": 55, "community": 32, "outreach": 8, "forensic": 5},
@@ -48,7 +48,7 @@ _REASON_BY_DROPPED_OUT: list[Shares] = [
 _TURNED_DOWN = {"no_need": 22, "not_suitable": 25, "dna": 20, "declined": 14, "internal": 14, "security": 1, EMPTY: 4}
 
 
-def draw_referrals(rng: Rng, course: Course, caseload: Caseload) -> pl.DataFrame:
+def draw_referrals(rng: Rng, course: IllnessCourse, caseload: Caseload) -> pl.DataFrame:
     referrals = pl.concat([_for_care(rng, course, caseload), _for_home_treatment(rng, course), _on_side(rng, course)])
     patient, size = referrals["patient"].to_numpy(), len(referrals)
     week = np.maximum(referrals["at"].to_numpy() // WEEK, 0)
@@ -62,7 +62,7 @@ def draw_referrals(rng: Rng, course: Course, caseload: Caseload) -> pl.DataFrame
     team_codes = [
         f"{code}-{n + 1:02}" for (code, _), many in zip(_TEAMS.values(), teams, strict=True) for n in range(many)
     ]
-    coordinator = team_number * _COORDINATORS_A_TEAM + rng.integers(1, _COORDINATORS_A_TEAM + 1, size)
+    coordinator = team_number * _COORDINATORS_PER_TEAM + rng.integers(1, _COORDINATORS_PER_TEAM + 1, size)
     return referrals.with_columns(
         team=sometimes_empty(rng, pl.Series(team_codes).gather(team_number), 0.005),
         care_coordinator=pl.when("coordinated").then(sometimes_empty(rng, codes("CC", coordinator, 4), 0.08)),
@@ -72,7 +72,7 @@ def draw_referrals(rng: Rng, course: Course, caseload: Caseload) -> pl.DataFrame
     )
 
 
-def _for_care(rng: Rng, course: Course, caseload: Caseload) -> pl.DataFrame:
+def _for_care(rng: Rng, course: IllnessCourse, caseload: Caseload) -> pl.DataFrame:
     cohort, timeline = course.cohort, course.timeline
     patient, first, last = (caseload.spells[name].to_numpy() for name in ("patient", "first_week", "last_week"))
     week = np.maximum(first, 0)
@@ -80,7 +80,7 @@ def _for_care(rng: Rng, course: Course, caseload: Caseload) -> pl.DataFrame:
     began_at = np.append(course.episodes["at"].to_numpy(), 0)[course.episode[week, patient]]
     at = np.where((first >= 0) & (course.quiet_weeks(week, patient) == 0), np.maximum(at, began_at), at)
     until = np.where(last == NEVER, NEVER * WEEK, timeline.routine_time(rng, np.minimum(last, timeline.weeks - 1)))
-    age = cohort.age[patient] - (timeline.past_weeks - first) / WEEKS_A_YEAR
+    age = cohort.age[patient] - (timeline.past_weeks - first) / WEEKS_PER_YEAR
     psychotic, substance = (cohort.group[patient] == GROUP[name] for name in ("psychotic", "substance"))
     case = np.select([age >= 65, psychotic & (age < 35), psychotic, substance], [0, 1, 2, 3], 4)
     return pl.DataFrame(
@@ -95,7 +95,7 @@ def _for_care(rng: Rng, course: Course, caseload: Caseload) -> pl.DataFrame:
     )
 
 
-def _for_home_treatment(rng: Rng, course: Course) -> pl.DataFrame:
+def _for_home_treatment(rng: Rng, course: IllnessCourse) -> pl.DataFrame:
     episodes = course.episodes.filter(pl.col("pathway") == HOME_TREATMENT)
     return episodes.select(
         "patient",
@@ -107,7 +107,7 @@ def _for_home_treatment(rng: Rng, course: Course) -> pl.DataFrame:
     )
 
 
-def _on_side(rng: Rng, course: Course) -> pl.DataFrame:
+def _on_side(rng: Rng, course: IllnessCourse) -> pl.DataFrame:
     """Requests for an opinion or a course of therapy, of which many are turned down within weeks."""
     cohort, timeline = course.cohort, course.timeline
     # Candidates come at the highest rate, and are thinned by severity.

@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 
 from mhmodels.simulate import illness
-from mhmodels.simulate.course import ADMITTED, Course
+from mhmodels.simulate.course import ADMITTED, IllnessCourse
 from mhmodels.simulate.illness import LatestEpisode
 
 HORIZON_WEEKS = 4
 
 
-def true_risk(course: Course, weeks: range) -> pl.DataFrame:
+def true_risk(course: IllnessCourse, weeks: range) -> pl.DataFrame:
     """patient, week and true_risk, for living patients whose first episode began before that week.
 
     Weeks inside an episode are covered too, because a crisis entered late leaves its patient scored.
@@ -26,7 +26,7 @@ def true_risk(course: Course, weeks: range) -> pl.DataFrame:
     return pl.concat([empty, *frames])
 
 
-def _one_week(course: Course, episodes: LatestEpisode, week: int) -> pl.DataFrame:
+def _one_week(course: IllnessCourse, episodes: LatestEpisode, week: int) -> pl.DataFrame:
     patient = np.flatnonzero((course.episode[week - 1] >= 0) & (course.death_week >= week))
     latest = episodes[course.episode[week - 1, patient]]
     frailty, death_chance = course.cohort.frailty[patient], course.cohort.death_chance[patient]

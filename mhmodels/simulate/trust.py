@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 import polars as pl
 
-from mhmodels.simulate.course import Course
+from mhmodels.simulate.course import IllnessCourse
 from mhmodels.simulate.patients import patient_ids
 from mhmodels.simulate.true_risk import true_risk
 
@@ -19,7 +19,7 @@ FileFormat = Literal["csv", "parquet"]
 class Trust:
     tables: dict[str, pl.DataFrame] = field(repr=False)
     as_of: date
-    _course: Course = field(repr=False)
+    _course: IllnessCourse = field(repr=False)
     since: date | None = None  # set on a delta
 
     def as_it_stood(self, day: date) -> Trust:

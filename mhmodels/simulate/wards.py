@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from mhmodels.simulate.course import ADMITTED, Course
+from mhmodels.simulate.course import ADMITTED, IllnessCourse
 from mhmodels.simulate.draws import EMPTY, Rng, happens, pick, pick_by, sometimes_empty
 from mhmodels.simulate.groups import by_group
 from mhmodels.simulate.timeline import DAY, HOUR, NEVER, WEEK, crisis_time, office_time
@@ -16,13 +16,13 @@ _PLANNED_WARD_BY_AGE = [
 ]
 
 
-def draw_admitted_day(rng: Rng, course: Course) -> pl.Series:
+def draw_admitted_day(rng: Rng, course: IllnessCourse) -> pl.Series:
     """For each episode, the day that a bed would be found."""
     start, end = course.episodes["start_day"].to_numpy(), course.episodes["end_day"].to_numpy()
     return pl.Series(start + np.minimum(rng.geometric(0.3, len(start)) - 1, (end - start) // 2))
 
 
-def draw_spells(rng: Rng, course: Course, admitted_day: pl.Series) -> pl.DataFrame:
+def draw_spells(rng: Rng, course: IllnessCourse, admitted_day: pl.Series) -> pl.DataFrame:
     """One row per unplanned spell in hospital, from admission to final discharge."""
     episodes = course.episodes.with_columns(admitted_day=admitted_day).filter(pl.col("pathway") == ADMITTED)
     return episodes.select(
@@ -33,7 +33,7 @@ def draw_spells(rng: Rng, course: Course, admitted_day: pl.Series) -> pl.DataFra
     )
 
 
-def draw_admissions(rng: Rng, course: Course, spells: pl.DataFrame) -> pl.DataFrame:
+def draw_admissions(rng: Rng, course: IllnessCourse, spells: pl.DataFrame) -> pl.DataFrame:
     patient, at, until = (spells[name].to_numpy() for name in ("patient", "at", "until"))
     size = len(patient)
     moved = (until - at > 8 * DAY) & (rng.random(size) < 0.25)
@@ -52,7 +52,7 @@ def draw_admissions(rng: Rng, course: Course, spells: pl.DataFrame) -> pl.DataFr
     return pl.concat([unplanned, _draw_planned_stays(rng, course)])
 
 
-def _draw_planned_stays(rng: Rng, course: Course) -> pl.DataFrame:
+def _draw_planned_stays(rng: Rng, course: IllnessCourse) -> pl.DataFrame:
     """Respite and rehabilitation in the months after an episode. A new episode or a death cuts a stay short."""
     episodes = course.episodes.with_columns(next_at=pl.col("at").shift(-1).over("patient").fill_null(NEVER * WEEK))
     patient, end_day, next_at = (episodes[name].to_numpy() for name in ("patient", "end_day", "next_at"))
@@ -73,7 +73,7 @@ def _draw_planned_stays(rng: Rng, course: Course) -> pl.DataFrame:
     ).filter(offered & (at < until))
 
 
-def draw_legal_statuses(rng: Rng, course: Course, spells: pl.DataFrame) -> pl.DataFrame:
+def draw_legal_statuses(rng: Rng, course: IllnessCourse, spells: pl.DataFrame) -> pl.DataFrame:
     """A spell is informal or detained. A detention may be lifted on the ward, or go on in the community until it
     lapses or the next admission recalls the patient."""
     spells = spells.sort("patient", "at", maintain_order=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 
-class Kind(Enum):
+class ColumnKind(Enum):
     KEY = auto()  # an id or a team's code, kept exactly as written
     TEXT = auto()
     LABEL = auto()  # a category of the trust's own, stored in lower case like the others
@@ -17,7 +17,7 @@ class Kind(Enum):
     BIRTH_DATE = auto()
     SCORE = auto()
     YES_NO = auto()
-    SAFEGUARD = auto()  # a yes or no that must not fall back to unknown, which would act as no
+    STRICT_YES_NO = auto()  # a yes or no that must not fall back to unknown, which would act as no
 
 
 @dataclass(frozen=True)
@@ -25,17 +25,17 @@ class Category:
     values: str  # separated by spaces
 
     def has_one_starting(self, cell: str) -> bool:
-        return any(folded(value).startswith(folded(cell)) for value in self.values.split())
+        return any(normalise_name(value).startswith(normalise_name(cell)) for value in self.values.split())
 
 
 @dataclass(frozen=True)
-class Level:
+class IntRange:
     lowest: int
     highest: int
     unknown: int | None = None
 
 
-Column = Kind | Category | Level
+Column = ColumnKind | Category | IntRange
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class Table:
     @property
     def columns(self) -> dict[str, Column]:
         """Every column that a file may have."""
-        stamp = {"recorded_at": Kind.RECORDED_AT} if self.date else {}
-        return {self.key: Kind.KEY, **self.values, **stamp, "deleted": Kind.SAFEGUARD}
+        stamp = {"recorded_at": ColumnKind.RECORDED_AT} if self.date else {}
+        return {self.key: ColumnKind.KEY, **self.values, **stamp, "deleted": ColumnKind.STRICT_YES_NO}
 
     @property
     def required(self) -> tuple[str, ...]:
@@ -59,14 +59,14 @@ class Table:
         return ("patient_id", self.date) if self.date else (self.key,)
 
 
-def folded(name: str) -> str:
+def normalise_name(name: str) -> str:
     """The form in which names and categories are compared: `PatientId`, `Patient ID` and `patient_id` are one."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
 def _events(name: str, date: str, ending: tuple[str, ...] = (), /, **values: Column) -> Table:
-    end = dict.fromkeys(ending[:1], Kind.TIME)
-    return Table(name, "id", {"patient_id": Kind.KEY, date: Kind.TIME, **end, **values}, date, ending)
+    end = dict.fromkeys(ending[:1], ColumnKind.TIME)
+    return Table(name, "id", {"patient_id": ColumnKind.KEY, date: ColumnKind.TIME, **end, **values}, date, ending)
 
 
 _RISKS = (
@@ -78,12 +78,12 @@ PATIENTS = Table(
     "patients",
     "patient_id",
     {
-        "birth_date": Kind.BIRTH_DATE,
-        "registered_at": Kind.TIME,
-        "died_at": Kind.TIME,
-        "opted_out": Kind.SAFEGUARD,
-        "display_id": Kind.KEY,
-        "merged_into": Kind.KEY,
+        "birth_date": ColumnKind.BIRTH_DATE,
+        "registered_at": ColumnKind.TIME,
+        "died_at": ColumnKind.TIME,
+        "opted_out": ColumnKind.STRICT_YES_NO,
+        "display_id": ColumnKind.KEY,
+        "merged_into": ColumnKind.KEY,
         "sex": Category("female male other"),
         "ethnicity": Category("white black asian mixed other"),
         "marital_status": Category("single married cohabiting divorced separated widowed"),
@@ -93,7 +93,12 @@ PATIENTS = Table(
 TEAMS = Table(
     "teams",
     "team",
-    {"name": Kind.TEXT, "gets_list": Kind.YES_NO, "list_size": Level(1, 100_000), "successor": Kind.KEY},
+    {
+        "name": ColumnKind.TEXT,
+        "gets_list": ColumnKind.YES_NO,
+        "list_size": IntRange(1, 100_000),
+        "successor": ColumnKind.KEY,
+    },
     link="successor",
 )
 CRISES = (
@@ -104,15 +109,15 @@ CRISES = (
             "triage home_treatment bed_management inpatient out_of_area street_triage decision_unit place_of_safety "
             "liaison other"
         ),
-        severity=Level(1, 3),
+        severity=IntRange(1, 3),
     ),
     _events(
         "admissions",
         "admitted_at",
         ("discharged_at",),
-        planned=Kind.YES_NO,
+        planned=ColumnKind.YES_NO,
         ward=Category("acute picu high_dependency rehab secure continuing_care other"),
-        observation_level=Level(1, 4),
+        observation_level=IntRange(1, 4),
     ),
 )
 EVENTS = (
@@ -122,14 +127,14 @@ EVENTS = (
         "occurred_at",
         kind=Category("face_to_face telephone video group carer review other"),
         attendance=Category("attended dna cancelled"),
-        planned=Kind.YES_NO,
+        planned=ColumnKind.YES_NO,
     ),
     _events(
         "referrals",
         "referred_at",
         ("discharged_at", "discharge_reason"),
-        team=Kind.KEY,
-        care_coordinator=Kind.TEXT,
+        team=ColumnKind.KEY,
+        care_coordinator=ColumnKind.TEXT,
         source=Category(
             "gp primary_care acute ambulance carer community internal local_authority mental_health self other"
         ),
@@ -139,14 +144,14 @@ EVENTS = (
         priority=Category("routine urgent emergency"),
         discharge_reason=Category("complete dna declined internal no_need not_suitable security other"),
     ),
-    _events("risk_assessments", "assessed_at", **dict.fromkeys(_RISKS.split(), Kind.YES_NO)),
+    _events("risk_assessments", "assessed_at", **dict.fromkeys(_RISKS.split(), ColumnKind.YES_NO)),
     _events(
         "wellbeing_assessments",
         "assessed_at",
-        **dict.fromkeys(("emotional", "personal", "social", "severe_disturbance"), Kind.SCORE),
-        **{f"honos_{item}": Level(0, 4, unknown=9) for item in range(1, 13)},
+        **dict.fromkeys(("emotional", "personal", "social", "severe_disturbance"), ColumnKind.SCORE),
+        **{f"honos_{item}": IntRange(0, 4, unknown=9) for item in range(1, 13)},
     ),
-    _events("diagnoses", "diagnosed_at", ("ended_at",), code=Kind.DIAGNOSIS, system=Category("icd10 icd9")),
+    _events("diagnoses", "diagnosed_at", ("ended_at",), code=ColumnKind.DIAGNOSIS, system=Category("icd10 icd9")),
     _events(
         "legal_statuses",
         "started_at",
@@ -154,7 +159,7 @@ EVENTS = (
         status=Category("informal detained community_order recalled conditional_discharge"),
     ),
     _events("crisis_plans", "updated_at"),
-    _events("notes", "written_at", kind=Kind.LABEL, restricted=Kind.SAFEGUARD, text=Kind.NOTE),
+    _events("notes", "written_at", kind=ColumnKind.LABEL, restricted=ColumnKind.STRICT_YES_NO, text=ColumnKind.NOTE),
 )
 
 # In the order of loading: events name patients, and a team's successor may be known only from referrals.

@@ -12,16 +12,16 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import TABLES, Table, folded
+from mhmodels.sources.contract import TABLES, Table, normalise_name
 from mhmodels.sources.formats.mhsds import prepare_mhsds
 from mhmodels.sources.mapping.files import Files
-from mhmodels.sources.mapping.schema import SHIPPED, Mapping, find_mapping, read_mapping
+from mhmodels.sources.mapping.schema import SHIPPED, MappingFile, find_mapping, read_mapping
 from mhmodels.sources.mapping.sources import MappedSource
 from mhmodels.sources.options import LoadOptions
-from mhmodels.sources.parsing.cells import Calendar
+from mhmodels.sources.parsing.cells import DateContext
 from mhmodels.sources.readers import limits
-from mhmodels.sources.readers.formats import ENDINGS, READERS, ending, is_readable, open_sheet
-from mhmodels.sources.readers.sheet import Advance, Origin, Sheet
+from mhmodels.sources.readers.formats import ENDINGS, READERS, ending, is_readable, open_table
+from mhmodels.sources.readers.table import OnProgress, Origin, SourceTable
 
 MANIFEST = "manifest.json"
 FORMATS = ("mhsds", "omop")
@@ -43,7 +43,7 @@ class PlainSource:
     path: Path
     encoding: str | None
     remarks: Counter[str] = field(default_factory=Counter)
-    is_stamp_confirmed = False
+    is_recorded_at_confirmed = False
 
     @property
     def origin(self) -> Origin:
@@ -53,17 +53,17 @@ class PlainSource:
     def size(self) -> int:
         return self.path.stat().st_size
 
-    def open(self, calendar: Calendar, advance: Advance) -> AbstractContextManager[Sheet]:
-        return open_sheet(self.path, self.table.columns, advance, self.encoding)
+    def open(self, calendar: DateContext, advance: OnProgress) -> AbstractContextManager[SourceTable]:
+        return open_table(self.path, self.table.columns, advance, self.encoding)
 
 
-Source = PlainSource | MappedSource
+TableSource = PlainSource | MappedSource
 
 
 @dataclass(frozen=True)
 class Extract:
     manifest: Manifest
-    sources: list[Source]  # in the order of loading
+    sources: list[TableSource]  # in the order of loading
     files: Files
     format: str | None
     mappings: list[Path]
@@ -104,13 +104,13 @@ def open_extract(folder: Path, options: LoadOptions) -> Extract:
     mapping = mapping or (folder / manifest.mapping if manifest.mapping else None)
     mappings, rules = (
         [find_mapping(path) for path in (standard and SHIPPED / f"{standard}.yml", mapping) if path],
-        Mapping(),
+        MappingFile(),
     )
     for path in mappings:
         rules = read_mapping(path).over(rules)
     files = Files(paths, rules.encoding)
     if standard == "mhsds":
-        files.prepared = prepare_mhsds(folder, files)
+        files.joined = prepare_mhsds(folder, files)
     mapped = {table.name: _mapped(table, rules, files) for table in TABLES}
     spare = [path for path in paths if path not in files.used]
     sources = [source for table in TABLES if (source := mapped[table.name] or _plain(table, spare, files))]
@@ -122,7 +122,7 @@ def open_extract(folder: Path, options: LoadOptions) -> Extract:
     return Extract(manifest, sources, files, standard, mappings)
 
 
-def _mapped(table: Table, rules: Mapping, files: Files) -> MappedSource | None:
+def _mapped(table: Table, rules: MappingFile, files: Files) -> MappedSource | None:
     parts = rules.tables.get(table.name, [])
     found = [(part, file) for part in parts for file in files.named(part.file, optional=part.optional)]
     for lookup in (lookup for part, _ in found for lookup in part.lookups):
@@ -131,7 +131,7 @@ def _mapped(table: Table, rules: Mapping, files: Files) -> MappedSource | None:
 
 
 def _plain(table: Table, paths: Sequence[Path], files: Files) -> PlainSource | None:
-    named = [path for path in paths if folded(path.name.partition(".")[0]) == folded(table.name)]
+    named = [path for path in paths if normalise_name(path.name.partition(".")[0]) == normalise_name(table.name)]
     readable = [path for path in named if ending(path) in READERS]
     if len(readable) > 1:
         raise Refusal(f"{' and '.join(path.name for path in readable)} are files for one table. Keep one.")

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from mhmodels.sources.contract import Kind
-from mhmodels.sources.parsing.cells import tidied
-from mhmodels.store.forget_ledger import Ledger
+from mhmodels.sources.contract import ColumnKind
+from mhmodels.sources.parsing.cells import clean_cells
+from mhmodels.store.forget_ledger import ForgetLedger
 
 
 @dataclass
 class Forgotten:
-    ledger: Ledger
+    ledger: ForgetLedger
     merged: list[str] = field(default_factory=list)  # records that this load merges into a forgotten one
     rows: int = 0
 
@@ -19,9 +19,11 @@ class Forgotten:
         """No `known` patient is forgotten, so their ids need no hashing."""
         if not self.ledger.entries or "patient_id" not in cells.columns:
             return cells
-        ids = tidied(cells["patient_id"], Kind.KEY)
+        ids = clean_cells(cells["patient_id"], ColumnKind.KEY)
         while "merged_into" in cells.columns:
-            linked = ids.filter(self._are_forgotten(tidied(cells["merged_into"], Kind.KEY), known)).drop_nulls()
+            linked = ids.filter(
+                self._are_forgotten(clean_cells(cells["merged_into"], ColumnKind.KEY), known)
+            ).drop_nulls()
             if not (new := [each for each in linked if each not in self.ledger]):
                 break
             self.merged += new

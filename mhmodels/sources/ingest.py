@@ -12,15 +12,15 @@ from mhmodels.sources import load_log
 from mhmodels.sources.contract import CRISES, PATIENTS, TABLES
 from mhmodels.sources.extract import Extract, open_extract
 from mhmodels.sources.forgotten import Forgotten
-from mhmodels.sources.guards.objections import Guards
+from mhmodels.sources.guards.run import Guards
 from mhmodels.sources.loader import Loader
 from mhmodels.sources.merging.registers import record_successions
 from mhmodels.sources.merging.rejects import start_rejects
 from mhmodels.sources.options import LoadOptions
-from mhmodels.sources.parsing.cells import Calendar
+from mhmodels.sources.parsing.cells import DateContext
 from mhmodels.sources.report import LoadReport
 from mhmodels.store import Connection, Lock, Warehouse, live_mode, vectors
-from mhmodels.store.forget_ledger import Ledger
+from mhmodels.store.forget_ledger import ForgetLedger
 
 _WORTH_ANALYZING = 0.02  # of a table
 
@@ -31,18 +31,18 @@ def ingest(
     """Load an extract. A dry run is refused wherever the load would be, and stores nothing."""
     source = open_extract(extract, options := options or LoadOptions())
     as_of, delta, allow = source.manifest.as_of, source.manifest.delta, options.allow
-    calendar = Calendar.of(warehouse.settings, as_of)
+    calendar = DateContext.of(warehouse.settings, as_of)
     if as_of and as_of > calendar.today:
         progress.warn(f"The cut-off, {as_of}, is after today.")
     with warehouse.connect() as connection, connection.advisory_lock(Lock.DATA), connection.transaction():
         if as_of is None and live_mode.is_live(connection):
-            raise Refusal("The home is live, so a cut-off is not guessed. State it with --as-of, or in the manifest.")
+            raise Refusal("Live mode is on, so a cut-off is not guessed. State it with --as-of, or in the manifest.")
         if as_of and as_of > calendar.today + timedelta(days=1) and live_mode.is_live(connection):
-            raise Refusal(f"No extract can be complete up to {as_of} yet. Mend --as-of, or the manifest.")
+            raise Refusal(f"No extract can be complete up to {as_of} yet. Fix --as-of, or the manifest.")
         expire_notes(connection, oldest := oldest_note(warehouse.settings))
         guards = Guards(connection, allow, load_log.stored_cutoffs(connection))
         loader = Loader(
-            connection, calendar, guards, delta, Forgotten(Ledger.open(connection, warehouse.settings)), oldest
+            connection, calendar, guards, delta, Forgotten(ForgetLedger.open(connection, warehouse.settings)), oldest
         )
         report = _load(connection, source, as_of, loader, dry_run=dry_run)
         if dry_run:

@@ -7,18 +7,18 @@ from datetime import date
 import polars as pl
 
 from mhmodels.sources.contract import PATIENTS, Table
-from mhmodels.sources.extract import Source
+from mhmodels.sources.extract import TableSource
 from mhmodels.sources.forgotten import Forgotten
-from mhmodels.sources.guards.objections import Guards
+from mhmodels.sources.guards.run import Guards
 from mhmodels.sources.merging import rejects
 from mhmodels.sources.merging.changed_rows import tracking
 from mhmodels.sources.merging.keyless import merge_keyless
 from mhmodels.sources.merging.registers import merge_register, withdraw_orphans
-from mhmodels.sources.merging.staging import Staged, stage
+from mhmodels.sources.merging.staging import StagedFile, stage
 from mhmodels.sources.merging.versions import merge_versions
-from mhmodels.sources.parsing.cells import Calendar
+from mhmodels.sources.parsing.cells import DateContext
 from mhmodels.sources.parsing.rows import RowReader
-from mhmodels.sources.readers.sheet import Advance, Header, Origin, refusal
+from mhmodels.sources.readers.table import Header, OnProgress, Origin, refusal
 from mhmodels.sources.report import Changes, TableReport
 from mhmodels.store import Connection
 
@@ -33,7 +33,7 @@ def require_columns(table: Table, origin: Origin, header: Header, *, delta: bool
 @dataclass
 class Loader:
     connection: Connection
-    calendar: Calendar
+    calendar: DateContext
     guards: Guards
     delta: bool
     forgotten: Forgotten
@@ -42,13 +42,13 @@ class Loader:
     days: dict[str, Counter[date]] = field(default_factory=dict)  # each file's rows, counted by their own date
     _patients: pl.Series | None = None
 
-    def load(self, source: Source, advance: Advance) -> None:
+    def load(self, source: TableSource, advance: OnProgress) -> None:
         table, origin = source.table, source.origin
         report, known = self._report(table.name), self._known_patients(table)
         with source.open(self.calendar, advance) as sheet:
             require_columns(table, origin, sheet.header, delta=self.delta)
             found = sheet.header.found
-            staged = Staged(table, found, self.delta, filling=self._can_fill(table, sheet.header))
+            staged = StagedFile(table, found, self.delta, is_first_load=self._is_first_load(table, sheet.header))
             reader = RowReader(origin, table, found, self.calendar, known, self.delta, self.oldest_note)
             stage(
                 self.connection, staged, (reader.read(self.forgotten.without(cells, known)) for cells in sheet.batches)
@@ -59,8 +59,8 @@ class Loader:
             self.guards.check_changes(staged, origin.name, self.calendar.future)
         self.connection.execute("drop table incoming")
         self.guards.check_size(table, origin.name)
-        if not source.is_stamp_confirmed:
-            self.guards.check_stamps(staged, origin.name)
+        if not source.is_recorded_at_confirmed:
+            self.guards.check_recorded_at(staged, origin.name)
         if table is PATIENTS and (merged := self.forgotten.merged):
             self.forgotten.ledger.store(self.connection, "a load that merged it into a forgotten record")
             changes.withdrawn += self.connection.execute(
@@ -81,7 +81,7 @@ class Loader:
     def _report(self, table: str) -> TableReport:
         return self.reports.setdefault(table, TableReport(table))
 
-    def _can_fill(self, table: Table, header: Header) -> bool:
+    def _is_first_load(self, table: Table, header: Header) -> bool:
         if not table.date or not header.found.keys() >= set(table.required):
             return False
         query = (
@@ -98,12 +98,12 @@ class Loader:
             )
         return self._patients
 
-    def _merge(self, staged: Staged, origin: Origin) -> Changes:
+    def _merge(self, staged: StagedFile, origin: Origin) -> Changes:
         if not staged.table.date:
             return merge_register(self.connection, staged, origin)
         changes = merge_versions(self.connection, staged, origin)
         merge_keyless(self.connection, staged, changes)
-        if staged.filling:  # a row that came and went within the file was never stored
+        if staged.is_first_load:  # a row that came and went within the file was never stored
             changes.added += staged.direct - changes.withdrawn
             changes.withdrawn = 0
         return changes

@@ -4,7 +4,7 @@ from dataclasses import astuple, dataclass, field
 from datetime import date
 
 from mhmodels.core import counted
-from mhmodels.sources.readers.sheet import Origin
+from mhmodels.sources.readers.table import Origin
 
 
 @dataclass

@@ -29,7 +29,7 @@ def stored_cutoff(connection: Connection) -> date:
     return cutoff
 
 
-def current_build(connection: Connection, project_hash: str) -> Build | None:
+def latest_build(connection: Connection, project_hash: str) -> Build | None:
     """The latest build, if it finished and neither the data nor the project has changed since."""
     found = connection.rows(
         """

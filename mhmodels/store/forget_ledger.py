@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Self
 
 from mhmodels.core import Refusal
-from mhmodels.core.files import replacing
+from mhmodels.core.files import atomic_write
 from mhmodels.core.settings import Settings
 from mhmodels.store.connection import Connection
 
@@ -24,7 +24,7 @@ KEYS = Path("models", "keys")
 
 
 @dataclass
-class Ledger:
+class ForgetLedger:
     home: Path
     entries: set[str] = field(default_factory=set)
     _keys: dict[str, bytes] = field(default_factory=dict)
@@ -66,7 +66,7 @@ class Ledger:
         if folder != self.home:
             (folder / KEYS).mkdir(mode=0o700, exist_ok=True)
             shutil.copytree(self.home / KEYS, folder / KEYS, dirs_exist_ok=True)
-        with replacing(folder / FILE) as draft:
+        with atomic_write(folder / FILE) as draft:
             draft.write_text("".join(f"{entry}\n" for entry in sorted(entries)))
 
     def _include(self, entry: str, source: Path | None = None) -> str:
@@ -83,7 +83,7 @@ class Ledger:
             folder = self.home / KEYS
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not (files := sorted(folder.glob("*.key"))):
-                with replacing(file := folder / f"{secrets.token_hex(4)}.key") as draft:
+                with atomic_write(file := folder / f"{secrets.token_hex(4)}.key") as draft:
                     draft.write_text(secrets.token_hex(32))
                 files = [file]
             self._keys[files[0].stem] = self._read_key(files[0].stem, self.home)

@@ -103,18 +103,20 @@ def read_notes(
         wanted += " and notes.patient_key = any(%(patients)s::integer[])"
     if recent_weeks is not None:
         wanted += f""" and (
-            notes.own_week > %(week)s - %(recent)s or (notes.patient_key, notes.own_week) in (
-                select patient_key, max(own_week) from derived.stg_notes as notes where {wanted} group by 1
+            notes.event_week > %(week)s - %(recent)s or (notes.patient_key, notes.event_week) in (
+                select patient_key, max(event_week) from derived.stg_notes as notes where {wanted} group by 1
             )
         )"""
 
     chosen = f"from derived.stg_notes as notes where {wanted}"
-    frame = connection.read_frame(f"select patient_key, own_day, own_week, known_week, {_HASH} {chosen}", parameters)
+    frame = connection.read_frame(
+        f"select patient_key, event_day, event_week, known_week, {_HASH} {chosen}", parameters
+    )
     hashes = frame["hash"].unique().sort().to_numpy()
     of_chosen = f"text_hash in (select text_hash {chosen})"
     matrix, rows = _read_vectors(connection, encoder, of_chosen, parameters, hashes)
     frame = frame.with_columns(vector=rows[np.searchsorted(hashes, frame["hash"])])
-    frame = frame.sort("patient_key", "own_day", pl.col("hash").reinterpret(signed=False), "known_week")
+    frame = frame.sort("patient_key", "event_day", pl.col("hash").reinterpret(signed=False), "known_week")
     if with_text:
         texts = connection.read_frame(f"select {_HASH}, text from raw.notes where {of_chosen}", parameters)
         frame = frame.join(texts.unique("hash"), on="hash", how="left", maintain_order="left")
@@ -124,7 +126,7 @@ def read_notes(
 def _read_vectors(
     connection: Connection, encoder: StoredEncoder | None, wanted: str, parameters: dict[str, Any], hashes: np.ndarray
 ) -> tuple[NDArray[np.float16], NDArray[np.int32]]:
-    """A matrix in the order of the hashes, and each hash's row in it, or -1. Sorting here spares the server gigabytes."""
+    """A matrix in the order of the hashes, and each hash's row in it, or -1. The server is spared the sort."""
     matrix, found = (
         np.zeros((len(hashes), encoder.dimension if encoder else 0), np.float16),
         np.zeros(len(hashes), bool),

@@ -8,7 +8,7 @@ import psycopg2
 from psycopg2.extensions import new_type, register_type, string_types
 
 from mhmodels.core import Refusal
-from mhmodels.core.interrupts import cancelled_by_a_signal
+from mhmodels.core.interrupts import cancel_on_signal
 from mhmodels.core.settings import Settings
 from mhmodels.store.cluster import Cluster
 from mhmodels.store.connection import Connection
@@ -41,7 +41,7 @@ class Warehouse:
             raise Refusal(
                 "MHMODELS_DATABASE_URL is not of the form postgresql://USER:PASSWORD@HOST/DATABASE."
             ) from None
-        with closing(connection), cancelled_by_a_signal(connection.cancel):
+        with closing(connection), cancel_on_signal(connection.cancel):
             connection.autocommit = True
             connection.execute(f"{SESSION}; set timezone = %s", [self.settings.timezone.key])
             yield connection

@@ -6,14 +6,14 @@ import polars as pl
 import pytest
 
 from mhmodels.features.catalogue import LABEL, features
-from mhmodels.features.read import Selection, read_week, stream
+from mhmodels.features.read import RowFilter, read_week, stream
 from tests.features.generated import WEEKS
 
 KEYS = ["patient_id", "week"]
 
 
 def read_rows(warehouse, condition="true", first=WEEKS[0], last=WEEKS[-1], columns=None, share=1.0):
-    selection = Selection(first, last, condition, share)
+    selection = RowFilter(first, last, condition, share)
     return pl.concat(stream(warehouse, selection, columns or [LABEL, *features()], "Reading"))
 
 

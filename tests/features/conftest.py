@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pytest
 
 from mhmodels.cli.messages import describe
-from mhmodels.features.build import build, fix_week
+from mhmodels.features.build import build, choose_week
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.options import LoadOptions
 from mhmodels.sources.report import LoadReport
@@ -31,7 +31,7 @@ def _build(warehouse, records, lists, server_zone, folder):
         connection.execute(f"alter database {connection.info.dbname} set timezone = %s", [server_zone])
     report = ingest(warehouse, write_extract(lines_of(records), folder), LoadOptions(as_of=CUTOFF))
     assert not any(table.rejected for table in report.tables), describe(report)
-    build(warehouse, fix_week(warehouse))
+    build(warehouse, choose_week(warehouse))
     return Built(warehouse, report, lists)
 
 

@@ -69,7 +69,7 @@ _CELLS = {
 }
 _CELLS = {table: st.fixed_dictionaries(cells) for table, cells in _CELLS.items()}
 _CELLS["diagnoses"] = st.sampled_from(_CODES)
-_MOST_ROWS = {"crisis_events": 9, "contacts": 8, "diagnoses": 6, "admissions": 5, "crisis_plans": 2, "notes": 2}
+_MAX_ROWS = {"crisis_events": 9, "contacts": 8, "diagnoses": 6, "admissions": 5, "crisis_plans": 2, "notes": 2}
 _ENTERED, _END_ENTERED = _maybe(_LAGS, blanks=4), _maybe(_LAGS, blanks=3)
 _LENGTH, _STAY = _maybe(_LENGTHS, blanks=8), _maybe(_LENGTHS)
 _BIRTHS = _maybe([date(1980, 2, 29), date(2000, 2, 29), date(1975, 3, 1), date(1990, 1, 4), date(1941, 12, 28)])
@@ -82,7 +82,7 @@ def _moments(draw, around):
 
 def _rows(draw, table, around):
     rows = []
-    for _ in range(draw(st.integers(0, _MOST_ROWS.get(table, 4)))):
+    for _ in range(draw(st.integers(0, _MAX_ROWS.get(table, 4)))):
         is_tie = rows and draw(st.integers(0, 4)) == 1
         at = rows[-1].at if is_tie else draw(_moments(around))
         lag = draw(_ENTERED)

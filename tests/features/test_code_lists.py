@@ -12,7 +12,7 @@ from tests.features.reference.people import people_in
 from tests.features.reference.table import reference_rows
 
 _RANGES = "diagnosis_group,system,first_code,last_code\n"
-_BREAK_A_RULE = [
+_BREAK_PER_RULE = [
     ("wards.csv", "ward,is_crisis\nacute,true\nacute,false\n", "line 3"),
     ("crisis_kinds.csv", "kind,is_crisis,severity\ntriage,true,4\n", "line 2, column severity"),
     ("crisis_kinds.csv", "kind,is_crisis,severity\ntriage,true,1\ntriage,true,2\n", "line 3"),
@@ -84,7 +84,7 @@ def test_codes_may_have_dots_and_small_letters(tmp_path):
         ("wards.csv", "ward,is_crisis\nacute,true,3\n", "line 2"),
         ("crisis_kinds.csv", "kind,is_crisis,severity\ntriage,true,high\n", "line 2, column severity"),
         ("diagnosis_groups.csv", f"{_RANGES}moody,icd10,F30,F39\n", "line 2, column diagnosis_group"),
-        *_BREAK_A_RULE,
+        *_BREAK_PER_RULE,
     ],
 )
 def test_a_malformed_row_is_refused_with_its_file_and_line(tmp_path, name, content, place):

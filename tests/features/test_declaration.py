@@ -39,7 +39,7 @@ def test_only_the_features_made_from_ethnicity_are_marked_as_such():
     assert made_from == {name for name, feature in features().items() if feature.is_ethnicity} != set()
 
 
-@pytest.mark.parametrize("names", [["a" * 64], ["a" * (catalogue.LONGEST_NAME + 1)], ["é"], ["Age"], ["age", "age"]])
+@pytest.mark.parametrize("names", [["a" * 64], ["a" * (catalogue.MAX_NAME_LENGTH + 1)], ["é"], ["Age"], ["age", "age"]])
 def test_a_name_that_postgres_would_cut_or_confuse_is_refused(names):
     with pytest.raises(ValueError, match=names[0]):
         catalogue._check_names(names)

@@ -17,7 +17,7 @@ _GENERATED = "starts_with(patient_id, 'generated/')"
 def test_any_number_of_shards_gives_the_same_rows_in_the_same_order(
     packed, generated_rows, monkeypatch, workers, rows_in_a_shard
 ):
-    monkeypatch.setattr(feature_rows, "_ROWS_IN_A_SHARD", rows_in_a_shard)
+    monkeypatch.setattr(feature_rows, "_ROWS_PER_SHARD", rows_in_a_shard)
     warehouse = replace(packed.warehouse, settings=packed.warehouse.settings.model_copy(update={"workers": workers}))
     found = read_rows(warehouse, _GENERATED, first=WEEKS[-8])
     assert found.equals(generated_rows.filter(pl.col("week") >= WEEKS[-8]))

@@ -9,7 +9,7 @@ import pytest
 
 from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
-from mhmodels.features.build import build, fix_week
+from mhmodels.features.build import build, choose_week
 from mhmodels.features.catalogue import LABEL
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.options import LoadOptions
@@ -50,7 +50,7 @@ def life(new_warehouse, tmp_path_factory, generated):
     seen.mistaken = {record.patient_id for record in stood if record.patient_id.startswith("generated/01")}
     withdrawn = renamed([Record("patient", [Row("crisis_events", midnight(WEEKS[0]))])], "withdrawn/")
     load([_with_mistakes(each) if each.patient_id in seen.mistaken else each for each in stood] + withdrawn, FIRST_WEEK)
-    build(warehouse, fix_week(warehouse))
+    build(warehouse, choose_week(warehouse))
     seen.first = read_kept_week(warehouse, FIRST_WEEK)
 
     run(
@@ -66,14 +66,14 @@ def life(new_warehouse, tmp_path_factory, generated):
     load(generated, CUTOFF)
     seen.refusal = None
     try:
-        build(warehouse, fix_week(warehouse))
+        build(warehouse, choose_week(warehouse))
     except Refusal as refusal:
         seen.refusal = str(refusal)
     with warehouse.connect() as connection:
         seen.fragile_view = connection.value("select to_regclass('analysts.fragile')::text")
     run("drop view if exists analysts.fragile")
 
-    build(warehouse, fix_week(warehouse))
+    build(warehouse, choose_week(warehouse))
     seen.first_as_kept = read_kept_week(warehouse, FIRST_WEEK)
     build(warehouse, FIRST_WEEK)
     seen.warehouse = warehouse

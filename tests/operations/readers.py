@@ -22,7 +22,7 @@ def make_readers(warehouse, cluster, prefix):
 
 
 def check_what_is_seen(warehouse, team, as_analyst, as_member):
-    """Each takes a query and gives its one value as text, or None if it is denied. The home is live."""
+    """Each takes a query and gives its one value as text, or None if it is denied. Live mode is on."""
 
     def as_owner(query):
         return str(table(warehouse, query)[0][0])

@@ -3,7 +3,7 @@ import pytest
 from psycopg2.extensions import parse_dsn
 
 from mhmodels.core import Refusal
-from mhmodels.models.classifier_training.notes import Options, from_warehouse
+from mhmodels.models.classifier_training.notes import TrainingOptions, from_warehouse
 from mhmodels.models.classifier_training.train import list_classifiers, train_notes, use_classifier
 from mhmodels.reports.coding.score import score_notes
 from mhmodels.store import Warehouse
@@ -17,7 +17,7 @@ def audited(last_week_published, copy_of):
     warehouse = copy_of(last_week_published, quote_notes=True)
     with pytest.raises(Refusal, match="notes train"):
         score_notes(warehouse)
-    assert "in use is now lr" in train_notes(warehouse, ["keyword", "lr"], Options())
+    assert "in use is now lr" in train_notes(warehouse, ["keyword", "lr"], TrainingOptions())
     score_notes(warehouse)
     ((patient,),) = table(
         warehouse,
@@ -101,7 +101,7 @@ def test_only_new_notes_are_scored_and_a_worse_classifier_is_not_used(audited, c
     change(warehouse, "insert into raw.notes (patient_id, written_at, text) values (%s, '2026-02-22', 'New.')", patient)
     assert score_notes(warehouse).startswith("Scored 1 new notes")
     assert not table(warehouse, "select sentence from coding.audit where sentence is not null")
-    assert "in use stays" in train_notes(warehouse, ["keyword"], Options(sample=True))
+    assert "in use stays" in train_notes(warehouse, ["keyword"], TrainingOptions(sample=True))
     use_classifier(warehouse, "keyword")
     assert "* keyword-" in list_classifiers(warehouse)
 

@@ -9,7 +9,6 @@ from sklearn.metrics import average_precision_score
 from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
-from mhmodels.features.build import reading
 from mhmodels.features.catalogue import features
 from mhmodels.features.read import read_week
 from mhmodels.lists.runs import TABLES
@@ -94,7 +93,7 @@ def test_every_listed_patient_has_reasons_in_words(last_week_published):
 
 
 def test_stored_models_give_the_published_scores_and_contributions_that_add_up(last_week_published, trust):
-    with reading(last_week_published) as (connection, build):
+    with current_build(last_week_published) as (connection, build):
         names = list(features())
         rows = to_rows([read_week(connection, trust.as_of - WEEK, ["week", *KEYS, *names])], names, 2000)
         for version in Registry(connection).versions():

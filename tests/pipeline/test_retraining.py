@@ -127,7 +127,7 @@ def test_a_study_resumes_and_an_excluded_period_is_left_out(last_week_published,
         training = train(warehouse, ["struct_xgb"], trials=trials, exclude=[period])
     assert table(warehouse, "select count(*) as trials, count(distinct study_id) from tuning.trials") == [(2, 1)]
     missing = [
-        week for week in (date(2023, 1, 2) + at * WEEK for at in range(30)) if week not in training.split.fit.weeks
+        week for week in (date(2023, 1, 2) + at * WEEK for at in range(30)) if week not in training.split.train.weeks
     ]
     assert (missing[0], missing[-1], len(missing)) == (date(2023, 2, 13), date(2023, 5, 22), 15)
     assert "AUPRC" in training.remarks[-1] + training.remarks[0]

@@ -4,7 +4,7 @@ from sklearn.metrics import average_precision_score
 from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.reports.study.report import write_report
-from mhmodels.reports.study.run import Design, run_study
+from mhmodels.reports.study.run import StudyOptions, run_study
 from tests.conftest import change, table
 from tests.reading import read_page, words
 
@@ -14,7 +14,7 @@ def studied(last_week_published, copy_of):
     warehouse = copy_of(last_week_published)
     with pytest.raises(Refusal, match="No study is stored"):
         write_report(warehouse)
-    run_study(warehouse, Design(["logreg5", "struct_xgb", "hybrid_dnn"]))
+    run_study(warehouse, StudyOptions(["logreg5", "struct_xgb", "hybrid_dnn"]))
     return warehouse, write_report(warehouse)
 
 
@@ -56,10 +56,10 @@ def test_the_tables_follow_from_the_stored_predictions(studied):
 
 def test_the_same_study_is_not_trained_again_and_one_with_few_crises_still_has_a_report(studied, copy_of):
     warehouse = copy_of(studied[0])
-    run_study(warehouse, Design(["struct_xgb", "logreg5", "hybrid_dnn"]))
+    run_study(warehouse, StudyOptions(["struct_xgb", "logreg5", "hybrid_dnn"]))
     assert len(table(warehouse, "select study_id from study.studies")) == 1
     change(warehouse, "update derived.cohort set opted_out = patient_key > 6")
-    run_study(warehouse, Design())
+    run_study(warehouse, StudyOptions())
     report = write_report(warehouse)
     assert "too few patients had a crisis" in describe(report)
     assert words(read_page(report.page)).count("Too little data") == 6

@@ -103,7 +103,7 @@ def test_a_page_names_those_in_crisis_and_says_why_each_patient_left_the_list(ne
         return found
 
     assert "On a ward since 27 Feb 2026" in row_of("admitted", in_crisis)
-    assert "not recovered" in row_of("admitted", left)
+    assert "In crisis now" in row_of("admitted", left)
     assert "Has died" in row_of("dies", left)
     assert "No longer has an open referral" in row_of("discharged", left)
     before = {row[0] for row in table(warehouse, "select patient_id from risk.crisis_list where team = %s", team)}

@@ -43,7 +43,7 @@ def test_a_released_database_opens_whole_and_its_analysts_still_read_it(
     with last_week_published.connect() as source, admin.connect() as target:
         target.execute("set session_replication_role = replica")  # so that the tables can be filled in any order
         for each, columns in tables.items():
-            source.cursor().copy_expert(f"copy {each} ({columns}) to stdout", copied := io.StringIO())
+            source.cursor().copy_expert(f"copy (select {columns} from {each}) to stdout", copied := io.StringIO())
             target.cursor().copy_expert(f"copy {each} ({columns}) from stdin", io.StringIO(copied.getvalue()))
         target.execute(f"create role {name}; grant usage on schema risk to {name}")
         target.execute(f"grant select on all tables in schema risk to {name}")

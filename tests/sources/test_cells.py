@@ -7,16 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mhmodels.cli.messages import describe
-from mhmodels.sources.contract import Category, Kind, Level
-from mhmodels.sources.parsing.cells import Calendar, read_cells, tidied
+from mhmodels.sources.contract import Category, ColumnKind, IntRange
+from mhmodels.sources.parsing.cells import DateContext, clean_cells, parse_cells
 
-LONDON = Calendar("Europe/London", date(2025, 3, 3))
+LONDON = DateContext("Europe/London", date(2025, 3, 3))
 FAILS = object()
 
 
 def read(cells, column):
-    reading = read_cells(tidied(pl.Series("cells", cells), column), column, LONDON)
-    return [FAILS if failed else value for value, failed in zip(reading.values, reading.failed, strict=True)]
+    parsed = parse_cells(clean_cells(pl.Series("cells", cells), column), column, LONDON)
+    return [FAILS if failed else value for value, failed in zip(parsed.values, parsed.failed, strict=True)]
 
 
 TIMES = {
@@ -53,14 +53,14 @@ TIMES = {
 @pytest.mark.parametrize("first", ["2020-01-01 00:00:00", "2020-01-01T00:00:00", "2020-01-01", "1 Jan 2020"])
 def test_times_read_alike_whatever_shares_their_column(first):
     expected = [datetime.fromisoformat(time) if isinstance(time, str) else time for time in TIMES.values()]
-    assert dict(zip(TIMES, read([first, *TIMES], Kind.TIME)[1:], strict=True)) == dict(
+    assert dict(zip(TIMES, read([first, *TIMES], ColumnKind.TIME)[1:], strict=True)) == dict(
         zip(TIMES, expected, strict=True)
     )
 
 
 def test_a_two_digit_birth_year_is_never_in_the_future():
-    assert [day.year for day in read(["01/02/30", "01/02/05"], Kind.BIRTH_DATE)] == [1930, 2005]
-    assert read(["01/02/30"], Kind.TIME)[0].year == 2030
+    assert [day.year for day in read(["01/02/30", "01/02/05"], ColumnKind.BIRTH_DATE)] == [1930, 2005]
+    assert read(["01/02/30"], ColumnKind.TIME)[0].year == 2030
 
 
 @settings(max_examples=30)
@@ -69,7 +69,9 @@ def test_every_spelling_of_an_instant_gives_its_local_second(instant):
     local = instant.astimezone(ZoneInfo("Europe/London"))
     layouts = ("%Y-%m-%d %H:%M:%S.%f", "%d/%m/%Y %H:%M:%S", "%d %B %Y %I:%M:%S %p")
     cells = [instant.isoformat(), instant.astimezone(ZoneInfo("Asia/Tokyo")).isoformat(), *map(local.strftime, layouts)]
-    assert {*read(cells, Kind.TIME), *read([instant], Kind.TIME)} == {local.replace(microsecond=0, tzinfo=None)}
+    assert {*read(cells, ColumnKind.TIME), *read([instant], ColumnKind.TIME)} == {
+        local.replace(microsecond=0, tzinfo=None)
+    }
 
 
 @pytest.mark.parametrize(
@@ -79,13 +81,16 @@ def test_every_spelling_of_an_instant_gives_its_local_second(instant):
             Category("face_to_face dna"),
             {"Face-to-face": "face_to_face", "FaceToFace": "face_to_face", "DNA": "dna", "x": FAILS},
         ),
-        (Kind.YES_NO, {"Y": True, " no ": False, "TRUE": True, "0": False, "1.0": True, "": None, "?": FAILS}),
-        (Level(0, 4, unknown=9), {"0": 0, "4.0": 4, "9": None, "5": FAILS, "2.5": FAILS, "-1": FAILS}),
-        (Kind.SCORE, {"2.5": 2.5, "2,5": 2.5, "1e-300": 0, "1,250": FAILS, "nan": FAILS, "inf": FAILS, "high": FAILS}),
-        (Kind.DIAGNOSIS, {"f20.0": "F200", "042": "042", "NULL": None}),
-        (Kind.KEY, {"007": "007", "NA": "NA", "<b>East</b>": "<b>East</b>", "x" * 201: FAILS}),
+        (ColumnKind.YES_NO, {"Y": True, " no ": False, "TRUE": True, "0": False, "1.0": True, "": None, "?": FAILS}),
+        (IntRange(0, 4, unknown=9), {"0": 0, "4.0": 4, "9": None, "5": FAILS, "2.5": FAILS, "-1": FAILS}),
         (
-            Kind.NOTE,
+            ColumnKind.SCORE,
+            {"2.5": 2.5, "2,5": 2.5, "1e-300": 0, "1,250": FAILS, "nan": FAILS, "inf": FAILS, "high": FAILS},
+        ),
+        (ColumnKind.DIAGNOSIS, {"f20.0": "F200", "042": "042", "NULL": None}),
+        (ColumnKind.KEY, {"007": "007", "NA": "NA", "<b>East</b>": "<b>East</b>", "x" * 201: FAILS}),
+        (
+            ColumnKind.NOTE,
             {
                 "BP <90, pulse >100 & <name> seen": "BP <90, pulse >100 & <name> seen",
                 "one\r\ntw\0o": "one\ntwo",

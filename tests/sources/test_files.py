@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.readers import limits
-from mhmodels.sources.readers.formats import open_sheet
+from mhmodels.sources.readers.formats import open_table
 
 HEADER = "id,patient_id,written_at,text\n"
 NOTES = [
@@ -147,7 +147,7 @@ def test_cells_and_lines_do_not_depend_on_where_blocks_end(tmp_path_factory, not
     starts = [2 + row + "".join(notes[:row]).count("\n") for row in range(len(notes))]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(limits, "BATCH_BYTES", block * 4)
-        with open_sheet(path, ["id", "text"], lambda _: None) as sheet:
+        with open_table(path, ["id", "text"], lambda _: None) as sheet:
             read = [row for batch in sheet.batches for row in batch.select("line", "text").rows()]
     assert read == list(zip(starts, notes, strict=True))
 
@@ -184,8 +184,8 @@ REFUSED = {
     "notes.xlsx is truncated": ("notes.xlsx", cut(as_workbook)),
     "notes.parquet is truncated": ("notes.parquet", cut(as_parquet)),
     "more than one worksheet": ("notes.xlsx", lambda path: as_workbook(path, sheets=2)),
-    "notes.xlsx swells": ("notes.xlsx", swollen_workbook),
-    "notes.csv.gz swells": ("notes.csv.gz", gzip.compress(GOOD.encode()) + gzip.compress(b"\n" * limits.MB) * 5000),
+    "notes.xlsx expands": ("notes.xlsx", swollen_workbook),
+    "notes.csv.gz expands": ("notes.csv.gz", gzip.compress(GOOD.encode()) + gzip.compress(b"\n" * limits.MB) * 5000),
     "line 3: column text is longer than 4 MB": (
         "notes",
         lambda path: path.write_text(f"{GOOD}2,A,,{'x' * 4_000_001}\n"),

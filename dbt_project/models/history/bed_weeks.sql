@@ -8,19 +8,19 @@ stay_weeks as (
     select
         stays.patient_key,
         stays.ward,
-        weeks.own_week,
+        weeks.event_week,
         stays.end_known_week as known_week,
         covered.day_bits,
         covered.last_day
     from stays
-    cross join lateral generate_series(stays.own_week, stays.end_day / 7 + 1) as weeks (own_week)
+    cross join lateral generate_series(stays.event_week, stays.end_day / 7 + 1) as weeks (event_week)
     cross join
         lateral (
             select
                 {{ days_as_bits('days.day') }} as day_bits,
                 max(days.day) as last_day
-            from generate_series(weeks.own_week * 7 - 7, weeks.own_week * 7 - 1) as days (day)
-            where days.day between stays.own_day and stays.end_day
+            from generate_series(weeks.event_week * 7 - 7, weeks.event_week * 7 - 1) as days (day)
+            where days.day between stays.event_day and stays.end_day
         ) as covered
 ),
 
@@ -28,12 +28,12 @@ weeks as (
     select
         patient_key,
         case when grouping(ward) = 1 then 'any' else ward end as ward,
-        own_week,
+        event_week,
         known_week,
         bit_or(day_bits) as day_bits,
-        max(last_day) as own_day
+        max(last_day) as event_day
     from stay_weeks
-    group by patient_key, own_week, known_week, rollup (ward)
+    group by patient_key, event_week, known_week, rollup (ward)
 )
 
 select
@@ -41,5 +41,5 @@ select
     {{ newly_known_days('day_bits', 'earlier') }} as days
 from weeks
 window earlier as (
-    partition by patient_key, own_week, ward order by known_week rows between unbounded preceding and 1 preceding
+    partition by patient_key, event_week, ward order by known_week rows between unbounded preceding and 1 preceding
 )

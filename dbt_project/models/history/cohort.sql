@@ -13,15 +13,15 @@ crises as (
     select
         patient_key,
         known_week,
-        case when own_week = known_week then int4range(own_week, own_week + 1) end as seen,
-        int4range(own_week, own_week + 1) as happened
+        case when event_week = known_week then int4range(event_week, event_week + 1) end as seen,
+        int4range(event_week, event_week + 1) as happened
     from crisis_weeks
     union all
     select
         patient_key,
         known_week,
         int4range(known_week, end_known_week) as seen,
-        int4range(own_week, end_day / 7 + 2) as happened
+        int4range(event_week, end_day / 7 + 2) as happened
     from stays
 ),
 
@@ -39,7 +39,7 @@ by_patient as (
 first_seen as (
     select
         patient_key,
-        min(greatest(known_week, (own_day + 6) / 7 + 13)) as established_week
+        min(greatest(known_week, (event_day + 6) / 7 + 13)) as established_week
     from {{ ref('first_records') }}
     group by 1
 ),

@@ -1,10 +1,10 @@
 with event_weeks as (
     select
         patient_key,
-        own_week,
+        event_week,
         known_week,
-        {{ days_as_bits('own_day') }} as day_bits,
-        max(own_day) as own_day,
+        {{ days_as_bits('event_day') }} as day_bits,
+        max(event_day) as event_day,
         0 as bed_days,
         count(*)::integer as events,
         max(severity) as severity,
@@ -20,10 +20,10 @@ with event_weeks as (
 ward_weeks as (
     select
         patient_key,
-        own_week,
+        event_week,
         known_week,
         day_bits,
-        own_day,
+        event_day,
         days as bed_days,
         0 as events,
         null::integer as severity,
@@ -46,5 +46,5 @@ select
     {{ newly_known_days('day_bits', 'earlier') }} as days
 from weeks
 window earlier as (
-    partition by patient_key, own_week order by known_week rows between unbounded preceding and 1 preceding
+    partition by patient_key, event_week order by known_week rows between unbounded preceding and 1 preceding
 )

@@ -3,7 +3,7 @@
 with weeks as (
     select
         patient_key,
-        own_week,
+        event_week,
         min(known_week) as known_week
     from {{ ref('crisis_weeks') }}
     group by 1, 2
@@ -15,13 +15,13 @@ joined_up as (
         min(known_week) over (by_week range between 1 preceding and 1 preceding) as joined_after_one,
         min(known_week) over (by_week range between 2 preceding and 1 preceding) as joined_after_two
     from weeks
-    window by_week as (partition by patient_key order by own_week)
+    window by_week as (partition by patient_key order by event_week)
 ),
 
 onsets as (
     select
         joined_up.patient_key,
-        joined_up.own_week,
+        joined_up.event_week,
         joined_up.known_week,
         rules.stable_weeks,
         rules.joined_week
@@ -35,8 +35,8 @@ onsets as (
 
 select
     onsets.patient_key,
-    onsets.own_week * 7 - 1 as own_day,
-    onsets.own_week,
+    onsets.event_week * 7 - 1 as event_day,
+    onsets.event_week,
     changes.known_week,
     changes.change,
     onsets.stable_weeks,

@@ -6,13 +6,13 @@
 with records as (
     select
         patient_key,
-        {{ stamp(day_number('registered_at'), week_after('registered_at')) }} as stamp
+        {{ packed_date(day_number('registered_at'), week_after('registered_at')) }} as packed_date
     from {{ ref('stg_patients') }}
     {% for name in sources %}
         union all
         select
             patient_key,
-            unnest(earliest) as stamp
+            unnest(earliest) as packed_date
         from {{ ref('history_' ~ name) }}
     {% endfor %}
 ),
@@ -20,18 +20,18 @@ with records as (
 with_earlier as (
     select
         patient_key,
-        {{ own_day_of('stamp') }} as own_day,
-        {{ known_week_of('stamp') }}::integer as known_week,
-        min({{ known_week_of('stamp') }}) over earlier as earlier_known_week
+        {{ event_day_of('packed_date') }} as event_day,
+        {{ known_week_of('packed_date') }}::integer as known_week,
+        min({{ known_week_of('packed_date') }}) over earlier as earlier_known_week
     from records
-    where stamp is not null
-    window earlier as (partition by patient_key order by stamp rows between unbounded preceding and 1 preceding)
+    where packed_date is not null
+    window earlier as (partition by patient_key order by packed_date rows between unbounded preceding and 1 preceding)
 )
 
 select
     patient_key,
-    own_day,
-    own_day / 7 + 1 as own_week,
+    event_day,
+    event_day / 7 + 1 as event_week,
     known_week
 from with_earlier
 where earlier_known_week is null or known_week < earlier_known_week

@@ -2,34 +2,34 @@ with crisis_weeks as (
     select * from {{ ref('crisis_weeks') }}
 ),
 
-news as (
+updates as (
     select
         patient_key,
         known_week,
-        max(max(own_week)) over by_news as last_week,
-        lead(known_week) over by_news as next_news_week
+        max(max(event_week)) over by_update as last_week,
+        lead(known_week) over by_update as next_update_week
     from crisis_weeks
     group by 1, 2
-    window by_news as (partition by patient_key order by known_week)
+    window by_update as (partition by patient_key order by known_week)
 ),
 
 -- A picture that is replaced before the patient is next scored is never read.
 episodes as (
     select
-        news.patient_key,
-        news.known_week,
-        news.last_week,
-        max(onsets.own_week) as first_week
-    from news
+        updates.patient_key,
+        updates.known_week,
+        updates.last_week,
+        max(onsets.event_week) as first_week
+    from updates
     inner join {{ ref('episode_onsets') }} as onsets
         on
-            news.patient_key = onsets.patient_key
-            and news.known_week >= onsets.known_week
-            and (onsets.joined_week is null or news.known_week < onsets.joined_week)
+            updates.patient_key = onsets.patient_key
+            and updates.known_week >= onsets.known_week
+            and (onsets.joined_week is null or updates.known_week < onsets.joined_week)
     where
         onsets.stable_weeks = 1
         and onsets.change = 1
-        and (news.last_week < news.known_week or news.next_news_week is distinct from news.known_week + 1)
+        and (updates.last_week < updates.known_week or updates.next_update_week is distinct from updates.known_week + 1)
     group by 1, 2, 3
 ),
 
@@ -39,7 +39,7 @@ totals as (
         episodes.known_week,
         episodes.first_week,
         episodes.last_week - episodes.first_week + 1 as weeks,
-        episodes.first_week - 1 - max(crisis_weeks.own_week) filter (where not place.is_inside) as stable_weeks_before,
+        episodes.first_week - 1 - max(crisis_weeks.event_week) filter (where not place.is_inside) as stable_weeks_before,
         {% for total in ['days', 'bed_days', 'events'] %}
             sum(crisis_weeks.{{ total }}) filter (where place.is_inside) as {{ total }},
         {% endfor %}
@@ -50,7 +50,7 @@ totals as (
     from episodes
     inner join crisis_weeks
         on episodes.patient_key = crisis_weeks.patient_key and episodes.known_week >= crisis_weeks.known_week
-    cross join lateral (values (crisis_weeks.own_week >= episodes.first_week)) as place (is_inside)
+    cross join lateral (values (crisis_weeks.event_week >= episodes.first_week)) as place (is_inside)
     group by 1, 2, 3, 4
 ),
 
@@ -59,21 +59,21 @@ stays as (
         episodes.patient_key,
         episodes.known_week,
         count(*) as admissions,
-        max(stays.end_day - stays.own_day + 1) as longest_stay,
+        max(stays.end_day - stays.event_day + 1) as longest_stay,
         max(stays.observation_level) as observation_level
     from episodes
     inner join {{ ref('stg_stays') }} as stays
         on
             episodes.patient_key = stays.patient_key
-            and episodes.first_week <= stays.own_week
+            and episodes.first_week <= stays.event_week
             and episodes.known_week >= stays.end_known_week
     group by 1, 2
 )
 
 select
     totals.*,
-    totals.known_week * 7 - 1 as own_day,
-    totals.known_week as own_week,
+    totals.known_week * 7 - 1 as event_day,
+    totals.known_week as event_week,
     totals.known_week as recency,
     coalesce(stays.admissions, 0) as admissions,
     coalesce(stays.longest_stay, 0) as longest_stay,

@@ -2,8 +2,8 @@
 
 select
     patient_key,
-    known_week * 7 - 1 as own_day,
-    known_week as own_week,
+    known_week * 7 - 1 as event_day,
+    known_week as event_week,
     known_week,
     {% for factor in ['emotional', 'personal', 'social', 'severe_disturbance'] %}
         max({{ factor }}) over so_far as {{ factor }},

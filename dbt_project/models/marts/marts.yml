@@ -12,6 +12,6 @@ models:
       One row for each week and patient, with the groups by which results are audited. Of several diagnoses known by
       then, the first in this order counts: psychotic, organic, personality, mood, substance, neurotic, other.
   - name: record_faults
-    description: One row for each record that cannot be right, for the data team to mend. None of them stops a list.
+    description: One row for each record that cannot be right, for the data team to fix. None of them stops a list.
   - name: coded_groups
     description: One row for each diagnosis in one of the note classifiers' groups, with the days it was current.

@@ -2,20 +2,20 @@
 with starts as (
     select
         patient_key,
-        own_day
+        event_day
     from {{ ref('stg_crisis_events') }}
     where is_crisis
     union all
     select
         patient_key,
-        own_day
+        event_day
     from {{ ref('stg_stays') }}
 )
 
 select
     starts.patient_key,
-    date '0001-01-01' + min(starts.own_day) as onset
+    date '0001-01-01' + min(starts.event_day) as onset
 from starts
 inner join {{ ref('cohort') }} as cohort on starts.patient_key = cohort.patient_key
-where starts.own_day / 7 = any(cohort.onset_weeks)
-group by starts.patient_key, starts.own_day / 7
+where starts.event_day / 7 = any(cohort.onset_weeks)
+group by starts.patient_key, starts.event_day / 7

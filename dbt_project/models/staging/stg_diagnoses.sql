@@ -10,7 +10,7 @@ with grouped_codes as materialized (
 
 select
     keys.patient_key,
-    {{ dated('moments.own_at', 'moments.entered_at') }},
+    {{ dated('moments.event_at', 'moments.entered_at') }},
     moments.change,
     grouped_codes.diagnosis_groups
 from {{ source('raw', 'diagnoses') }} as diagnoses

@@ -1,6 +1,6 @@
 select
     keys.patient_key,
-    {{ dated('moments.own_at', 'moments.entered_at') }},
+    {{ dated('moments.event_at', 'moments.entered_at') }},
     moments.change,
     referrals.team,
     referrals.source,

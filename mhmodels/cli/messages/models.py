@@ -23,9 +23,9 @@ def _encoded(report: EncodeReport) -> Iterator[str]:
 
 @describes
 def _training(training: Training) -> Iterator[str]:
-    fit, gate, choice = training.split.fit, training.split.gate, training.choice
-    tested = f"{gate.first} to {gate.last} (about {gate.crises:,})" if gate else "the same weeks"
-    yield f"Fitted on {fit.first} to {fit.last} (about {fit.crises:,} crises), tested on {tested}."
+    train, test, choice = training.split.train, training.split.test, training.choice
+    tested = f"{test.first} to {test.last} (about {test.crises:,})" if test else "the same weeks"
+    yield f"Fitted on {train.first} to {train.last} (about {train.crises:,} crises), tested on {tested}."
     yield f"  {'model':<24} {'AUPRC':>6} {'AUROC':>6}" + "   on simulated patients" * training.is_simulated
     for each in training.trained:
         yield "  {:<24} {auprc:>6.3f} {auroc:>6.3f}".format(each.model_version, **each.card["metrics"])

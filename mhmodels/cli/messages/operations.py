@@ -9,7 +9,7 @@ from mhmodels.cli.messages.dispatch import describes
 from mhmodels.core import counted
 
 if TYPE_CHECKING:
-    from mhmodels.features.checks.findings import Verdict
+    from mhmodels.features.checks.findings import CheckResult
     from mhmodels.lists.feedback import FeedbackLoad
     from mhmodels.lists.publish import Publication
     from mhmodels.operations.demo import DemoResult
@@ -29,7 +29,7 @@ Our tables' files are rewritten. The rest is for the server's administrator:
 
 
 @describes
-def _verdict(verdict: Verdict) -> Iterator[str]:
+def _verdict(verdict: CheckResult) -> Iterator[str]:
     yield str(verdict)  # a failed check's refusal says the same
 
 

@@ -9,7 +9,7 @@ from mhmodels.core import counted
 
 if TYPE_CHECKING:
     from mhmodels.sources.inspection.inspect import Inspection
-    from mhmodels.sources.inspection.profile import Profile
+    from mhmodels.sources.inspection.profile import TableProfile
     from mhmodels.sources.pulling.pull import Pulled
     from mhmodels.sources.report import LoadReport
 
@@ -59,7 +59,7 @@ def _load_remarks(report: LoadReport) -> Iterator[str]:
         "Tables with no file, which keep their cut-off": [
             f"{table} {cutoff}" for table, cutoff in report.left_behind.items()
         ],
-        "Tables with no recorded_at, on which a back-test flatters": report.without_recorded_at,
+        "Tables with no recorded_at, on which back-tests will be optimistic": report.without_recorded_at,
     }
     yield from _paragraph(remarks)
 
@@ -87,7 +87,7 @@ def _inspection(found: Inspection) -> Iterator[str]:
         yield f"\nCheck and edit this starter mapping, and give it as --mapping:\n{found.starter_mapping}"
 
 
-def _profile(profile: Profile) -> Iterator[str]:
+def _profile(profile: TableProfile) -> Iterator[str]:
     table, span = profile.source.table, f", {min(profile.days)} to {max(profile.days)}" if profile.days else ""
     yield f"{table.name}, from {profile.source.origin.name}" + (
         "" if profile.refusal else f": {counted(profile.rows, 'row')}{span}"
@@ -100,12 +100,12 @@ def _profile(profile: Profile) -> Iterator[str]:
         shown = profile.unknown_codes(column)
         values = ": " + ", ".join(f"{each} ({times:,})" for each, times in shown) if shown else ""
         yield f"  {column or 'rows'}: {cause}, in {counted(count, 'row')}{values}"
-    if lateness := profile.stamps.lateness():
-        yield f"  {lateness}"
+    if summary := profile.delays.summary():
+        yield f"  {summary}"
     elif table.date and profile.rows and not profile.refusal:
-        yield "  no recorded_at, so a back-test on it flatters"
-    if doubt := profile.doubt():
-        yield f"  recorded_at is suspect: {doubt}"
+        yield "  no recorded_at, so back-tests will be optimistic"
+    if recorded_at_warning := profile.recorded_at_warning():
+        yield f"  recorded_at is suspect: {recorded_at_warning}"
 
 
 @describes

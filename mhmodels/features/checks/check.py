@@ -6,41 +6,43 @@ from datetime import date, timedelta
 from functools import partial
 
 from mhmodels.core import Refusal, progress
-from mhmodels.features.build import fix_week, reading
+from mhmodels.features.build import choose_week, current_build
 from mhmodels.features.catalogue import features
 from mhmodels.features.checks import check_log, codes, drift, population, recent, volumes
-from mhmodels.features.checks.findings import ADVICE, INVALID_ROWS, Verdict, describe
+from mhmodels.features.checks.findings import ADVICE, INVALID_ROWS, CheckResult, describe
 from mhmodels.features.checks.measurement import Measurement
 from mhmodels.features.read import as_matrix, read_week
 from mhmodels.sources.contract import EVENTS, Table
 from mhmodels.store import Build, Connection, Lock, ModelVersion, Registry, Warehouse
 
-Part = Callable[[Connection], Iterable[Measurement] | None]
+Measurer = Callable[[Connection], Iterable[Measurement] | None]
 
 
-def check(warehouse: Warehouse, week: date | None = None, *, waive: Sequence[str] = (), reason: str = "") -> Verdict:
+def check(
+    warehouse: Warehouse, week: date | None = None, *, waive: Sequence[str] = (), reason: str = ""
+) -> CheckResult:
     """Returns the verdict if the week passes. Otherwise it is refused, with the findings."""
     if bool(waive) != bool(reason.strip()):
         raise Refusal("--waive and --reason go together: name the check, and say why the data is right.")
-    week = fix_week(warehouse, week)
-    with reading(warehouse, week, preload="mhmodels.features.checks.suites") as (connection, build):
-        verdict = verdict_for(warehouse, connection, build, week)
-        if unknown := [name for name in waive if name not in verdict.findings or name == INVALID_ROWS]:
-            raise Refusal(f"{unknown[0]} is not a failed check that can be waived.\n{verdict}")
+    week = choose_week(warehouse, week)
+    with current_build(warehouse, week, preload="mhmodels.features.checks.suites") as (connection, build):
+        result = check_build(warehouse, connection, build, week)
+        if unknown := [name for name in waive if name not in result.findings or name == INVALID_ROWS]:
+            raise Refusal(f"{unknown[0]} is not a failed check that can be waived.\n{result}")
         for name in waive:
             check_log.waive(connection, week, name, reason.strip())
-        verdict = verdict_for(warehouse, connection, build, week)
-    if verdict.failed:
-        raise Refusal(str(verdict))
-    return verdict
+        result = check_build(warehouse, connection, build, week)
+    if result.failed:
+        raise Refusal(str(result))
+    return result
 
 
-def verdict_for(warehouse: Warehouse, connection: Connection, build: Build, week: date) -> Verdict:
+def check_build(warehouse: Warehouse, connection: Connection, build: Build, week: date) -> CheckResult:
     """Checks the week, unless that is done for this build and champion. The caller is reading the build."""
     champion = Registry(connection).champion()
     version = champion.model_version if champion else None
     with connection.advisory_lock(Lock.CHECKS):
-        while (verdict := check_log.stored_verdict(connection, week, build.build_id, version)) is None:
+        while (result := check_log.stored_result(connection, week, build.build_id, version)) is None:
             with progress.bar(f"Checking week {week}"):
                 from mhmodels.features.checks.suites import validate
 
@@ -48,24 +50,24 @@ def verdict_for(warehouse: Warehouse, connection: Connection, build: Build, week
                     warehouse, week, champion, *check_log.last_accepted(connection, week, build.build_id)
                 )
                 check_id = check_log.begin_check(connection, week, build.build_id, version, measured)
-                broken, tripped = validate(warehouse.dsn, week, check_id, ADVICE)
-                findings = describe(check_log.out_of_range(connection, check_id, list(tripped)))
+                broken, failed_checks = validate(warehouse.dsn, week, check_id, ADVICE)
+                findings = describe(check_log.out_of_range(connection, check_id, list(failed_checks)))
                 if broken:
                     findings[INVALID_ROWS] = f"{'; '.join(broken)}. Was features.scored_weeks edited by hand?"
                 check_log.finish_check(connection, check_id, findings)
-    return verdict
+    return result
 
 
 def _measure(
-    warehouse: Warehouse, week: date, champion: ModelVersion | None, earlier: population.Earlier, weeks_ago: int
+    warehouse: Warehouse, week: date, champion: ModelVersion | None, earlier: population.LastAccepted, weeks_ago: int
 ) -> list[Measurement]:
     """The parts are independent, and each keeps one core busy, so they run side by side."""
 
-    def run(part: Part) -> list[Measurement]:
+    def run(part: Measurer) -> list[Measurement]:
         with warehouse.connect() as connection:
             return list(part(connection) or ())
 
-    parts: list[Part] = [
+    parts: list[Measurer] = [
         partial(_measure_features, week, champion, earlier),
         check_log.list_record_faults,
         *(partial(_measure_table, table, week, earlier) for table in EVENTS),
@@ -77,7 +79,7 @@ def _measure(
 
 
 def _measure_table(
-    table: Table, week: date, earlier: population.Earlier, connection: Connection
+    table: Table, week: date, earlier: population.LastAccepted, connection: Connection
 ) -> Iterator[Measurement]:
     rows = recent.read_recent(connection, table, week)
     yield from volumes.measure_volumes(table.name, rows, week)
@@ -87,10 +89,10 @@ def _measure_table(
 
 
 def _measure_features(
-    week: date, champion: ModelVersion | None, earlier: population.Earlier, connection: Connection
+    week: date, champion: ModelVersion | None, earlier: population.LastAccepted, connection: Connection
 ) -> Iterator[Measurement]:
     names = list(features())
     values = as_matrix(read_week(connection, week, names), names)
     # A week long before the champion's training data is no more bound to resemble it than the other way round.
-    learnt = champion.card["profile"] if champion and week > champion.seen_until - timedelta(weeks=52) else {}
-    yield from drift.measure_features(drift.profile(names, values), len(values), earlier, learnt)
+    training_profile = champion.card["profile"] if champion and week > champion.seen_until - timedelta(weeks=52) else {}
+    yield from drift.measure_features(drift.profile(names, values), len(values), earlier, training_profile)

@@ -6,7 +6,7 @@ from datetime import date
 import polars as pl
 from psycopg2.extras import Json
 
-from mhmodels.features.checks.findings import Verdict
+from mhmodels.features.checks.findings import CheckResult
 from mhmodels.features.checks.measurement import Measurement
 from mhmodels.store import Connection
 
@@ -49,7 +49,7 @@ def finish_check(connection: Connection, check_id: int, findings: Mapping[str, s
     connection.execute("update ops.checks set findings = %s where check_id = %s", [Json(findings), check_id])
 
 
-def stored_verdict(connection: Connection, week: date, build_id: int, model_version: str | None) -> Verdict | None:
+def stored_result(connection: Connection, week: date, build_id: int, model_version: str | None) -> CheckResult | None:
     """The latest check of this build and week against this champion. One trained on this build needs no new check."""
     findings = connection.value(
         """
@@ -66,7 +66,7 @@ def stored_verdict(connection: Connection, week: date, build_id: int, model_vers
         return None
     waivers = connection.rows("select check_name, reason from ops.waivers where week = %s", [week])
     faults = connection.rows("select fault, count(*) from ops.record_faults group by 1 order by 1")
-    return Verdict(week, dict(sorted(findings.items())), dict(waivers), dict(faults))
+    return CheckResult(week, dict(sorted(findings.items())), dict(waivers), dict(faults))
 
 
 def last_accepted(connection: Connection, week: date, build_id: int) -> tuple[dict[tuple[str, str], float], int]:

@@ -5,7 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from mhmodels.features.checks.measurement import Measurement, fewest
+from mhmodels.features.checks.measurement import Measurement, lower_bound
 from mhmodels.features.checks.recent import CHECKED_WEEKS, REFERENCE_WEEKS, is_holiday
 
 
@@ -24,13 +24,13 @@ def measure_codes(table: str, columns: Iterable[str], rows: pl.DataFrame, week: 
             expected = volume * _patient_weeks(before)
             measure = f"patient-weeks with a {column} {when}"
             yield Measurement(
-                "column_empty", table, measure, _patient_weeks(now), expected, fewest(expected, 0.25, weeks)
+                "column_empty", table, measure, _patient_weeks(now), expected, lower_bound(expected, 0.25, weeks)
             )
             usual, found = _by_code(before, column), _by_code(now, column)
             for code in sorted(filter(None, usual)):
                 expected = volume * usual[code]
                 measure = f"patient-weeks with {column} = {code} {when}"
-                lowest = fewest(expected, 0.2, weeks)
+                lowest = lower_bound(expected, 0.2, weeks)
                 yield Measurement("codes_changed", table, measure, found.get(code, 0), expected, lowest)
 
 

@@ -8,10 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from mhmodels.features.catalogue import Feature, features
-from mhmodels.features.checks.measurement import Measurement, fewest
-from mhmodels.features.checks.population import Earlier
+from mhmodels.features.checks.measurement import Measurement, lower_bound
+from mhmodels.features.checks.population import LastAccepted
 
-Profile = Mapping[str, Sequence[float]]  # by feature: the share of patients who have it, and its mean over everyone
+FeatureProfile = Mapping[
+    str, Sequence[float]
+]  # by feature: the share of patients who have it, and its mean over everyone
 _STEADY = 150  # patients with a feature, for its mean to be judged
 
 
@@ -28,7 +30,9 @@ def profile(names: Sequence[str], values: np.ndarray) -> dict[str, list[float]]:
     return {name: [has[at] / rows, total[at] / rows] for at, name in enumerate(names)}
 
 
-def measure_features(now: Profile, patients: int, earlier: Earlier, learnt: Profile) -> Iterator[Measurement]:
+def measure_features(
+    now: FeatureProfile, patients: int, earlier: LastAccepted, training_profile: FeatureProfile
+) -> Iterator[Measurement]:
     for name, (share, mean) in now.items():
         feature = features()[name]
         subject = feature.source.table or feature.source.name
@@ -37,22 +41,22 @@ def measure_features(now: Profile, patients: int, earlier: Earlier, learnt: Prof
         yield Measurement("features_shifted", *keys[1], mean)
         references = {
             "the last accepted check": [earlier[key] for key in keys if key in earlier],
-            "the champion's training data": learnt.get(name, ()),
+            "the champion's training data": training_profile.get(name, ()),
         }
         for against, usual in references.items():
-            if not usual or _swings(feature):
+            if not usual or _is_seasonal(feature):
                 continue
             expected = usual[0] * patients
             measure = f"patients with {name}, against {against}"
             yield Measurement(
-                "features_shifted", subject, measure, share * patients, expected, fewest(expected, 0.25, 2)
+                "features_shifted", subject, measure, share * patients, expected, lower_bound(expected, 0.25, 2)
             )
             if expected >= _STEADY and _has_a_level(feature):
                 measure = f"mean of {name}, against {against}"
                 yield Measurement("features_shifted", subject, measure, mean, usual[1], usual[1] / 1.7, usual[1] * 1.7)
 
 
-def _swings(feature: Feature) -> bool:
+def _is_seasonal(feature: Feature) -> bool:
     """A window of a week or two empties over Christmas. The checks on its source cover it."""
     return feature.window in (1, 2)
 

@@ -45,7 +45,7 @@ def _change(measured: Measurement) -> str:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckResult:
     week: date
     findings: Mapping[str, str]
     waivers: Mapping[str, str]
@@ -68,5 +68,5 @@ class Verdict:
         lines += [f"  Waived {waiver}" for waiver in self.waived]
         if self.record_faults:
             counts = ", ".join(f"{count:,} {fault}" for fault, count in self.record_faults.items())
-            lines.append(f"Records to mend, listed in ops.record_faults: {counts}. They stop nothing.")
+            lines.append(f"Records to fix, listed in ops.record_faults: {counts}. They stop nothing.")
         return "\n".join(lines)

@@ -34,10 +34,10 @@ def _by_chance(quantile: float, expected: float, dispersion: float) -> float:
     return float(nbinom.ppf(quantile, max(expected, 0.5) / (dispersion - 1), 1 / dispersion))
 
 
-def fewest(expected: float, share: float, dispersion: float = 1) -> float:
+def lower_bound(expected: float, share: float, dispersion: float = 1) -> float:
     """A count is too low only if it is under this share of the usual, and also past what chance would give."""
     return min(share * expected, _by_chance(_CHANCE, expected, dispersion))
 
 
-def most(expected: float, multiple: float, dispersion: float = 1) -> float:
+def upper_bound(expected: float, multiple: float, dispersion: float = 1) -> float:
     return max(multiple * expected, _by_chance(1 - _CHANCE, expected, dispersion))

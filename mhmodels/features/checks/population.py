@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from mhmodels.core.weeks import WEEK, week_number
-from mhmodels.features.checks.measurement import Measurement, dispersion, fewest
+from mhmodels.features.checks.measurement import Measurement, dispersion, lower_bound
 from mhmodels.features.checks.recent import CHECKED_WEEKS
 from mhmodels.store import Connection
 
-Earlier = Mapping[tuple[str, str], float]  # what the last accepted check observed, by subject and measure
+LastAccepted = Mapping[tuple[str, str], float]  # what the last accepted check observed, by subject and measure
 _SCORED, _CASELOAD = "patients scored", "patients on the caseload"
 
 
@@ -22,7 +22,7 @@ def measure_freshness(connection: Connection, week: date) -> Iterator[Measuremen
             yield Measurement("source_stale", table, "days from its cut-off to this Monday", days, 0, highest=0)
 
 
-def measure_cohort(connection: Connection, week: date, earlier: Earlier, weeks_ago: int) -> Iterator[Measurement]:
+def measure_cohort(connection: Connection, week: date, earlier: LastAccepted, weeks_ago: int) -> Iterator[Measurement]:
     """Against last week in this extract, and against the last accepted check, which saw an earlier extract."""
     now, last_week = (
         connection.value("select count(*) from derived.cohort where scored @> %s", [week_number(monday)])
@@ -40,7 +40,7 @@ def measure_cohort(connection: Connection, week: date, earlier: Earlier, weeks_a
 
 
 def measure_teams(
-    connection: Connection, week: date, earlier: Earlier, contacts: pl.DataFrame
+    connection: Connection, week: date, earlier: LastAccepted, contacts: pl.DataFrame
 ) -> Iterator[Measurement]:
     caseloads = connection.read_frame(
         "select week, team, hashtextextended(patient_id, 0) as patient from derived.caseloads where week in (%s, %s)",
@@ -55,7 +55,7 @@ def measure_teams(
             accepted[team] = max(accepted.get(team, 0), size)
     for team in sorted({team for _, team in sizes} | set(accepted)):
         before = max(sizes.get((week - WEEK, team), 0), accepted.get(team, 0))
-        yield Measurement("team_missing", team, _CASELOAD, sizes.get((week, team), 0), before, fewest(before, 0.5))
+        yield Measurement("team_missing", team, _CASELOAD, sizes.get((week, team), 0), before, lower_bound(before, 0.5))
     yield from _team_contacts(caseloads.filter(pl.col("week") == week), contacts)
 
 
@@ -75,7 +75,7 @@ def _team_contacts(caseloads: pl.DataFrame, contacts: pl.DataFrame) -> Iterator[
     for (team,), patients in sorted(seen.join(caseloads, on="patient").partition_by("team", as_dict=True).items()):
         counts = weekly(patients)
         expected = level * float(np.median(counts[1:]))
-        lowest = fewest(expected, 0.15, dispersion(counts[1:]))
+        lowest = lower_bound(expected, 0.15, dispersion(counts[1:]))
         yield Measurement(
             "team_missing", team, "patients with a contact in the last 7 days", counts[0], expected, lowest
         )

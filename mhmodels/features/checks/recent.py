@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from mhmodels.core import weeks
-from mhmodels.sources.contract import Category, Kind, Level, Table
+from mhmodels.sources.contract import Category, ColumnKind, IntRange, Table
 from mhmodels.store import Connection
 
 CHECKED_WEEKS = 8
@@ -18,11 +18,11 @@ def coded_columns(table: Table) -> dict[str, str]:
     """SQL for each column's code or, for a column with no code list, for whether it is filled."""
     columns = {}
     for name, kind in table.values.items():
-        if isinstance(kind, Category | Level) or kind is Kind.YES_NO:
+        if isinstance(kind, Category | IntRange) or kind is ColumnKind.YES_NO:
             columns[name] = f"{name}::text"
-        elif kind is Kind.DIAGNOSIS:
+        elif kind is ColumnKind.DIAGNOSIS:
             columns[name] = _CODE_FORM
-        elif kind is not Kind.SAFEGUARD:
+        elif kind is not ColumnKind.STRICT_YES_NO:
             columns[name] = f"case when {name} is not null then '' end"
     return {name: sql for name, sql in columns.items() if name not in (*table.required, *table.ending)}
 
@@ -30,7 +30,7 @@ def coded_columns(table: Table) -> dict[str, str]:
 def read_recent(connection: Connection, table: Table, week: date) -> pl.DataFrame:
     """`age` is 0 for the Sunday before the week. `entered` and `touched` are ages too, and `patient` is a hash."""
     own = table.date
-    content = ", ".join("text_hash" if kind is Kind.NOTE else name for name, kind in table.values.items())
+    content = ", ".join("text_hash" if kind is ColumnKind.NOTE else name for name, kind in table.values.items())
     codes = "".join(f", {sql} as {name}" for name, sql in coded_columns(table).items())
     return connection.read_frame(
         f"""

@@ -84,12 +84,12 @@ def validate(dsn: str, week: date, check_id: int, checks: Collection[str]) -> tu
         week_rows = f"select patient_id, {', '.join(_RANGES)} from features.scored_weeks where week = '{week}'"
         broken = failures("rows", week_rows, _row_suite())
         profile = f"select check_name, observed, lowest, highest from ops.profiles where check_id = {check_id:d}"
-        tripped = failures("profile", profile, _profile_suite(checks))
+        failed_checks = failures("profile", profile, _profile_suite(checks))
     return (
         [
             f"{result.result['unexpected_count']:,} rows fail {result.expectation_config.type} "
             f"on {result.expectation_config.kwargs['column']}"
             for result in broken
         ],
-        {result.expectation_config.meta["check"] for result in tripped},
+        {result.expectation_config.meta["check"] for result in failed_checks},
     )

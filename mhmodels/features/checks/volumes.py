@@ -10,7 +10,7 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
-from mhmodels.features.checks.measurement import Measurement, dispersion, fewest, most
+from mhmodels.features.checks.measurement import Measurement, dispersion, lower_bound, upper_bound
 from mhmodels.features.checks.recent import CHECKED_WEEKS, REFERENCE_WEEKS, is_holiday
 
 _DAYS = 7 * CHECKED_WEEKS
@@ -37,7 +37,7 @@ def _too_few(
 ) -> Measurement:
     like = [age - age % 7 if is_holiday(week, age) else age for age in ages]  # a holiday is like a Sunday
     expected = float(np.median(seen[1:, like].sum(axis=1)))
-    lowest = fewest(expected, share, dispersion(seen[1:, ages].sum(axis=1)))
+    lowest = lower_bound(expected, share, dispersion(seen[1:, ages].sum(axis=1)))
     return Measurement(check, table, measure, float(seen[0, ages].sum()), expected, lowest)
 
 
@@ -57,7 +57,7 @@ def measure_volumes(table: str, rows: pl.DataFrame, week: date) -> Iterator[Meas
         counts = all_rows[:, ages].sum(axis=1)
         if (too_few.expected or 0) >= _BUSY:
             usual = float(np.median(counts[1:]))
-            highest = most(usual, 1.7, dispersion(counts[1:]))
+            highest = upper_bound(usual, 1.7, dispersion(counts[1:]))
             yield Measurement("volume_jumped", table, f"rows {named}", counts[0], usual, highest=highest)
         if counts[0] >= _BUSY:
             # Two rows for the same minute are seldom both real. With dates alone, two in a day may be.

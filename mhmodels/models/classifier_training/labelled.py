@@ -8,20 +8,20 @@ import polars as pl
 
 from mhmodels.core import Refusal, progress
 from mhmodels.models.classifiers.corpus import Corpus, Splits, split_by_patient
-from mhmodels.sources.contract import Category, Column, Kind
-from mhmodels.sources.parsing.cells import Calendar
+from mhmodels.sources.contract import Category, Column, ColumnKind
+from mhmodels.sources.parsing.cells import DateContext
 from mhmodels.sources.parsing.forms import read_form
-from mhmodels.sources.readers.sheet import refusal
+from mhmodels.sources.readers.table import refusal
 from mhmodels.store import Connection
 from mhmodels.store.vectors import HAS_TEXT
 
-MOST_NOTES, MOST_LABELS = 200_000, 500
+MAX_NOTES, MAX_LABELS = 200_000, 500
 _PARTS = {"training": "train", "val": "validation", "valid": "validation", "dev": "validation", "testing": "test"}
 _COLUMNS: dict[str, Column] = {
-    "text": Kind.NOTE,
-    "labels": Kind.TEXT,
-    "id": Kind.KEY,
-    "patient_id": Kind.KEY,
+    "text": ColumnKind.NOTE,
+    "labels": ColumnKind.TEXT,
+    "id": ColumnKind.KEY,
+    "patient_id": ColumnKind.KEY,
     "split": Category(" ".join(["train", "validation", "test", *_PARTS])),
 }
 
@@ -36,7 +36,7 @@ def warehouse_notes(connection: Connection, *, quotable_test: bool = False) -> S
             join derived.cohort using (patient_key) join derived.coded_groups using (patient_key)
             where {HAS_TEXT} and not opted_out and written_at::date between first_day and last_day
             group by text_hash, written_at, cohort.patient_id order by text_hash, written_at, cohort.patient_id
-            limit {MOST_NOTES}
+            limit {MAX_NOTES}
         )
         select text_hash::text as id, labelled.patient_id, labels, min(text) as text,
             bool_or(restricted is true) as restricted
@@ -53,7 +53,7 @@ def warehouse_notes(connection: Connection, *, quotable_test: bool = False) -> S
     return splits
 
 
-def file_notes(file: Path, calendar: Calendar) -> Splits:
+def file_notes(file: Path, calendar: DateContext) -> Splits:
     notes = read_form(file, _COLUMNS, calendar, optional=("id", "patient_id", "split"))
     if "id" not in notes.columns:
         notes = notes.with_columns(id=pl.int_range(1, pl.len() + 1).cast(pl.String))
@@ -67,7 +67,9 @@ def file_notes(file: Path, calendar: Calendar) -> Splits:
         return split_by_patient(_corpus(notes))
     notes = notes.with_columns(pl.col("split").replace(_PARTS))
     if shared := notes.filter(pl.col("split").n_unique().over("patient_id") > 1)["patient_id"].n_unique():
-        progress.warn(f"{shared:,} patients are in more than one split of {file.name}, so the results will flatter.")
+        progress.warn(
+            f"{shared:,} patients are in more than one split of {file.name}, so the results will be optimistic."
+        )
     return split_by_patient(_corpus(notes), notes["split"].to_numpy())
 
 
@@ -75,8 +77,8 @@ def _corpus(notes: pl.DataFrame) -> Corpus:
     """Labels that differ only in case are one, spelt as it first is."""
     own = [[name for part in (cell or "").split(";") if (name := " ".join(part.split()))] for cell in notes["labels"]]
     spellings = {name.lower(): name for names in reversed(own) for name in names}
-    if len(spellings) > MOST_LABELS:
-        raise Refusal(f"There are {len(spellings):,} labels, and the limit is {MOST_LABELS}. Is `;` between them?")
+    if len(spellings) > MAX_LABELS:
+        raise Refusal(f"There are {len(spellings):,} labels, and the limit is {MAX_LABELS}. Is `;` between them?")
     ids, patients, texts = (notes[name].fill_null("").to_numpy() for name in ("id", "patient_id", "text"))
     return Corpus(
         tuple(spellings[key] for key in sorted(spellings)), ids, patients, texts, _flags(own, sorted(spellings))

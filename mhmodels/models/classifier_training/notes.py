@@ -7,18 +7,18 @@ from pathlib import Path
 
 from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
-from mhmodels.features.build import reading
+from mhmodels.features.build import current_build
 from mhmodels.models.catalogue import CLASSIFIER_MINUTES, SMALL_ENCODER
 from mhmodels.models.classifier_training.labelled import file_notes, warehouse_notes
-from mhmodels.models.classifiers.classifier import Course
+from mhmodels.models.classifiers.classifier import ClassifierContext
 from mhmodels.models.classifiers.corpus import Splits
-from mhmodels.models.classifiers.trained import Trained, train_each
-from mhmodels.sources.parsing.cells import Calendar
+from mhmodels.models.classifiers.trained import TrainedClassifier, train_each
+from mhmodels.sources.parsing.cells import DateContext
 from mhmodels.store import Build, Warehouse
 
 
 @dataclass(frozen=True)
-class Options:
+class TrainingOptions:
     sample: bool = False
     minutes: float = CLASSIFIER_MINUTES
     trials: int = 0
@@ -31,7 +31,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Source:
+class LabelledNotes:
     settings: Settings
     name: str
     splits: Splits
@@ -43,25 +43,27 @@ class Source:
         return self.build is not None and self.build.is_simulated
 
 
-def from_file(settings: Settings, file: Path) -> Source:
+def from_file(settings: Settings, file: Path) -> LabelledNotes:
     """It needs no database."""
-    return Source(settings, file.name, file_notes(file, Calendar.of(settings)))
+    return LabelledNotes(settings, file.name, file_notes(file, DateContext.of(settings)))
 
 
-def from_warehouse(warehouse: Warehouse, *, quotable_test: bool = False) -> Source:
-    with reading(warehouse) as (connection, build), progress.bar("Reading the labelled notes"):
+def from_warehouse(warehouse: Warehouse, *, quotable_test: bool = False) -> LabelledNotes:
+    with current_build(warehouse) as (connection, build), progress.bar("Reading the labelled notes"):
         splits = warehouse_notes(connection, quotable_test=quotable_test)
-    return Source(warehouse.settings, f"the trust's notes up to {build.cutoff}", splits, warehouse, build)
+    return LabelledNotes(warehouse.settings, f"the trust's notes up to {build.cutoff}", splits, warehouse, build)
 
 
-def used_splits(source: Source, options: Options) -> Splits:
+def used_splits(source: LabelledNotes, options: TrainingOptions) -> Splits:
     return source.splits.sampled() if options.sample else source.splits
 
 
-def train_classifiers(source: Source, names: Sequence[str], options: Options, remarks: list[str]) -> Iterator[Trained]:
+def train_classifiers(
+    source: LabelledNotes, names: Sequence[str], options: TrainingOptions, remarks: list[str]
+) -> Iterator[TrainedClassifier]:
     splits, settings = used_splits(source, options), source.settings
     chosen = [settings.encoder] if "encoder" in settings.model_fields_set else []
-    course = Course(
+    context = ClassifierContext(
         splits.train,
         splits.validation,
         options.seed,
@@ -74,4 +76,4 @@ def train_classifiers(source: Source, names: Sequence[str], options: Options, re
         progress.say,
         budget=60 * options.minutes,
     )
-    return train_each(names, course)
+    return train_each(names, context)

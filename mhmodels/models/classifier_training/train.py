@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 from mhmodels.core import Refusal
 from mhmodels.models.catalogue import DEFAULT_CLASSIFIER, NOTE_CLASSIFIERS, parse_names
-from mhmodels.models.classifier_training.notes import Options, from_warehouse, train_classifiers, used_splits
-from mhmodels.models.classifiers.comparison import Tested
+from mhmodels.models.classifier_training.notes import TrainingOptions, from_warehouse, train_classifiers, used_splits
+from mhmodels.models.classifiers.comparison import Predictions
 from mhmodels.models.classifiers.corpus import Corpus
-from mhmodels.models.classifiers.trained import Trained
+from mhmodels.models.classifiers.trained import TrainedClassifier
 from mhmodels.store import Build, ModelKind, ModelVersion, Registry, Warehouse
 from mhmodels.store.registry import register
 
@@ -25,7 +25,7 @@ class ClassifierTraining:
     f1_to_beat: float
 
 
-def train_notes(warehouse: Warehouse, models: Sequence[str], options: Options) -> ClassifierTraining:
+def train_notes(warehouse: Warehouse, models: Sequence[str], options: TrainingOptions) -> ClassifierTraining:
     names, source = parse_names(models, NOTE_CLASSIFIERS) or [DEFAULT_CLASSIFIER], from_warehouse(warehouse)
     splits, build, remarks, versions = used_splits(source, options), source.build, list[str](), []
     assert build is not None
@@ -34,7 +34,7 @@ def train_notes(warehouse: Warehouse, models: Sequence[str], options: Options) -
             "notes": {name: len(part) for name, part in vars(splits).items()},
             "seed": options.seed,
             "trials": options.trials,
-            "micro_f1": Tested.of(trained, splits.test).micro_f1(splits.test.labels),
+            "micro_f1": Predictions.of(trained, splits.test).micro_f1(splits.test.labels),
             "code_list": sorted(build.code_lists["note_groups"]),
         }
         versions.append(register(warehouse, ModelKind.NOTES, trained.name, build, build.cutoff, card, trained.save))
@@ -51,10 +51,10 @@ def is_training_due(warehouse: Warehouse) -> bool:
     return not trained or datetime.now(UTC) - trained[-1].trained_at > _RETRAIN_AFTER
 
 
-def open_classifier(warehouse: Warehouse, build: Build, version: ModelVersion) -> Trained:
+def open_classifier(warehouse: Warehouse, build: Build, version: ModelVersion) -> TrainedClassifier:
     if version.card["code_list"] != sorted(build.code_lists["note_groups"]):
         raise Refusal(f"{version.model_version} was trained with another note_groups.csv. Run `mhmodels notes train`.")
-    return Trained.load(version.model, version.folder(warehouse.settings))
+    return TrainedClassifier.load(version.model, version.folder(warehouse.settings))
 
 
 def use_classifier(warehouse: Warehouse, name: str) -> ModelVersion:
@@ -72,4 +72,4 @@ def _f1_in_use(warehouse: Warehouse, build: Build, test: Corpus) -> float:
         used = open_classifier(warehouse, build, version) if version else None
     except Refusal:
         return 0
-    return Tested.of(used, test).micro_f1(test.labels) if used and tuple(used.labels) == test.names else 0
+    return Predictions.of(used, test).micro_f1(test.labels) if used and tuple(used.labels) == test.names else 0

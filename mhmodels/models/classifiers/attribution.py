@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from captum.attr import IntegratedGradients
 
-from mhmodels.models.classifiers.feeding import DEVICE
-from mhmodels.models.classifiers.networks import Network
+from mhmodels.models.classifiers.batching import DEVICE
+from mhmodels.models.classifiers.networks import NetworkClassifier
 from mhmodels.models.classifiers.tokens import Token, placed_stems
-from mhmodels.models.classifiers.vocabulary import LONGEST_NOTE
+from mhmodels.models.classifiers.vocabulary import MAX_NOTE_LENGTH
 
 TOLERANCE = 0.05  # of the change in log-odds, or of 1 if that is less
 _STEPS = (100, 400, 1600)
@@ -18,7 +18,7 @@ _STEPS = (100, 400, 1600)
 @dataclass(frozen=True)
 class Attribution:
     tokens: list[Token]
-    shares: np.ndarray
+    attributions: np.ndarray
     gap: float  # how far they are from adding up to the change from a note of zero vectors, as TOLERANCE counts it
 
     @property
@@ -26,15 +26,15 @@ class Attribution:
         return self.gap <= TOLERANCE
 
 
-def attribute(model: Network, text: str, label: int) -> Attribution:
+def attribute(model: NetworkClassifier, text: str, label: int) -> Attribution:
     """It takes more steps until the shares add up."""
-    network, tokens = model.network.eval(), list(placed_stems(text))[-LONGEST_NOTE:]
+    network, tokens = model.network.eval(), list(placed_stems(text))[-MAX_NOTE_LENGTH:]
     numbers = torch.tensor(model.vocabulary.numbered([[token.stem for token in tokens]]), device=DEVICE)
     embedded, mask = network.embedding(numbers).detach(), torch.ones_like(numbers, dtype=torch.bool)
     method = IntegratedGradients(network.from_embeddings)
     with torch.backends.cudnn.flags(enabled=False):  # cuDNN gives no LSTM gradients outside training
         for steps in _STEPS:
-            shares, error = method.attribute(
+            attributions, error = method.attribute(
                 embedded,
                 target=label,
                 additional_forward_args=(mask,),
@@ -42,7 +42,7 @@ def attribute(model: Network, text: str, label: int) -> Attribution:
                 internal_batch_size=50,
                 return_convergence_delta=True,
             )
-            gap = abs(error.item()) / max(1, abs(shares.sum().item() - error.item()))
+            gap = abs(error.item()) / max(1, abs(attributions.sum().item() - error.item()))
             if gap <= TOLERANCE:
                 break
-    return Attribution(tokens, shares.sum(2)[0, : len(tokens)].detach().cpu().numpy(), gap)
+    return Attribution(tokens, attributions.sum(2)[0, : len(tokens)].detach().cpu().numpy(), gap)

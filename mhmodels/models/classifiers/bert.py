@@ -11,16 +11,16 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from mhmodels.core import Refusal
-from mhmodels.models.classifiers.classifier import Classifier, Course, Texts
-from mhmodels.models.classifiers.feeding import DEVICE, Feed, Pace
-from mhmodels.models.classifiers.training import Regime, predict, start_at_the_prior, train
+from mhmodels.models.classifiers.batching import DEVICE, Batcher, Precision
+from mhmodels.models.classifiers.classifier import Classifier, ClassifierContext, Texts
+from mhmodels.models.classifiers.training import TrainConfig, initialise_to_prior, predict, train
 from mhmodels.models.encoder import files
 from mhmodels.models.encoder.loading import load_model, load_tokenizer, quietly, window_of
 
 _RATE_TIMES_WIDTH = 5e-5 * 768  # BERT base's rate. A narrower encoder needs a higher one
 
 
-class _Headed(nn.Module):
+class _BertWithHead(nn.Module):
     def __init__(self, encoder: Any, labels: int) -> None:
         super().__init__()
         self.encoder, self.dropout, self.output = (
@@ -38,31 +38,31 @@ class _Headed(nn.Module):
 @dataclass
 class Bert(Classifier):
     tokenizer: Any
-    network: _Headed
+    network: _BertWithHead
     paper_threshold = 0.2
 
     @classmethod
-    def fit(cls, course: Course) -> Self:
-        torch.manual_seed(course.seed)
-        model = cls._open(course.encoder, files.fetch(course.encoder), len(course.train.names))
-        start_at_the_prior(model.network.output, course.train.labels)
+    def fit(cls, context: ClassifierContext) -> Self:
+        torch.manual_seed(context.seed)
+        model = cls._open(context.encoder, files.fetch(context.encoder), len(context.train.names))
+        initialise_to_prior(model.network.output, context.train.labels)
         model.network.to(DEVICE)
         # It reads the validation notes at least twice, and about as many again are tested.
-        reading = 3.5 * len(course.validation) * model._seconds_a_note(course.train.texts[:16])
-        if reading > max(course.seconds_left(), 60):
+        reading = 3.5 * len(context.validation) * model._seconds_a_note(context.train.texts[:16])
+        if reading > max(context.seconds_left(), 60):
             raise Refusal(
-                f"Only reading the notes would take {course.encoder} about {reading / 60:,.0f} minutes here. "
+                f"Only reading the notes would take {context.encoder} about {reading / 60:,.0f} minutes here. "
                 "Use a GPU, more --minutes, or a smaller MHMODELS_ENCODER."
             )
         rate = _RATE_TIMES_WIDTH / model.network.output.in_features
-        regime = Regime.scaled(len(course.train), rate, batch_size=32, epochs=3, fewest_steps=1000)
-        feeds = model._feed(course.train.texts), model._feed(course.validation.texts)
-        sooner = replace(course, deadline=course.deadline - min(reading, course.seconds_left() / 2))
-        train(model.network, *feeds, sooner, replace(regime, l2=0.01, is_fine_tuning=True, stops_early=False))
+        config = TrainConfig.scaled(len(context.train), rate, batch_size=32, epochs=3, min_steps=1000)
+        batchers = model._batcher(context.train.texts), model._batcher(context.validation.texts)
+        sooner = replace(context, deadline=context.deadline - min(reading, context.seconds_left() / 2))
+        train(model.network, *batchers, sooner, replace(config, l2=0.01, is_fine_tuning=True, stops_early=False))
         return model
 
     def probabilities(self, texts: Texts, patients: np.ndarray | None = None) -> np.ndarray:
-        return predict(self.network, self._feed(texts), Pace(), batch_size=16)
+        return predict(self.network, self._batcher(texts), Precision(), batch_size=16)
 
     def save(self, folder: Path) -> None:
         with quietly():
@@ -80,12 +80,12 @@ class Bert(Classifier):
 
     @classmethod
     def _open(cls, name: str, folder: Path, labels: int) -> Self:
-        return cls(load_tokenizer(name, folder), _Headed(load_model(name, folder, "cpu", torch.float32), labels))
+        return cls(load_tokenizer(name, folder), _BertWithHead(load_model(name, folder, "cpu", torch.float32), labels))
 
-    def _feed(self, texts: Texts) -> Feed:
+    def _batcher(self, texts: Texts) -> Batcher:
         window = window_of(self.tokenizer, self.network.encoder)
         tokens = self.tokenizer(list(texts), truncation=True, max_length=window)["input_ids"]
-        return Feed(tokens, self.tokenizer.pad_token_id or 0)
+        return Batcher(tokens, self.tokenizer.pad_token_id or 0)
 
     def _seconds_a_note(self, texts: Texts) -> float:
         self.probabilities(texts[:1])

@@ -16,7 +16,7 @@ Texts = Sequence[str] | np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class ClassifierContext:
     """What a classifier learns from, and within what limits."""
 
     train: Corpus
@@ -41,15 +41,15 @@ class Classifier(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, course: Course) -> Self: ...
+    def fit(cls, context: ClassifierContext) -> Self: ...
 
     @abstractmethod
     def probabilities(self, texts: Texts, patients: np.ndarray | None = None) -> np.ndarray:
         """A column for each label. Given `patients`, a model that can do so ignores what it learnt from each."""
 
-    def held_out(self, course: Course) -> tuple[np.ndarray, np.ndarray]:
+    def held_out(self, context: ClassifierContext) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities and labels of notes that it was not fitted on, by which to choose thresholds."""
-        return self.probabilities(course.validation.texts), course.validation.labels
+        return self.probabilities(context.validation.texts), context.validation.labels
 
     @abstractmethod
     def save(self, folder: Path) -> None: ...

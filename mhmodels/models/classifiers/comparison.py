@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mhmodels.models.classifiers.corpus import Corpus
-from mhmodels.models.classifiers.measures import measures, resampled, tallies
-from mhmodels.models.classifiers.trained import Trained
+from mhmodels.models.classifiers.metrics import confusion_counts, measures, resampled
+from mhmodels.models.classifiers.trained import TrainedClassifier
 
 PAPER = "paper"
 _THRESHOLDS = ("f1", "f2", PAPER)
@@ -15,14 +15,14 @@ _ENDS = (0.025, 0.975)
 
 
 @dataclass(frozen=True)
-class Tested:
+class Predictions:
     name: str
     seconds: float
     thresholds: Mapping[str, float]
     probabilities: np.ndarray
 
     @classmethod
-    def of(cls, trained: Trained, test: Corpus) -> Tested:
+    def of(cls, trained: TrainedClassifier, test: Corpus) -> Predictions:
         thresholds = {**trained.thresholds, PAPER: trained.classifier.paper_threshold}
         return cls(trained.name, trained.seconds, thresholds, trained.classifier.probabilities(test.texts))
 
@@ -30,11 +30,11 @@ class Tested:
         return self.probabilities >= np.float64(self.thresholds[threshold])
 
     def micro_f1(self, labels: np.ndarray) -> float:
-        return float(measures(tallies(self.predicted("f1"), labels).sum(axis=0))["f1"][0])
+        return float(measures(confusion_counts(self.predicted("f1"), labels).sum(axis=0))["f1"][0])
 
 
 @dataclass(frozen=True)
-class Result:
+class ClassifierResult:
     """Each measure has rows for its estimate, low and high, and columns for micro, macro and each class."""
 
     name: str
@@ -45,8 +45,8 @@ class Result:
     behind: np.ndarray  # the best model's micro F1 less this one's: estimate, low and high
 
 
-def compare(tested: Sequence[Tested], test: Corpus) -> list[Result]:
-    by_note = np.stack([[tallies(own.predicted(name), test.labels) for name in _THRESHOLDS] for own in tested])
+def compare(tested: Sequence[Predictions], test: Corpus) -> list[ClassifierResult]:
+    by_note = np.stack([[confusion_counts(own.predicted(name), test.labels) for name in _THRESHOLDS] for own in tested])
     totals = by_note.sum(axis=2)
     samples = resampled(np.moveaxis(by_note, 2, 0), test.patients)
     best = int(measures(totals[:, 0])["f1"][:, 0].argmax())
@@ -58,6 +58,6 @@ def compare(tested: Sequence[Tested], test: Corpus) -> list[Result]:
         behind = np.array([best_f1[0] - found["f1"][0, 0], *np.quantile(best_f1[1] - drawn["f1"][:, 0, 0], _ENDS)])
         tuned = {name: each[int(name == "f2")] for name, each in ranged.items()}
         results.append(
-            Result(own.name, own.seconds, own.thresholds, tuned, {n: e[2] for n, e in ranged.items()}, behind)
+            ClassifierResult(own.name, own.seconds, own.thresholds, tuned, {n: e[2] for n, e in ranged.items()}, behind)
         )
     return results

@@ -8,7 +8,7 @@ from sklearn.utils import murmurhash3_32
 
 from mhmodels.core import Refusal
 
-PARTS = {"train": 0.65, "validation": 0.15, "test": 0.2}
+SPLIT_SHARES = {"train": 0.65, "validation": 0.15, "test": 0.2}
 SAMPLE = 0.1
 
 
@@ -58,15 +58,17 @@ def hashes(keys: Sequence[str] | np.ndarray, seed: int = 0) -> np.ndarray:
 def split_by_patient(corpus: Corpus, given: np.ndarray | None = None) -> Splits:
     """`given` names each note's part. If it names no validation notes, some patients are taken from train."""
     if given is None:
-        parts = _dealt(corpus.patients, PARTS)
+        parts = _assign_splits(corpus.patients, SPLIT_SHARES)
     else:
         parts, train = given.astype(object), given == "train"
         if "validation" not in parts:
-            parts[train] = _dealt(corpus.patients[train], {name: PARTS[name] for name in ("train", "validation")})
-    return Splits(*(corpus.take(parts == name) for name in PARTS))
+            parts[train] = _assign_splits(
+                corpus.patients[train], {name: SPLIT_SHARES[name] for name in ("train", "validation")}
+            )
+    return Splits(*(corpus.take(parts == name) for name in SPLIT_SHARES))
 
 
-def _dealt(patients: np.ndarray, shares: dict[str, float]) -> np.ndarray:
+def _assign_splits(patients: np.ndarray, shares: dict[str, float]) -> np.ndarray:
     """In the order of a hash, so that a patient keeps their part as the trust grows."""
     distinct, patient_of = np.unique(patients, return_inverse=True)
     places = (np.argsort(np.argsort(hashes(distinct), kind="stable")) + 0.5) / max(len(distinct), 1)

@@ -19,15 +19,15 @@ from sklearn.svm import LinearSVC
 
 from mhmodels.core import Refusal
 from mhmodels.models.arrays import current_name, load_arrays
-from mhmodels.models.classifiers.classifier import Classifier, Course, Texts
+from mhmodels.models.classifiers.classifier import Classifier, ClassifierContext, Texts
 from mhmodels.models.classifiers.corpus import Corpus, hashes
-from mhmodels.models.classifiers.linear import fit_line
+from mhmodels.models.classifiers.feature_sets import TOKENIZERS, Encode, FeatureSets, SentenceCounts
+from mhmodels.models.classifiers.linear import fit_linear
 from mhmodels.models.classifiers.sentence_model import fit_sentences, naive_bayes_ratios
-from mhmodels.models.classifiers.views import READERS, Encode, Reading, Views
 from mhmodels.models.encoder.encoder import Encoder
 from mhmodels.models.text.tf_idf import TfIdf
 
-FOLDS, MOST_NOTES = 5, 50_000
+FOLDS, MAX_NOTES = 5, 50_000
 _SENTENCES = "sentences"
 # Each SVM's view and settings.
 _SVMS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -38,13 +38,13 @@ _SVMS: dict[str, tuple[str, dict[str, Any]]] = {
     "stems": ("stems", {"C": 0.5}),
 }
 _ENCODING_SHARE = 0.6  # of the time
-_CHARACTERS_A_TOKEN = 4.5
-_OPERATIONS_A_SECOND = {"cpu": 6e10, "cuda": 2e13}  # nominal, for two cores and for a small GPU
-_NOTES_AT_ONCE, _SENTENCES_AT_ONCE = 2000, 5000
+_CHARACTERS_PER_TOKEN = 4.5
+_OPERATIONS_PER_SECOND = {"cpu": 6e10, "cuda": 2e13}  # nominal, for two cores and for a small GPU
+_NOTES_PER_BATCH, _SENTENCES_PER_BATCH = 2000, 5000
 
 
 @dataclass
-class Fusion(Classifier):
+class FusionClassifier(Classifier):
     terms: dict[str, TfIdf]
     centre: np.ndarray
     members: dict[str, np.ndarray]  # weights by fold, input and label
@@ -53,16 +53,16 @@ class Fusion(Classifier):
     _held_out: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
 
     @classmethod
-    def fit(cls, course: Course) -> Self:
-        notes = course.train.joined(course.validation)
-        if len(notes) > MOST_NOTES:
-            notes = notes.stratified_sample(MOST_NOTES / len(notes))
-        encoder, folds = _choose_encoder(course, notes), _folds(notes.patients)
-        reading = Reading.of(notes.texts, _encoding(encoder, course))
+    def fit(cls, context: ClassifierContext) -> Self:
+        notes = context.train.joined(context.validation)
+        if len(notes) > MAX_NOTES:
+            notes = notes.stratified_sample(MAX_NOTES / len(notes))
+        encoder, folds = _choose_encoder(context, notes), _folds(notes.patients)
+        reading = SentenceCounts.of(notes.texts, _encoding(encoder, context))
         model = cls(reading.terms(), reading.vectors.mean(axis=0), {}, np.empty(0), encoder)
-        views = Views(reading, model.terms, model.centre)
+        views = FeatureSets(reading, model.terms, model.centre)
         for name in _SENTENCES, *(name for name in _SVMS if name != "vector" or encoder):
-            course.say(f"  fitting its part `{name}`")
+            context.say(f"  fitting its member `{name}`")
             model.members[name] = _fit_member(name, views, notes.labels, folds)
         inputs = _join_inputs(model._scores(views, folds))
         regression = LogisticRegression(max_iter=1000).fit(inputs, notes.labels.ravel())
@@ -70,22 +70,22 @@ class Fusion(Classifier):
         model._held_out = model._joined(inputs, len(notes)), notes.labels
         return model
 
-    def held_out(self, course: Course) -> tuple[np.ndarray, np.ndarray]:
+    def held_out(self, context: ClassifierContext) -> tuple[np.ndarray, np.ndarray]:
         assert self._held_out is not None
         return self._held_out
 
     def probabilities(self, texts: Texts, patients: np.ndarray | None = None) -> np.ndarray:
         found = []
-        for start in range(0, len(texts), _NOTES_AT_ONCE):
-            some = slice(start, start + _NOTES_AT_ONCE)
-            views = Views(
-                Reading.of(texts[some], self.encoder.encode if self.encoder else None), self.terms, self.centre
+        for start in range(0, len(texts), _NOTES_PER_BATCH):
+            some = slice(start, start + _NOTES_PER_BATCH)
+            views = FeatureSets(
+                SentenceCounts.of(texts[some], self.encoder.encode if self.encoder else None), self.terms, self.centre
             )
             scores = self._scores(views, None if patients is None else _folds(patients[some]))
             found.append(self._joined(_join_inputs(scores), len(scores)))
         return np.concatenate(found)
 
-    def _scores(self, views: Views, folds: np.ndarray | None) -> np.ndarray:
+    def _scores(self, views: FeatureSets, folds: np.ndarray | None) -> np.ndarray:
         """By note, label and member: from each note's own fold, or else the mean of the folds."""
         scores = []
         for name, weights in self.members.items():
@@ -112,7 +112,7 @@ class Fusion(Classifier):
         encoder = Encoder(described["encoder"]["name"]) if described["encoder"] else None
         if encoder and encoder.identity != described["encoder"]["identity"]:
             raise Refusal(f"The encoder {encoder.name} has changed since {folder.name} was trained. Train it again.")
-        terms = {name: TfIdf(arrays[f"{name}.buckets"], arrays[f"{name}.idf"]) for name in READERS}
+        terms = {name: TfIdf(arrays[f"{name}.buckets"], arrays[f"{name}.idf"]) for name in TOKENIZERS}
         return cls(
             terms,
             arrays["centre"],
@@ -126,7 +126,7 @@ def _folds(patients: np.ndarray) -> np.ndarray:
     return hashes(patients, seed=1) % FOLDS
 
 
-def _fit_member(name: str, views: Views, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
+def _fit_member(name: str, views: FeatureSets, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
     kept = [np.flatnonzero(folds != fold) for fold in range(FOLDS)]
     if name == _SENTENCES:
         return np.array([fit_sentences(views.sentences.take(notes), labels[notes]) for notes in kept])
@@ -135,9 +135,9 @@ def _fit_member(name: str, views: Views, labels: np.ndarray, folds: np.ndarray) 
 
     def fit(own: csr_matrix, labels: np.ndarray) -> np.ndarray:
         if view != "bigrams":
-            return np.column_stack([fit_line(learner, own, label) for label in labels.T])
+            return np.column_stack([fit_linear(learner, own, label) for label in labels.T])
         ratios = naive_bayes_ratios(own, labels).T
-        lines = (fit_line(learner, own @ diags(ratio), label) for ratio, label in zip(ratios, labels.T, strict=True))
+        lines = (fit_linear(learner, own @ diags(ratio), label) for ratio, label in zip(ratios, labels.T, strict=True))
         return np.column_stack(
             [line * np.append(ratio, np.float32(1)) for line, ratio in zip(lines, ratios, strict=True)]
         )
@@ -154,29 +154,29 @@ def _join_inputs(scores: np.ndarray) -> csr_matrix:
     return hstack([csr_matrix(dense), kron(np.ones((notes, 1)), identity(labels))], "csr")
 
 
-def _choose_encoder(course: Course, notes: Corpus) -> Encoder | None:
+def _choose_encoder(context: ClassifierContext, notes: Corpus) -> Encoder | None:
     """The first that should fit in the time. That is worked out, and not timed, so a busy machine chooses the same."""
-    tokens = sum(map(len, notes.texts)) / _CHARACTERS_A_TOKEN
-    for name in course.frozen_encoders:
+    tokens = sum(map(len, notes.texts)) / _CHARACTERS_PER_TOKEN
+    for name in context.frozen_encoders:
         try:
             encoder = Encoder(name)
         except Refusal as refusal:
-            course.remark(f"does without one encoder. {refusal}")
+            context.remark(f"does without one encoder. {refusal}")
             continue
-        seconds = tokens * encoder.operations_a_token / _OPERATIONS_A_SECOND[encoder.hardware.device]
-        if seconds < _ENCODING_SHARE * course.budget:
+        seconds = tokens * encoder.operations_a_token / _OPERATIONS_PER_SECOND[encoder.hardware.device]
+        if seconds < _ENCODING_SHARE * context.budget:
             return encoder
-        course.remark(f"does without the encoder {name}: it would take about {seconds / 60:,.0f} minutes.")
+        context.remark(f"does without the encoder {name}: it would take about {seconds / 60:,.0f} minutes.")
     return None
 
 
-def _encoding(encoder: Encoder | None, course: Course) -> Encode | None:
+def _encoding(encoder: Encoder | None, context: ClassifierContext) -> Encode | None:
     def encode(sentences: Sequence[str]) -> np.ndarray:
         assert encoder is not None
         blocks = []
-        for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
-            course.say(f"  encoded {start:,} of {len(sentences):,} sentences")
-            blocks.append(encoder.encode(sentences[start : start + _SENTENCES_AT_ONCE]))
+        for start in range(0, len(sentences), _SENTENCES_PER_BATCH):
+            context.say(f"  encoded {start:,} of {len(sentences):,} sentences")
+            blocks.append(encoder.encode(sentences[start : start + _SENTENCES_PER_BATCH]))
         return np.concatenate(blocks)
 
     return encode if encoder else None

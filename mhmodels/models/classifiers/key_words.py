@@ -14,7 +14,9 @@ AFFIRMED, NEGATED, UNCLEAR = STATUSES = ("affirmed", "negated", "unclear")
 CONTEXT_WORDS = 15
 _WEAKEST = 0.02  # of the length of a note's shares: the paper's 0.51, on its scale from 0 to 1
 
-_ENDS_A_CLAUSE = re.compile(r"[.;!\n](?:\s|$)|\n|(?<=\w)\?|\b(?:but|however|although|though|except|apart from)\b", re.I)
+_ENDS_PER_CLAUSE = re.compile(
+    r"[.;!\n](?:\s|$)|\n|(?<=\w)\?|\b(?:but|however|although|though|except|apart from)\b", re.I
+)
 _NEGATES_NEXT = re.compile(
     r"\b(?!no (?:change|better|worse|improvement)|not only|none|cannot)"  # as in "cannot rule out"
     rf"(?:{'|'.join(NEGATIONS)}|negative for|free of|absence of|\w+{CONTRACTED_NEGATION})\b",
@@ -41,13 +43,13 @@ class KeyWord:
 
 
 @dataclass(frozen=True)
-class Case:
+class ExplainedNote:
     id: str
     kind: str
     text: str
     probability: float
     tokens: list[Token]
-    shares: np.ndarray
+    attributions: np.ndarray
     key: KeyWord | None
 
     @property
@@ -55,12 +57,14 @@ class Case:
         return self.key.share if self.key else 0.0
 
 
-def key_word(text: str, tokens: list[Token], shares: np.ndarray, clinical: Container[str] | None) -> KeyWord | None:
+def key_word(
+    text: str, tokens: list[Token], attributions: np.ndarray, clinical: Container[str] | None
+) -> KeyWord | None:
     """The clinical term that raises the label most. With no lexicon, any word may be it."""
-    floor = _WEAKEST * np.linalg.norm(shares)
-    for at in np.argsort(-shares, kind="stable"):
-        if shares[at] > floor and (clinical is None or tokens[at].stem in clinical):
-            return KeyWord(tokens[at], float(shares[at]), *in_context(text, tokens[at]))
+    floor = _WEAKEST * np.linalg.norm(attributions)
+    for at in np.argsort(-attributions, kind="stable"):
+        if attributions[at] > floor and (clinical is None or tokens[at].stem in clinical):
+            return KeyWord(tokens[at], float(attributions[at]), *in_context(text, tokens[at]))
     return None
 
 
@@ -70,8 +74,8 @@ def in_context(text: str, token: Token) -> tuple[tuple[int, int], str]:
     after = [match.end() for match in WORD.finditer(text, token.end)][: CONTEXT_WORDS + 1]
     start = before[1] if len(before) > CONTEXT_WORDS else 0
     end = after[-2] if len(after) > CONTEXT_WORDS else len(text)
-    leading = _ENDS_A_CLAUSE.split(text[start : token.start])[-1]
-    trailing = _ENDS_A_CLAUSE.split(text[token.end : end])[0]
+    leading = _ENDS_PER_CLAUSE.split(text[start : token.start])[-1]
+    trailing = _ENDS_PER_CLAUSE.split(text[token.end : end])[0]
     if _NEGATES_NEXT.search(leading) or _NEGATES_LAST.search(trailing):
         return (start, end), NEGATED
     is_doubted = (

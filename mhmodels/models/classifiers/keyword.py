@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from mhmodels.models.classifiers.classifier import Classifier, Course, Texts
+from mhmodels.models.classifiers.classifier import Classifier, ClassifierContext, Texts
 from mhmodels.models.classifiers.terms import count_terms, fit_tf_idf
 from mhmodels.models.classifiers.tokens import stems
 
@@ -28,15 +28,15 @@ class Keyword(Classifier):
     labels: np.ndarray  # whether each word is each label's
 
     @classmethod
-    def fit(cls, course: Course) -> Self:
+    def fit(cls, context: ClassifierContext) -> Self:
         """A label that is not one of ours gets the one word with the best F1 on the training notes."""
-        counts = count_terms(course.train.texts, stems)
+        counts = count_terms(context.train.texts, stems)
         terms = fit_tf_idf(counts)
-        present, labels = terms.known(counts).sign(), course.train.labels
+        present, labels = terms.known(counts).sign(), context.train.labels
         f1 = (present.T @ labels.astype(np.float32)) / (np.asarray(present.sum(axis=0)).T + labels.sum(axis=0))
         own = [
             count_terms([KEYWORDS[name]], stems).indices if name in KEYWORDS else terms.buckets[best : best + seen]
-            for name, best, seen in zip(course.train.names, f1.argmax(axis=0), labels.max(axis=0), strict=True)
+            for name, best, seen in zip(context.train.names, f1.argmax(axis=0), labels.max(axis=0), strict=True)
         ]
         return cls(np.concatenate(own), np.repeat(np.eye(len(own), dtype=np.float32), list(map(len, own)), axis=0))
 

@@ -16,15 +16,15 @@ from sklearn.svm import LinearSVC
 
 from mhmodels.models.arrays import load_arrays
 from mhmodels.models.classifiers import tokens
-from mhmodels.models.classifiers.classifier import Classifier, Course, Texts
-from mhmodels.models.classifiers.measures import best_threshold
+from mhmodels.models.classifiers.classifier import Classifier, ClassifierContext, Texts
+from mhmodels.models.classifiers.metrics import best_threshold
 from mhmodels.models.classifiers.terms import count_terms, fit_tf_idf
 from mhmodels.models.text.tf_idf import TfIdf
 
 _CERTAIN = 3.0  # the margin of a label that all or none of the notes have
 
 
-def fit_line(learner: Any, inputs: csr_matrix, labels: np.ndarray) -> np.ndarray:
+def fit_linear(learner: Any, inputs: csr_matrix, labels: np.ndarray) -> np.ndarray:
     """A weight for each input, and then the intercept."""
     if labels.all() or not labels.any():
         return np.append(np.zeros(inputs.shape[1]), _CERTAIN if labels.any() else -_CERTAIN).astype(np.float32)
@@ -34,28 +34,28 @@ def fit_line(learner: Any, inputs: csr_matrix, labels: np.ndarray) -> np.ndarray
 
 
 @dataclass
-class _Linear(Classifier):
+class _LinearClassifier(Classifier):
     terms: TfIdf
     weights: np.ndarray
     read: ClassVar[Callable[[str], list[str]]]
-    strengths: ClassVar[tuple[float, ...]]  # the values of C to choose from, on the validation notes
+    c_values: ClassVar[tuple[float, ...]]  # the values of C to choose from, on the validation notes
 
     @staticmethod
-    def learner(strength: float, seed: int) -> Any:
+    def learner(c_value: float, seed: int) -> Any:
         raise NotImplementedError
 
     @classmethod
-    def fit(cls, course: Course) -> Self:
-        counts = count_terms(course.train.texts, cls.read)
+    def fit(cls, context: ClassifierContext) -> Self:
+        counts = count_terms(context.train.texts, cls.read)
         terms = fit_tf_idf(counts)
-        inputs, checked = terms.transform(counts), terms.transform(count_terms(course.validation.texts, cls.read))
+        inputs, checked = terms.transform(counts), terms.transform(count_terms(context.validation.texts, cls.read))
         tried = [
             np.column_stack(
-                [fit_line(cls.learner(strength, course.seed), inputs, own) for own in course.train.labels.T]
+                [fit_linear(cls.learner(c_value, context.seed), inputs, own) for own in context.train.labels.T]
             )
-            for strength in cls.strengths
+            for c_value in cls.c_values
         ]
-        labels = course.validation.labels
+        labels = context.validation.labels
         return cls(terms, max(tried, key=lambda each: best_threshold(checked @ each[:-1] + each[-1], labels, 1)[1]))
 
     def probabilities(self, texts: Texts, patients: np.ndarray | None = None) -> np.ndarray:
@@ -70,19 +70,19 @@ class _Linear(Classifier):
         return cls(TfIdf(arrays["buckets"], arrays["idf"]), arrays["weights"])
 
 
-class Logistic(_Linear):
-    read, strengths = tokens.words, (1, 10, 100)
+class Logistic(_LinearClassifier):
+    read, c_values = tokens.words, (1, 10, 100)
 
     @staticmethod
-    def learner(strength: float, seed: int) -> Any:
-        return LogisticRegression(alpha=1 / strength, solver="newton-cg")
+    def learner(c_value: float, seed: int) -> Any:
+        return LogisticRegression(alpha=1 / c_value, solver="newton-cg")
 
 
-class Svm(_Linear):
+class Svm(_LinearClassifier):
     """Its probabilities are only its margins, squashed."""
 
-    read, strengths = tokens.stems, (0.1, 0.3, 1, 3)
+    read, c_values = tokens.stems, (0.1, 0.3, 1, 3)
 
     @staticmethod
-    def learner(strength: float, seed: int) -> Any:
-        return LinearSVC(C=strength, random_state=seed)
+    def learner(c_value: float, seed: int) -> Any:
+        return LinearSVC(C=c_value, random_state=seed)

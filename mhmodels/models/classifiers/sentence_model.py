@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 from scipy.special import expit
 
-_RIDGE, _STEPS, _LABELS_AT_ONCE = 0.5, 30, 32
+_RIDGE, _STEPS, _LABELS_PER_BATCH = 0.5, 30, 32
 _START, _INTERCEPT_SCALE = -5.0, 3.0
 
 
@@ -41,15 +41,15 @@ def naive_bayes_ratios(present: csr_matrix, labels: np.ndarray) -> np.ndarray:
 
 
 def fit_sentences(sentences: Sentences, labels: np.ndarray) -> np.ndarray:
-    blocks = np.array_split(labels, -(-labels.shape[1] // _LABELS_AT_ONCE), axis=1)
+    blocks = np.array_split(labels, -(-labels.shape[1] // _LABELS_PER_BATCH), axis=1)
     return np.hstack([_fit(sentences, block) for block in blocks])
 
 
 def _fit(sentences: Sentences, labels: np.ndarray) -> np.ndarray:
     """A term that leans towards or away from a label is penalised less for it."""
     count, by_term = labels.shape[1], sentences.terms.T.tocsr()
-    leanings = np.abs(naive_bayes_ratios((sentences.of_notes @ sentences.terms).sign(), labels))
-    scales = np.vstack([leanings, np.ones((sentences.vectors.shape[1], count)), np.full(count, _INTERCEPT_SCALE)])
+    log_ratios = np.abs(naive_bayes_ratios((sentences.of_notes @ sentences.terms).sign(), labels))
+    scales = np.vstack([log_ratios, np.ones((sentences.vectors.shape[1], count)), np.full(count, _INTERCEPT_SCALE)])
     scales = scales.astype(np.float32)
 
     def weights_of(flat: np.ndarray) -> np.ndarray:

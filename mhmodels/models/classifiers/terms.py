@@ -18,10 +18,10 @@ def count_terms(texts: Texts, read: Callable[[str], list[str]]) -> csr_matrix:
     return hasher.transform(map(read, texts))
 
 
-def fit_tf_idf(counts: csr_matrix, fewest_notes: int = 1, most: int = 300_000) -> TfIdf:
+def fit_tf_idf(counts: csr_matrix, min_notes: int = 1, most: int = 300_000) -> TfIdf:
     """On the commonest terms."""
     notes = np.bincount(counts.indices, minlength=BUCKETS)
-    buckets = np.flatnonzero(notes >= fewest_notes)
+    buckets = np.flatnonzero(notes >= min_notes)
     if not len(buckets):
         raise Refusal("The notes to train on have too few words in common to learn from.")
     return TfIdf.fit(counts, np.sort(buckets[np.argsort(-notes[buckets], kind="stable")[:most]]))

@@ -13,7 +13,7 @@ from mhmodels.models.text.negation import NEGATIONS
 WORD = re.compile(r"\w+(?:['’]t\b)?")  # noqa: RUF001
 _STOP_WORDS = ENGLISH_STOP_WORDS - NEGATIONS - {"nothing"}
 _PORTER = snowballstemmer.stemmer("porter")
-_LONGEST_WORD = 60
+_MAX_WORD_LENGTH = 60
 
 
 class Token(NamedTuple):
@@ -25,7 +25,7 @@ class Token(NamedTuple):
 @lru_cache(maxsize=500_000)
 def stem(word: str) -> str:
     """Empty for a stop word."""
-    word = word.lower()[:_LONGEST_WORD]
+    word = word.lower()[:_MAX_WORD_LENGTH]
     return "" if word in _STOP_WORDS else _PORTER.stemWord(word)
 
 

@@ -12,12 +12,12 @@ from mhmodels.models.catalogue import (
     classifier_class,
     time_share,
 )
-from mhmodels.models.classifiers.classifier import Classifier, Course
-from mhmodels.models.classifiers.measures import BETAS, best_threshold
+from mhmodels.models.classifiers.classifier import Classifier, ClassifierContext
+from mhmodels.models.classifiers.metrics import BETAS, best_threshold
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedClassifier:
     name: str
     classifier: Classifier
     labels: Sequence[str]
@@ -30,20 +30,20 @@ class Trained:
         (folder / "labels.json").write_text(json.dumps(described))
 
     @classmethod
-    def load(cls, name: str, folder: Path) -> Trained:
+    def load(cls, name: str, folder: Path) -> TrainedClassifier:
         return cls(name, classifier_class(name).load(folder), **json.loads((folder / "labels.json").read_text()))
 
 
-def train_each(names: Sequence[str], course: Course) -> Iterator[Trained]:
+def train_each(names: Sequence[str], context: ClassifierContext) -> Iterator[TrainedClassifier]:
     """A model that cannot be trained is left out with a remark, unless it is the only one."""
     for done, name in enumerate(names):
-        course.say(f"Training {name} ...")
+        context.say(f"Training {name} ...")
         started = time.monotonic()
         own = replace(
-            course,
-            deadline=started + course.seconds_left() * time_share(name, names[done:], NOTE_CLASSIFIERS),
-            budget=course.budget * time_share(name, names, NOTE_CLASSIFIERS),
-            remark=lambda text, name=name: course.remark(f"{name} {text}"),  # type: ignore[misc]
+            context,
+            deadline=started + context.seconds_left() * time_share(name, names[done:], NOTE_CLASSIFIERS),
+            budget=context.budget * time_share(name, names, NOTE_CLASSIFIERS),
+            remark=lambda text, name=name: context.remark(f"{name} {text}"),  # type: ignore[misc]
         )
         try:
             classifier = classifier_class(name).fit(own)
@@ -54,4 +54,4 @@ def train_each(names: Sequence[str], course: Course) -> Iterator[Trained]:
             continue
         seconds, (scores, labels) = time.monotonic() - started, classifier.held_out(own)
         thresholds = {measure: best_threshold(scores, labels, beta)[0] for measure, beta in BETAS.items()}
-        yield Trained(name, classifier, course.train.names, thresholds, round(seconds, 1))
+        yield TrainedClassifier(name, classifier, context.train.names, thresholds, round(seconds, 1))

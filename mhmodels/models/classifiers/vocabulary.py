@@ -15,17 +15,17 @@ from mhmodels.models.classifiers.corpus import hashes
 from mhmodels.models.classifiers.tokens import stem
 
 PADDING, UNKNOWN = 0, 1
-MOST_WORDS, LONGEST_NOTE = 40_000, 512
-_WORDS_TO_READ, MOST_READINGS = 5_000_000, 20  # a small corpus is read more often
-_MOST_IN_A_FILE = 1_000_000
+MAX_WORDS, MAX_NOTE_LENGTH = 40_000, 512
+_WORDS_TO_READ, MAX_READINGS = 5_000_000, 20  # a small corpus is read more often
+_MAX_IN_A_FILE = 1_000_000
 _SPREAD = 0.3
 
 Stems = Sequence[Sequence[str]]
 
 
-def commonest(notes: Stems) -> list[str]:
+def most_common_words(notes: Stems) -> list[str]:
     counts = Counter(chain.from_iterable(notes))
-    return [word for word, count in counts.most_common(MOST_WORDS) if count > 1]
+    return [word for word, count in counts.most_common(MAX_WORDS) if count > 1]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Vocabulary:
         numbers = {
             word: self._numbers.get(own, UNKNOWN) for word, own in zip(distinct, hashes(distinct).tolist(), strict=True)
         }
-        return [list(map(numbers.__getitem__, note[-LONGEST_NOTE:])) or [UNKNOWN] for note in notes]
+        return [list(map(numbers.__getitem__, note[-MAX_NOTE_LENGTH:])) or [UNKNOWN] for note in notes]
 
 
 def word_vectors(words: Sequence[str], notes: Stems, size: int, file: Path | None, seed: int) -> np.ndarray:
@@ -74,7 +74,7 @@ def _trained(notes: Stems, size: int, seed: int) -> dict[str, np.ndarray]:
     from gensim.models import Word2Vec
 
     total = sum(map(len, notes))
-    epochs = min(max(_WORDS_TO_READ // total, 1), MOST_READINGS)
+    epochs = min(max(_WORDS_TO_READ // total, 1), MAX_READINGS)
     # Only one worker gives the same vectors each time.
     learnt = Word2Vec(notes, vector_size=size, min_count=2, epochs=epochs, workers=1, seed=seed).wv
     return dict(zip(learnt.index_to_key, learnt.vectors, strict=True))
@@ -85,7 +85,7 @@ def _read(file: Path) -> dict[str, np.ndarray]:
     from gensim.models import KeyedVectors
 
     try:
-        read = KeyedVectors.load_word2vec_format(file.resolve(), binary=".bin" in file.suffixes, limit=_MOST_IN_A_FILE)
+        read = KeyedVectors.load_word2vec_format(file.resolve(), binary=".bin" in file.suffixes, limit=_MAX_IN_A_FILE)
     except ValueError, EOFError:
         raise Refusal(f"{file.name} is not in word2vec's format: text or, if named .bin, binary.") from None
     return {stem(word): read[word] for word in reversed(read.index_to_key) if word}

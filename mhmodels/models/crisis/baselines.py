@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from mhmodels.models.crisis.model import Lesson, Model, Params
-from mhmodels.models.crisis.rows import Rows
+from mhmodels.models.crisis.dataset import Dataset
+from mhmodels.models.crisis.model import FitContext, Model, Params
 from mhmodels.models.crisis.scaling import Scaler
 
 
@@ -17,11 +17,11 @@ class _Linear(Model):
     scaler: Scaler
     weights: np.ndarray
 
-    def contributions(self, rows: Rows) -> np.ndarray:
+    def contributions(self, rows: Dataset) -> np.ndarray:
         """For a linear model these are the exact SHAP values."""
         return self.scaler(rows.columns(self.features)).astype(np.float64) * self.weights
 
-    def margin(self, rows: Rows) -> np.ndarray:
+    def margin(self, rows: Dataset) -> np.ndarray:
         return self.contributions(rows).sum(axis=1)
 
     def save(self, folder: Path) -> None:
@@ -40,8 +40,8 @@ class OneYearTotal(_Linear):
     features = ("crisis_episodes_53w",)
 
     @classmethod
-    def fit(cls, lesson: Lesson, params: Params) -> Self:
-        centre = np.log1p(lesson.fit.columns(cls.features)).mean(axis=0)
+    def fit(cls, context: FitContext, params: Params) -> Self:
+        centre = np.log1p(context.train.columns(cls.features)).mean(axis=0)
         return cls(Scaler(fill=np.zeros_like(centre), mean=centre, spread=np.ones_like(centre)), np.ones(1))
 
 
@@ -51,10 +51,10 @@ class LogReg5(_Linear):
     features = ("weeks_since_crisis", "crisis_episodes_ever", "contacts_4w", "contacts_dna_24w", "weeks_since_referral")
 
     @classmethod
-    def fit(cls, lesson: Lesson, params: Params) -> Self:
+    def fit(cls, context: FitContext, params: Params) -> Self:
         from sklearn.linear_model import LogisticRegression
 
-        values = lesson.fit.columns(cls.features)
-        scaler = Scaler.fit(cls.features, lesson.fit)
-        regression = LogisticRegression(max_iter=1000).fit(scaler(values).astype(np.float64), lesson.fit.labels)
+        values = context.train.columns(cls.features)
+        scaler = Scaler.fit(cls.features, context.train)
+        regression = LogisticRegression(max_iter=1000).fit(scaler(values).astype(np.float64), context.train.labels)
         return cls(scaler, regression.coef_[0])

@@ -9,10 +9,10 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from mhmodels.models.catalogue import model_class
+from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.model import Model
-from mhmodels.models.crisis.rows import Rows
 
-_FLATTEST = 0.05  # a few unlucky weeks must not turn the ranking upside down
+_MIN_SLOPE = 0.05  # a few unlucky weeks must not turn the ranking upside down
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Sigmoid:
             return total, np.array([errors @ centred + 2 * (line[0] - 1), errors.sum()])
 
         start = [1.0, logit(labels.mean())]
-        slope, level = minimize(loss, start, jac=True, bounds=[(_FLATTEST, None), (None, None)], tol=1e-12).x
+        slope, level = minimize(loss, start, jac=True, bounds=[(_MIN_SLOPE, None), (None, None)], tol=1e-12).x
         return cls(float(slope), float(level - slope * centre))
 
     def __call__(self, margins: np.ndarray) -> np.ndarray:
@@ -42,18 +42,18 @@ class Sigmoid:
 
 
 @dataclass(frozen=True)
-class Calibrated:
+class CalibratedModel:
     model: Model
     sigmoid: Sigmoid
 
     @classmethod
-    def on(cls, model: Model, rows: Rows) -> Calibrated:
+    def on(cls, model: Model, rows: Dataset) -> CalibratedModel:
         return cls(model, Sigmoid.fit(model.margin(rows), rows.labels))
 
-    def probabilities(self, rows: Rows) -> np.ndarray:
+    def probabilities(self, rows: Dataset) -> np.ndarray:
         return self.sigmoid(self.model.margin(rows))
 
-    def contributions(self, rows: Rows) -> np.ndarray:
+    def contributions(self, rows: Dataset) -> np.ndarray:
         """On the scale of the published probability's log-odds."""
         return self.sigmoid.slope * self.model.contributions(rows)
 
@@ -62,5 +62,5 @@ class Calibrated:
         (folder / "calibration.json").write_text(json.dumps(asdict(self.sigmoid)))
 
     @classmethod
-    def load(cls, name: str, folder: Path) -> Calibrated:
+    def load(cls, name: str, folder: Path) -> CalibratedModel:
         return cls(model_class(name).load(folder), Sigmoid(**json.loads((folder / "calibration.json").read_text())))

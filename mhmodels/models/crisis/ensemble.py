@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from mhmodels.models.crisis.model import Lesson, Model, Params
+from mhmodels.models.crisis.dataset import Dataset
+from mhmodels.models.crisis.model import FitContext, Model, Params
 from mhmodels.models.crisis.networks import HybridNetwork, StructuredNetwork
-from mhmodels.models.crisis.rows import Rows
 
 if TYPE_CHECKING:
     from optuna import Trial
 
 
-def _has_note(rows: Rows) -> np.ndarray:
+def _has_note(rows: Dataset) -> np.ndarray:
     assert rows.notes is not None
     return rows.notes.age_of_latest(rows.patients, rows.weeks, encoded=True) >= 0
 
@@ -32,24 +32,24 @@ class Ensemble(Model):
         return True
 
     @classmethod
-    def defaults(cls, lesson: Lesson) -> Params:
-        return HybridNetwork.defaults(lesson)
+    def defaults(cls, context: FitContext) -> Params:
+        return HybridNetwork.defaults(context)
 
     @classmethod
     def suggest(cls, trial: Trial) -> Params:
         return HybridNetwork.suggest(trial)
 
     @classmethod
-    def fit(cls, lesson: Lesson, params: Params) -> Self:
-        return cls(HybridNetwork.fit(lesson, params, only=_has_note), *lesson.base_models)
+    def fit(cls, context: FitContext, params: Params) -> Self:
+        return cls(HybridNetwork.fit(context, params, only=_has_note), *context.base_models)
 
-    def margin(self, rows: Rows) -> np.ndarray:
+    def margin(self, rows: Dataset) -> np.ndarray:
         has_note = _has_note(rows)
         margins = self.hybrid.margin(rows)
         margins[~has_note] = self.structured.margin(rows.take(~has_note))
         return margins
 
-    def contributions(self, rows: Rows) -> np.ndarray:
+    def contributions(self, rows: Dataset) -> np.ndarray:
         """The two networks start from different averages. That difference is due to having no note."""
         hybrid = self.hybrid.contributions(rows)
         structured = self.structured.contributions(rows)

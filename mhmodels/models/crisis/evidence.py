@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.model import Model
 from mhmodels.models.crisis.notes import HISTORY_WEEKS, Notes
-from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.text.sentences import sentences
 
 Encode = Callable[[Sequence[str]], np.ndarray]
-MOST_QUOTES = 3
+MAX_QUOTES = 3
 _LATEST_NOTES = 8
-_MOST_SENTENCES = 80  # of one note
-_SMALLEST_EFFECT = 0.005  # in log-odds
+_MAX_SENTENCES = 80  # of one note
+_MIN_EFFECT = 0.005  # in log-odds
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class _Cut:
+class _Ablation:
     """A row's notes, with one sentence out of one of them."""
 
     row: int
@@ -41,22 +41,22 @@ def needs_encoder(model: Model) -> bool:
     return model.reads_vectors and not model.reads_text
 
 
-def strongest_sentences(model: Model, rows: Rows, quotable: np.ndarray, encode: Encode | None) -> Iterator[Evidence]:
+def strongest_sentences(model: Model, rows: Dataset, quotable: np.ndarray, encode: Encode | None) -> Iterator[Evidence]:
     """A few for each row, strongest first. `quotable` says which notes they may come from."""
     for block in rows.blocks(100):
         some = rows.take(block)
-        if cuts := list(_cuts(model, some, quotable)):
-            of_row = np.array([cut.row for cut in cuts])
-            effects = model.margin(some)[of_row] - model.margin(_without(some, cuts, encode))
+        if ablations := list(_ablations(model, some, quotable)):
+            of_row = np.array([cut.row for cut in ablations])
+            effects = model.margin(some)[of_row] - model.margin(_without(some, ablations, encode))
             kept: dict[int, dict[str, Evidence]] = {}
             for at in np.lexsort((-effects, of_row)):
-                cut, effect = cuts[at], float(effects[at])
-                if effect >= _SMALLEST_EFFECT and len(own := kept.setdefault(cut.row, {})) < MOST_QUOTES:
+                cut, effect = ablations[at], float(effects[at])
+                if effect >= _MIN_EFFECT and len(own := kept.setdefault(cut.row, {})) < MAX_QUOTES:
                     own.setdefault(cut.sentence, Evidence(block.start + cut.row, cut.note, cut.sentence, effect))
             yield from (evidence for own in kept.values() for evidence in own.values())
 
 
-def _cuts(model: Model, rows: Rows, quotable: np.ndarray) -> Iterator[_Cut]:
+def _ablations(model: Model, rows: Dataset, quotable: np.ndarray) -> Iterator[_Ablation]:
     notes = rows.notes
     assert notes is not None and notes.texts is not None
     latest = notes.age_of_latest(rows.patients, rows.weeks, encoded=True)
@@ -69,42 +69,48 @@ def _cuts(model: Model, rows: Rows, quotable: np.ndarray) -> Iterator[_Cut]:
         history = pairs.note[own]
         for note in pairs.note[own & is_read & quotable[pairs.note]][-_LATEST_NOTES:].tolist():
             parts = sentences(notes.texts[note])
-            for sentence in list(dict.fromkeys(parts))[:_MOST_SENTENCES]:
-                yield _Cut(row, history, note, sentence, "\n".join(part for part in parts if part != sentence))
+            for sentence in list(dict.fromkeys(parts))[:_MAX_SENTENCES]:
+                yield _Ablation(
+                    row, history, note, sentence, "\n".join(period for period in parts if period != sentence)
+                )
 
 
-def _without(rows: Rows, cuts: Sequence[_Cut], encode: Encode | None) -> Rows:
+def _without(rows: Dataset, ablations: Sequence[_Ablation], encode: Encode | None) -> Dataset:
     """Each cut becomes a patient of its own. A note with nothing left of it is gone."""
     notes = rows.notes
     assert notes is not None and notes.texts is not None
-    histories = [cut.history if cut.rest else cut.history[cut.history != cut.note] for cut in cuts]
-    copied, patients = np.concatenate(histories), np.repeat(np.arange(len(cuts)), list(map(len, histories)))
-    changed = np.flatnonzero(copied == np.array([cut.note for cut in cuts])[patients])
-    shortened = [cut for cut in cuts if cut.rest]
+    histories = [cut.history if cut.rest else cut.history[cut.history != cut.note] for cut in ablations]
+    copied, patients = np.concatenate(histories), np.repeat(np.arange(len(ablations)), list(map(len, histories)))
+    changed = np.flatnonzero(copied == np.array([cut.note for cut in ablations])[patients])
+    shortened = [cut for cut in ablations if cut.rest]
     texts, vector_of, vectors = notes.texts.gather(copied), notes.vector_of[copied], notes.vectors
     if shortened:
         texts = texts.scatter(changed, [cut.rest for cut in shortened])
     if shortened and encode:
         vector_of[changed] = len(vectors) + np.arange(len(changed))
         vectors = np.vstack([vectors, _shortened_vectors(notes, shortened, encode)])
-    dated = (column[copied] for column in (notes.own_weeks, notes.known_weeks, notes.in_crisis))
-    own_weeks, known_weeks, in_crisis = dated
-    edited = Notes(patients, own_weeks, known_weeks, in_crisis, vector_of, vectors, texts)
-    return replace(rows.take(np.array([cut.row for cut in cuts])), patients=np.arange(len(cuts)), notes=edited)
+    dated = (column[copied] for column in (notes.event_weeks, notes.known_weeks, notes.in_crisis))
+    event_weeks, known_weeks, in_crisis = dated
+    edited = Notes(patients, event_weeks, known_weeks, in_crisis, vector_of, vectors, texts)
+    return replace(
+        rows.take(np.array([cut.row for cut in ablations])), patients=np.arange(len(ablations)), notes=edited
+    )
 
 
-def _shortened_vectors(notes: Notes, cuts: Sequence[_Cut], encode: Encode) -> np.ndarray:
+def _shortened_vectors(notes: Notes, ablations: Sequence[_Ablation], encode: Encode) -> np.ndarray:
     """A note's vector is a mean over its tokens, so it moves about as the mean of its sentences' own vectors does.
 
     That takes one pass of the encoder over each note, where encoding every shortened note would take one a sentence.
     """
     assert notes.texts is not None
-    parts = {note: sentences(notes.texts[note]) for note in {cut.note for cut in cuts}}
+    parts = {note: sentences(notes.texts[note]) for note in {cut.note for cut in ablations}}
     distinct = sorted({sentence for own in parts.values() for sentence in own})
     alone = dict(zip(distinct, encode(distinct).astype(np.float32), strict=True))
 
     def mean(chosen: Sequence[str]) -> np.ndarray:
         return np.average([alone[each] for each in chosen], axis=0, weights=list(map(len, chosen)))
 
-    moves = [mean([each for each in parts[cut.note] if each != cut.sentence]) - mean(parts[cut.note]) for cut in cuts]
-    return (notes.vectors[notes.vector_of[[cut.note for cut in cuts]]] + np.array(moves)).astype(np.float16)
+    moves = [
+        mean([each for each in parts[cut.note] if each != cut.sentence]) - mean(parts[cut.note]) for cut in ablations
+    ]
+    return (notes.vectors[notes.vector_of[[cut.note for cut in ablations]]] + np.array(moves)).astype(np.float16)

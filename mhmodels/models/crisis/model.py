@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from mhmodels.models.crisis.rows import Rows
+from mhmodels.models.crisis.dataset import Dataset
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -20,46 +20,46 @@ NOTE_WORDING = "note_wording"  # all that a model reads in the notes' text, as o
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
-    """What a model learns from. `fit` may have sampled negatives. `tune` is later, and at the true prevalence."""
+class FitContext:
+    """What a model is fitted with. `train` may have sampled negatives. `validation` is later, and has them all."""
 
-    fit: Rows
-    tune: Rows
+    train: Dataset
+    validation: Dataset
     seed: int = 0
     deadline: float = math.inf  # on the monotonic clock
     report: Callable[[int, float], None] = lambda step, loss: None  # raises, to prune a trial
     base_models: Sequence[Model] = ()  # those that this model builds on, already fitted
-    _kept: dict[str, Any] = field(default_factory=dict)
+    _cache: dict[str, Any] = field(default_factory=dict)
 
     def is_out_of_time(self) -> bool:
         return time.monotonic() > self.deadline
 
-    def once[Kept](self, name: str, make: Callable[[], Kept]) -> Kept:
+    def cached[Kept](self, name: str, make: Callable[[], Kept]) -> Kept:
         """For work that is the same in every trial."""
-        if name not in self._kept:
-            self._kept[name] = make()
-        kept: Kept = self._kept[name]
+        if name not in self._cache:
+            self._cache[name] = make()
+        kept: Kept = self._cache[name]
         return kept
 
-    def on(self, fit: Rows, tune: Rows) -> Lesson:
-        return replace(self, fit=fit, tune=tune, _kept={})
+    def on(self, train: Dataset, validation: Dataset) -> FitContext:
+        return replace(self, train=train, validation=validation, _cache={})
 
     @property
-    def watch(self) -> Rows:
-        """The rows that decide when to stop: `tune`, with its negatives thinned as those of `fit` are."""
+    def early_stopping(self) -> Dataset:
+        """The rows that decide when to stop: `validation`, with its negatives thinned as those of `train` are."""
 
-        def thin() -> Rows:
-            kept = np.random.default_rng(self.seed).random(len(self.tune)) < self.fit.negative_share
-            return self.tune.take(kept | (self.tune.labels == 1))
+        def subsample() -> Dataset:
+            kept = np.random.default_rng(self.seed).random(len(self.validation)) < self.train.negative_share
+            return self.validation.take(kept | (self.validation.labels == 1))
 
-        return self.once("watch", thin)
+        return self.cached("early_stopping", subsample)
 
 
 class Model(ABC):
     features: tuple[str, ...]  # the structured features that it reads
 
     @classmethod
-    def defaults(cls, lesson: Lesson) -> Params:
+    def defaults(cls, context: FitContext) -> Params:
         return {}
 
     @classmethod
@@ -69,7 +69,7 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, lesson: Lesson, params: Params) -> Self: ...
+    def fit(cls, context: FitContext, params: Params) -> Self: ...
 
     @property
     def reads_vectors(self) -> bool:
@@ -84,11 +84,11 @@ class Model(ABC):
         return (*self.features, NOTE_WORDING) if self.reads_vectors or self.reads_text else self.features
 
     @abstractmethod
-    def margin(self, rows: Rows) -> np.ndarray:
+    def margin(self, rows: Dataset) -> np.ndarray:
         """Each row's score on the scale of log-odds, before calibration."""
 
     @abstractmethod
-    def contributions(self, rows: Rows) -> np.ndarray:
+    def contributions(self, rows: Dataset) -> np.ndarray:
         """A column for each name in `explained`. With one constant for all rows, they add up to the margin."""
 
     @abstractmethod

@@ -12,9 +12,17 @@ import torch
 from safetensors import numpy as array_files
 from safetensors import torch as weight_files
 
-from mhmodels.models.crisis.model import Lesson, Model, Params
-from mhmodels.models.crisis.perceptron import DEVICE, Batches, Examples, Perceptron, Shape, fit_perceptron, predict
-from mhmodels.models.crisis.rows import Rows
+from mhmodels.models.crisis.dataset import Dataset
+from mhmodels.models.crisis.model import FitContext, Model, Params
+from mhmodels.models.crisis.perceptron import (
+    DEVICE,
+    Batches,
+    Examples,
+    NetworkShape,
+    Perceptron,
+    fit_perceptron,
+    predict,
+)
 from mhmodels.models.crisis.scaling import Scaler
 
 if TYPE_CHECKING:
@@ -30,7 +38,7 @@ class _Inputs:
     scaler: Scaler
     vector_scale: np.ndarray  # each dimension's mean and then its spread; no columns for a network without notes
 
-    def batches(self, rows: Rows) -> Batches:
+    def batches(self, rows: Dataset) -> Batches:
         """Vectors are gathered a batch at a time: a dense column for each dimension would be gigabytes."""
         mean, spread = self.vector_scale
         if not len(mean):
@@ -62,9 +70,9 @@ class Network(Model):
         return self.takes_notes
 
     @classmethod
-    def defaults(cls, lesson: Lesson) -> Params:
+    def defaults(cls, context: FitContext) -> Params:
         """The paper's size for a trust of the paper's size. A smaller trust has a narrower, shallower network."""
-        size = min(1.0, len(lesson.fit) / _FULL_SIZE) ** 0.5
+        size = min(1.0, len(context.train) / _FULL_SIZE) ** 0.5
         return {
             "width": max(64, round(1000 * size)),
             "layers": max(1, round(6 * size)),
@@ -86,27 +94,27 @@ class Network(Model):
         }
 
     @classmethod
-    def fit(cls, lesson: Lesson, params: Params, only: Callable[[Rows], np.ndarray] | None = None) -> Self:
+    def fit(cls, context: FitContext, params: Params, only: Callable[[Dataset], np.ndarray] | None = None) -> Self:
         """`only` picks the rows to learn from, without copying them."""
-        features, notes = lesson.fit.names if cls.takes_structured else (), lesson.fit.notes
+        features, notes = context.train.names if cls.takes_structured else (), context.train.notes
         vector_scale = np.zeros((2, 0), np.float32)
         if cls.takes_notes:
             assert notes is not None
-            used = notes.latest_week(lesson.fit.patients, lesson.fit.weeks)[0].indices
+            used = notes.latest_week(context.train.patients, context.train.weeks)[0].indices
             sample = notes.vectors[used[:: len(used) // 30_000 + 1]].astype(np.float32)
             vector_scale = np.stack([sample.mean(axis=0), sample.std(axis=0) + 1e-6])
-        inputs = _Inputs(features, Scaler.fit(features, lesson.fit), vector_scale)
-        shape = Shape(len(features), vector_scale.shape[1], params["width"], params["layers"], params["dropout"])
-        fit, watch = (
+        inputs = _Inputs(features, Scaler.fit(features, context.train), vector_scale)
+        shape = NetworkShape(len(features), vector_scale.shape[1], params["width"], params["layers"], params["dropout"])
+        train, early_stopping = (
             Examples(inputs.batches(rows), rows.labels, np.flatnonzero(only(rows)) if only else np.arange(len(rows)))
-            for rows in (lesson.fit, lesson.watch)
+            for rows in (context.train, context.early_stopping)
         )
-        return cls(inputs, fit_perceptron(shape, fit, watch, lesson, params))
+        return cls(inputs, fit_perceptron(shape, train, early_stopping, context, params))
 
-    def margin(self, rows: Rows) -> np.ndarray:
+    def margin(self, rows: Dataset) -> np.ndarray:
         return predict(self.network, self.inputs.batches(rows), np.arange(len(rows)))
 
-    def contributions(self, rows: Rows) -> np.ndarray:
+    def contributions(self, rows: Dataset) -> np.ndarray:
         """DeepLIFT against the average input. The network is only linear layers and ReLUs, so the sum is exact."""
         from captum.attr import DeepLift
 
@@ -131,7 +139,7 @@ class Network(Model):
             json.loads((folder / "network.json").read_text()),
             array_files.load_file(folder / "inputs.safetensors"),
         )
-        network = Perceptron(Shape(**described["shape"]))
+        network = Perceptron(NetworkShape(**described["shape"]))
         network.load_state_dict(weight_files.load_file(folder / "network.safetensors"))
         vector_scale = arrays.pop("vector_scale")
         return cls(_Inputs(tuple(described["features"]), Scaler(**arrays), vector_scale), network.to(DEVICE).eval())

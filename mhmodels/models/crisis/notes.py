@@ -15,7 +15,7 @@ _WEEKS = 1 << 20  # above any week number, so that patient and week make one sor
 
 
 @dataclass(frozen=True)
-class Pairs:
+class NotePairs:
     """Each row with each note that it may read, in the order of rows and then of time."""
 
     row: np.ndarray
@@ -28,20 +28,20 @@ class Notes:
     """Sorted by patient and then own week."""
 
     patients: np.ndarray
-    own_weeks: np.ndarray
+    event_weeks: np.ndarray
     known_weeks: np.ndarray
     in_crisis: np.ndarray  # whether its own week held a crisis day. It uses hindsight: a target, never an input
     vector_of: np.ndarray  # a row of `vectors`, or -1 for a note that is not encoded
     vectors: np.ndarray  # float16
     texts: pl.Series | None = None
-    own_days: np.ndarray | None = None  # counted from 0001-01-01
+    event_days: np.ndarray | None = None  # counted from 0001-01-01
 
     def __len__(self) -> int:
         return len(self.patients)
 
     @cached_property
     def _keys(self) -> np.ndarray:
-        return key(self.patients, self.own_weeks)
+        return key(self.patients, self.event_weeks)
 
     @cached_property
     def _latest(self) -> tuple[np.ndarray, np.ndarray]:
@@ -59,7 +59,7 @@ class Notes:
 
     def between(
         self, patients: np.ndarray, weeks: np.ndarray, oldest: np.ndarray | int, newest: np.ndarray | int = 0
-    ) -> Pairs:
+    ) -> NotePairs:
         """The notes of these ages that were known before each row's Monday."""
         first = np.searchsorted(self._keys, key(patients, weeks - oldest))
         counts = np.searchsorted(self._keys, key(patients, weeks - newest), side="right") - first
@@ -67,7 +67,7 @@ class Notes:
         note = np.arange(len(row)) + np.repeat(first - (counts.cumsum() - counts), counts)
         known = self.known_weeks[note] <= weeks[row]
         row, note = row[known], note[known]
-        return Pairs(row, note, weeks[row] - self.own_weeks[note])
+        return NotePairs(row, note, weeks[row] - self.event_weeks[note])
 
     def age_of_latest(self, patients: np.ndarray, weeks: np.ndarray, *, encoded: bool) -> np.ndarray:
         """Weeks since the latest note that was known, or the latest that is also encoded. -1 if there is none."""

@@ -11,18 +11,18 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from mhmodels.models.crisis.model import Lesson, Params
+from mhmodels.models.crisis.model import FitContext, Params
 from mhmodels.models.encoder.hardware import device
 from mhmodels.models.metrics.ranking import log_losses
 
 DEVICE = torch.device(device())
 Batches = Callable[[np.ndarray], np.ndarray]  # from row numbers to the network's input
 _PATIENCE = 4
-_LOOKS_AN_EPOCH = 2
+_EVALUATIONS_PER_EPOCH = 2
 
 
 @dataclass(frozen=True)
-class Shape:
+class NetworkShape:
     """The input is the structured features, then the note vector, then the weeks since that note."""
 
     structured: int
@@ -49,7 +49,7 @@ def _layer(inputs: int, outputs: int, dropout: float) -> nn.Module:
 class Perceptron(nn.Module):
     """Each kind of input has a layer of its own, half as wide as the layers that follow their joining."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: NetworkShape) -> None:
         super().__init__()
         self.shape = shape
         self.sizes = [size for size in (shape.structured, shape.text) if size]
@@ -60,7 +60,7 @@ class Perceptron(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         *parts, weeks_since_note = inputs.split([*self.sizes, inputs.shape[1] - sum(self.sizes)], dim=1)
-        joined = [branch(part) for branch, part in zip(self.branches, parts, strict=True)]
+        joined = [branch(period) for branch, period in zip(self.branches, parts, strict=True)]
         log_odds: Tensor = self.output(self.hidden(torch.cat([*joined, weeks_since_note], dim=1)))
         return log_odds.squeeze(1)
 
@@ -74,38 +74,40 @@ def predict(network: nn.Module, batches: Batches, chosen: np.ndarray) -> np.ndar
         )
 
 
-def fit_perceptron(shape: Shape, fit: Examples, watch: Examples, lesson: Lesson, params: Params) -> Perceptron:
+def fit_perceptron(
+    shape: NetworkShape, train: Examples, early_stopping: Examples, context: FitContext, params: Params
+) -> Perceptron:
     """Keeps a moving average of the weights, and returns the one that did best on the watched rows."""
-    torch.manual_seed(lesson.seed)
-    random, labels = np.random.default_rng(lesson.seed), torch.tensor(fit.labels, dtype=torch.float32)
+    torch.manual_seed(context.seed)
+    random, labels = np.random.default_rng(context.seed), torch.tensor(train.labels, dtype=torch.float32)
     network = Perceptron(shape).to(DEVICE)
-    nn.init.constant_(network.output.bias, float(labels[fit.chosen].mean().logit()))
+    nn.init.constant_(network.output.bias, float(labels[train.chosen].mean().logit()))
     optimiser = torch.optim.AdamW(
         network.parameters(), params["learning_rate"], weight_decay=params["weight_decay"], fused=True
     )
-    steps = math.ceil(len(fit.chosen) / params["batch_size"])
+    steps = math.ceil(len(train.chosen) / params["batch_size"])
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 2 / (steps + 2)))
-    looks = (
-        part
+    half_epochs = (
+        period
         for _ in range(params["epochs"])
-        for part in np.array_split(random.permutation(fit.chosen), _LOOKS_AN_EPOCH)
+        for period in np.array_split(random.permutation(train.chosen), _EVALUATIONS_PER_EPOCH)
     )
-    best, lowest, best_look = network, math.inf, 0
-    for look, part in enumerate(looks):
+    best, lowest, best_evaluation = network, math.inf, 0
+    for evaluation, period in enumerate(half_epochs):
         network.train()
-        for batch in np.array_split(part, math.ceil(steps / _LOOKS_AN_EPOCH)):
-            log_odds = network(torch.from_numpy(fit.batches(batch)).to(DEVICE))
+        for batch in np.array_split(period, math.ceil(steps / _EVALUATIONS_PER_EPOCH)):
+            log_odds = network(torch.from_numpy(train.batches(batch)).to(DEVICE))
             optimiser.zero_grad()
             nn.functional.binary_cross_entropy_with_logits(log_odds, labels[batch].to(DEVICE)).backward()
             optimiser.step()
             average.update_parameters(network)
-            if lesson.is_out_of_time():
+            if context.is_out_of_time():
                 break
-        margins = predict(average, watch.batches, watch.chosen)
-        loss = float(log_losses(margins, watch.labels[watch.chosen]).mean())
+        margins = predict(average, early_stopping.batches, early_stopping.chosen)
+        loss = float(log_losses(margins, early_stopping.labels[early_stopping.chosen]).mean())
         if loss < lowest:
-            best, lowest, best_look = copy.deepcopy(average.get_submodule("module")), loss, look  # type: ignore[assignment]
-        if look - best_look >= _PATIENCE or lesson.is_out_of_time():
+            best, lowest, best_evaluation = copy.deepcopy(average.get_submodule("module")), loss, evaluation  # type: ignore[assignment]
+        if evaluation - best_evaluation >= _PATIENCE or context.is_out_of_time():
             break
-        lesson.report(look, lowest)
+        context.report(evaluation, lowest)
     return best.eval()

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mhmodels.models.crisis.rows import Rows
+from mhmodels.models.crisis.dataset import Dataset
 
 _SAMPLE = 30_000
-_WIDEST = 6.0  # standard deviations; a rare flag would otherwise reach 100
+_MAX_Z_SCORE = 6.0  # standard deviations; a rare flag would otherwise reach 100
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Scaler:
     spread: np.ndarray
 
     @classmethod
-    def fit(cls, names: Sequence[str], rows: Rows) -> Scaler:
+    def fit(cls, names: Sequence[str], rows: Dataset) -> Scaler:
         values = rows.columns(names, slice(None, None, len(rows) // _SAMPLE + 1))
         longest = np.fmax.reduce(values, axis=0, initial=0)
         fill = np.where([name.startswith("weeks_since") for name in names], 2 * longest + 1, 0).astype(np.float32)
@@ -33,7 +33,7 @@ class Scaler:
         scaled = _logged(values, self.fill)
         scaled -= self.mean
         scaled /= self.spread
-        return scaled.clip(-_WIDEST, _WIDEST, out=scaled)
+        return scaled.clip(-_MAX_Z_SCORE, _MAX_Z_SCORE, out=scaled)
 
 
 def _logged(values: np.ndarray, fill: np.ndarray) -> np.ndarray:

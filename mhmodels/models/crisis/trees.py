@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import xgboost as xgb
 
-from mhmodels.models.crisis.model import Lesson, Model, Params
-from mhmodels.models.crisis.rows import Chosen, Rows
+from mhmodels.models.crisis.dataset import Dataset, RowIndex
+from mhmodels.models.crisis.model import FitContext, Model, Params
 
 if TYPE_CHECKING:
     from optuna import Trial
 
-_MOST_TREES = 3000
+_MAX_TREES = 3000
 _BINS = 64
 _PATIENCE = 2.0  # in rounds times the learning rate, so that a slow learner waits longer
 
 
-def _dense(rows: Rows, names: Sequence[str], chosen: Chosen = slice(None)) -> np.ndarray:
+def _dense(rows: Dataset, names: Sequence[str], chosen: RowIndex = slice(None)) -> np.ndarray:
     """Puts "empty" at one end of each feature's range, where one split parts it from the rest.
 
     With no gaps XGBoost keeps a byte a cell in place of four, and grows trees faster.
@@ -33,7 +33,7 @@ def _dense(rows: Rows, names: Sequence[str], chosen: Chosen = slice(None)) -> np
 class _Blocks(xgb.DataIter):
     """Feeds XGBoost a block at a time, so that it never needs a second copy of the rows."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Dataset) -> None:
         super().__init__()
         self._rows = rows
         self.reset()
@@ -49,33 +49,35 @@ class _Blocks(xgb.DataIter):
 
 
 class _Progress(xgb.callback.TrainingCallback):
-    def __init__(self, lesson: Lesson, learning_rate: float) -> None:
-        self._lesson, self._rate = lesson, learning_rate
+    def __init__(self, context: FitContext, learning_rate: float) -> None:
+        self._lesson, self._rate = context, learning_rate
 
     def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
         # Trials are compared when they have learnt equally far, not after equally many trees.
         if (step := int((epoch + 1) * self._rate)) > int(epoch * self._rate):
-            self._lesson.report(step, evals_log["watch"]["logloss"][-1])
+            self._lesson.report(step, evals_log["early_stopping"]["logloss"][-1])
         return self._lesson.is_out_of_time()
 
 
-def matrices(lesson: Lesson) -> tuple[xgb.DMatrix, xgb.DMatrix]:
-    fit = xgb.QuantileDMatrix(_Blocks(lesson.fit), max_bin=_BINS)
-    watch = lesson.watch
-    return fit, xgb.DMatrix(_dense(watch, watch.names), watch.labels, feature_names=watch.names)
+def matrices(context: FitContext) -> tuple[xgb.DMatrix, xgb.DMatrix]:
+    train = xgb.QuantileDMatrix(_Blocks(context.train), max_bin=_BINS)
+    early_stopping = context.early_stopping
+    return train, xgb.DMatrix(
+        _dense(early_stopping, early_stopping.names), early_stopping.labels, feature_names=early_stopping.names
+    )
 
 
-def boost(fit: xgb.DMatrix, watch: xgb.DMatrix, lesson: Lesson, params: Params) -> xgb.Booster:
+def boost(train: xgb.DMatrix, early_stopping: xgb.DMatrix, context: FitContext, params: Params) -> xgb.Booster:
     """Adds trees until the watched rows stop improving."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*(GPU|CUDA)")  # with none, XGBoost says so and uses the CPU
         booster = xgb.train(
-            {"objective": "binary:logistic", "max_bin": _BINS, "seed": lesson.seed, "device": "cuda", **params},
-            fit,
-            _MOST_TREES,
-            evals=[(watch, "watch")],
+            {"objective": "binary:logistic", "max_bin": _BINS, "seed": context.seed, "device": "cuda", **params},
+            train,
+            _MAX_TREES,
+            evals=[(early_stopping, "early_stopping")],
             early_stopping_rounds=round(_PATIENCE / params["learning_rate"]),
-            callbacks=[_Progress(lesson, params["learning_rate"])],
+            callbacks=[_Progress(context, params["learning_rate"])],
             verbose_eval=False,
         )
     best = booster[: int(booster.attr("best_iteration") or booster.num_boosted_rounds() - 1) + 1]
@@ -91,9 +93,9 @@ class Trees(Model):
         self.features = tuple(self.booster.feature_names or ())
 
     @classmethod
-    def defaults(cls, lesson: Lesson) -> Params:
+    def defaults(cls, context: FitContext) -> Params:
         """More crises bear deeper trees."""
-        crises = int(lesson.fit.labels.sum()) / 4
+        crises = int(context.train.labels.sum()) / 4
         return {
             "learning_rate": 0.05 if crises < 20_000 else 0.1,
             "max_depth": 3 + (crises > 5_000) + (crises > 20_000),
@@ -115,17 +117,17 @@ class Trees(Model):
         }
 
     @classmethod
-    def fit(cls, lesson: Lesson, params: Params) -> Self:
-        fit, watch = lesson.once("matrices", lambda: matrices(lesson))
-        return cls(boost(fit, watch, lesson, params))
+    def fit(cls, context: FitContext, params: Params) -> Self:
+        train, early_stopping = context.cached("matrices", lambda: matrices(context))
+        return cls(boost(train, early_stopping, context, params))
 
-    def margin(self, rows: Rows) -> np.ndarray:
+    def margin(self, rows: Dataset) -> np.ndarray:
         blocks = (_dense(rows, self.features, block) for block in rows.blocks())
         return np.concatenate(
             [self.booster.inplace_predict(block, predict_type="margin") for block in blocks], dtype=np.float64
         )
 
-    def contributions(self, rows: Rows) -> np.ndarray:
+    def contributions(self, rows: Dataset) -> np.ndarray:
         """TreeSHAP, by XGBoost itself."""
         matrix = xgb.DMatrix(_dense(rows, self.features), feature_names=self.features)
         shares = self.booster.predict(matrix, pred_contribs=True).reshape(len(rows), len(self.features) + 1)

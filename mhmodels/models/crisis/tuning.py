@@ -7,7 +7,7 @@ import optuna
 from optuna.storages import BaseStorage
 from optuna.trial import TrialState
 
-from mhmodels.models.crisis.model import Lesson, Model, Params
+from mhmodels.models.crisis.model import FitContext, Model, Params
 from mhmodels.models.metrics.ranking import Ranking
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -30,14 +30,14 @@ def finished_trials(study: optuna.Study) -> int:
 
 
 def tune(
-    family: type[Model],
-    lesson: Lesson,
+    model_type: type[Model],
+    context: FitContext,
     study: optuna.Study,
     trials: int,
     advance: Callable[[float], None] = lambda _: None,
 ) -> tuple[Model, Params]:
     """The first trial is the default settings. Stops at this many trials in all, or when time is up."""
-    defaults, best = family.defaults(lesson), {}
+    defaults, best = model_type.defaults(context), {}
     if not study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
         study.enqueue_trial(dict(defaults))
 
@@ -47,16 +47,16 @@ def tune(
             if trial.should_prune():
                 raise optuna.TrialPruned
 
-        model = family.fit(replace(lesson, report=report), {**defaults, **family.suggest(trial)})
-        if lesson.is_out_of_time() and study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
+        model = model_type.fit(replace(context, report=report), {**defaults, **model_type.suggest(trial)})
+        if context.is_out_of_time() and study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
             raise optuna.TrialPruned  # cut short, so its score is not that of its settings
         best[trial.number] = model
-        return Ranking(model.margin(lesson.tune), lesson.tune.labels).auprc()
+        return Ranking(model.margin(context.validation), context.validation.labels).auprc()
 
     advance(min(finished_trials(study), trials))
-    while finished_trials(study) < trials and not (lesson.is_out_of_time() and finished_trials(study)):
+    while finished_trials(study) < trials and not (context.is_out_of_time() and finished_trials(study)):
         study.optimize(objective, n_trials=1)
         best = {number: model for number, model in best.items() if number == study.best_trial.number}
         advance(1)
     params = {**defaults, **study.best_params}
-    return best.get(study.best_trial.number) or family.fit(replace(lesson, deadline=float("inf")), params), params
+    return best.get(study.best_trial.number) or model_type.fit(replace(context, deadline=float("inf")), params), params

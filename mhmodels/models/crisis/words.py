@@ -9,7 +9,7 @@ from mhmodels.models.text.negation import CONTRACTED_NEGATION, NEGATIONS
 
 BUCKETS = 1 << 20
 _TOKEN = r"\p{L}+(?:['’]\p{L}+)?|[.;:!?\n]"  # noqa: RUF001
-_ENDS_A_CLAUSE = r"^([.;:!?\n]|but|however|although|though)$"
+_ENDS_PER_CLAUSE = r"^([.;:!?\n]|but|however|although|though)$"
 _NEGATES = f"^({'|'.join(NEGATIONS)}|.*{CONTRACTED_NEGATION})$"
 
 
@@ -22,7 +22,7 @@ def bags_of_words(texts: pl.Series) -> csr_array:
     word = words.cast(pl.Enum(vocabulary)).to_physical().to_numpy()
 
     place = np.arange(len(word), dtype=np.int32)
-    ends, negates = (vocabulary.str.contains(pattern).to_numpy()[word] for pattern in (_ENDS_A_CLAUSE, _NEGATES))
+    ends, negates = (vocabulary.str.contains(pattern).to_numpy()[word] for pattern in (_ENDS_PER_CLAUSE, _NEGATES))
     negated = np.maximum.accumulate(np.where(negates, place, -1)) > np.maximum.accumulate(np.where(ends, place, -1))
     hashes = np.array([murmurhash3_32(each, positive=True) for each in vocabulary], np.uint32)
     single = hashes[word] + negated * np.uint32(0x9E3779B9)

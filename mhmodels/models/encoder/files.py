@@ -11,9 +11,9 @@ from mhmodels.core import Refusal
 
 constants.HF_HUB_DISABLE_TELEMETRY = True
 
-MOST_TOKENS = 512
+MAX_TOKENS = 512
 # Any change to chunking or pooling must change these words, or new vectors would be mixed with old ones.
-_RECIPE = f"mean of the last layer over all tokens; even chunks of at most {MOST_TOKENS} tokens"
+_RECIPE = f"mean of the last layer over all tokens; even chunks of at most {MAX_TOKENS} tokens"
 
 _WEIGHTS = ("model.safetensors", "model-*-of-*.safetensors")
 _VOCABULARIES = ("vocab.txt", "vocab.json", "merges.txt", "*.model")

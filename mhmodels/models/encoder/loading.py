@@ -10,7 +10,7 @@ from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging
 
 from mhmodels.core import Refusal
-from mhmodels.models.encoder.files import MOST_TOKENS
+from mhmodels.models.encoder.files import MAX_TOKENS
 
 _LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
@@ -35,7 +35,7 @@ def load_model(name: str, folder: Path, device: str, precision: torch.dtype) -> 
 
 def window_of(tokenizer: Any, model: Any) -> int:
     """The most tokens that are read at once."""
-    return min(MOST_TOKENS, tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", MOST_TOKENS))
+    return min(MAX_TOKENS, tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", MAX_TOKENS))
 
 
 @contextmanager

@@ -24,7 +24,7 @@ class Decision:
     reason: str
 
 
-def judge(challenger: np.ndarray, champion: np.ndarray, outcomes: Outcomes, *, same_family: bool) -> Decision:
+def evaluate_gate(challenger: np.ndarray, champion: np.ndarray, outcomes: Outcomes, *, same_model: bool) -> Decision:
     """Takes each model's probabilities. Both are scored on the same resamples of patients."""
     ours, theirs = Ranking(challenger, outcomes.labels), Ranking(champion, outcomes.labels)
     resamples = Resamples(outcomes.patients)
@@ -32,13 +32,13 @@ def judge(challenger: np.ndarray, champion: np.ndarray, outcomes: Outcomes, *, s
     if np.isnan(low):
         return Decision(False, "no crisis in the weeks that neither model has seen")
     compared = f"AUPRC {ours.auprc():.3f} against {theirs.auprc():.3f}, difference {low:+.3f} to {high:+.3f}"
-    if same_family and low < -NO_WORSE * theirs.auprc():
+    if same_model and low < -NO_WORSE * theirs.auprc():
         return Decision(False, f"may be worse: {compared}")
-    if not same_family and low <= 0:
+    if not same_model and low <= 0:
         return Decision(False, f"not shown to be better: {compared}")
     if fault := miscalibration(challenger, outcomes):
         return Decision(False, fault)
-    return Decision(True, f"{'no worse' if same_family else 'better'}, and calibrated: {compared}")
+    return Decision(True, f"{'no worse' if same_model else 'better'}, and calibrated: {compared}")
 
 
 def miscalibration(probabilities: np.ndarray, outcomes: Outcomes) -> str | None:

@@ -11,13 +11,13 @@ from scipy import stats
 from mhmodels.models.metrics.gate import CALIBRATED
 
 RECENT_WEEKS, EARLIER_WEEKS = 13, 52
-_WEEKS_A_CRISIS = 4  # lists that one crisis can follow, so their counts are not independent
+_WEEKS_PER_CRISIS = 4  # lists that one crisis can follow, so their counts are not independent
 _ALPHA = 0.01
 _PREVENTION = "Care that prevents crises would look the same, so ask the teams before you change the model."
 
 
 @dataclass(frozen=True)
-class Tally:
+class ListTotals:
     """Over some weeks' lists."""
 
     patients: int
@@ -25,9 +25,9 @@ class Tally:
     expected: float
 
 
-def drift_warnings(listed: Tally, unlisted: Tally, listed_earlier: Tally) -> Iterator[str]:
+def drift_warnings(listed: ListTotals, unlisted: ListTotals, listed_earlier: ListTotals) -> Iterator[str]:
     for who, tally in ("not listed", unlisted), ("listed", listed):
-        seen, expected = tally.crises / _WEEKS_A_CRISIS, tally.expected / _WEEKS_A_CRISIS
+        seen, expected = tally.crises / _WEEKS_PER_CRISIS, tally.expected / _WEEKS_PER_CRISIS
         too_few = stats.poisson.cdf(round(seen), CALIBRATED[0] * expected) < _ALPHA
         too_many = stats.poisson.sf(round(seen) - 1, CALIBRATED[1] * expected) < _ALPHA
         if tally.patients and (too_few or too_many):
@@ -36,7 +36,7 @@ def drift_warnings(listed: Tally, unlisted: Tally, listed_earlier: Tally) -> Ite
                 f"calibration has drifted among patients who were {who}: on recent lists they had "
                 f"{tally.crises / tally.expected:.2f} times the crises predicted. {advice}"
             )
-    now, then = (round(tally.crises / _WEEKS_A_CRISIS) for tally in (listed, listed_earlier))
+    now, then = (round(tally.crises / _WEEKS_PER_CRISIS) for tally in (listed, listed_earlier))
     if listed.patients and then:
         share = listed.patients / (listed.patients + listed_earlier.patients)
         if stats.binomtest(now, now + then, share, alternative="less").pvalue < _ALPHA:

@@ -2,7 +2,7 @@
 
 import re
 
-LONGEST_QUOTE = 400
+MAX_QUOTE_LENGTH = 400
 _BREAK = re.compile(r"(?<=[.!?])\s+|\s*\n\s*")
 
 
@@ -11,4 +11,4 @@ def sentences(text: str) -> list[str]:
 
 
 def as_quote(sentence: str) -> str:
-    return sentence if len(sentence) <= LONGEST_QUOTE else f"{sentence[:LONGEST_QUOTE]} ..."
+    return sentence if len(sentence) <= MAX_QUOTE_LENGTH else f"{sentence[:MAX_QUOTE_LENGTH]} ..."

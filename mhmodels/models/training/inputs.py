@@ -10,17 +10,17 @@ import polars as pl
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import week_number
 from mhmodels.features.catalogue import LABEL, features
-from mhmodels.features.read import LEARNABLE, Selection, as_matrix, sampled, stream
+from mhmodels.features.read import TRAINABLE_ROWS, RowFilter, as_matrix, sampled, stream
+from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.notes import Notes
-from mhmodels.models.crisis.rows import Rows
-from mhmodels.models.crisis.split import Part
+from mhmodels.models.crisis.split import Period
 from mhmodels.store import Connection, Warehouse
 from mhmodels.store.vectors import StoredEncoder, read_notes
 
 KEYS = ("patient_key", LABEL)
-_NEGATIVES_A_POSITIVE = (2, 7)  # the higher, unless that would pass:
-_MOST_ROWS = 2_000_000
-_FEWEST_NEGATIVES = 20_000
+_NEGATIVES_PER_POSITIVE = (2, 7)  # the higher, unless that would pass:
+_MAX_ROWS = 2_000_000
+_MIN_NEGATIVES = 20_000
 
 
 def input_names(settings: Settings) -> tuple[str, ...]:
@@ -29,9 +29,11 @@ def input_names(settings: Settings) -> tuple[str, ...]:
     )
 
 
-def to_rows(frames: Iterable[pl.DataFrame], names: Sequence[str], most_rows: int, negative_share: float = 1.0) -> Rows:
+def to_rows(
+    frames: Iterable[pl.DataFrame], names: Sequence[str], max_rows: int, negative_share: float = 1.0
+) -> Dataset:
     """The matrix is filled in place, so it is never held twice. The part left unfilled takes no memory."""
-    values, filled, keys = np.empty((most_rows, len(names)), np.float32), 0, []
+    values, filled, keys = np.empty((max_rows, len(names)), np.float32), 0, []
     for frame in frames:
         values[filled : filled + frame.height] = as_matrix(frame, names)
         filled += frame.height
@@ -39,24 +41,24 @@ def to_rows(frames: Iterable[pl.DataFrame], names: Sequence[str], most_rows: int
     joined, values = pl.concat(keys), values[:filled]
     weeks = joined["week"].replace_strict({week: week_number(week) for week in joined["week"].unique()}, default=None)
     labels = joined[LABEL].fill_null(0).cast(pl.Int8).to_numpy()
-    return Rows(
+    return Dataset(
         tuple(names), values, joined["patient_key"].to_numpy(), weeks.cast(pl.Int32).to_numpy(), labels, negative_share
     )
 
 
-def read_part(
-    warehouse: Warehouse, part: Part, names: Sequence[str], title: str, *, sample_seed: int | None = None
-) -> Rows:
+def read_period(
+    warehouse: Warehouse, period: Period, names: Sequence[str], title: str, *, sample_seed: int | None = None
+) -> Dataset:
     """Every row that may be learnt from or, given a seed, every positive and a sample of the negatives."""
-    weeks = ", ".join(f"'{week}'" for week in part.weeks)
-    condition, share = f"{LEARNABLE} and week in ({weeks})", 1.0
+    weeks = ", ".join(f"'{week}'" for week in period.weeks)
+    condition, share = f"{TRAINABLE_ROWS} and week in ({weeks})", 1.0
     if sample_seed is not None:
-        fewest, most = (each * part.positives for each in _NEGATIVES_A_POSITIVE)
-        share = min(1.0, max(min(most, _MOST_ROWS - part.positives), fewest, _FEWEST_NEGATIVES) / part.negatives)
+        fewest, most = (each * period.positives for each in _NEGATIVES_PER_POSITIVE)
+        share = min(1.0, max(min(most, _MAX_ROWS - period.positives), fewest, _MIN_NEGATIVES) / period.negatives)
         condition += f" and ({LABEL} = 1 or {sampled(share, sample_seed)})"
-    selection = Selection(part.first, part.last, condition, share)
-    most_rows = part.positives + min(part.negatives, math.ceil(1.1 * share * part.negatives))
-    return to_rows(stream(warehouse, selection, [*KEYS, *names], title), names, most_rows, share)
+    selection = RowFilter(period.first, period.last, condition, share)
+    max_rows = period.positives + min(period.negatives, math.ceil(1.1 * share * period.negatives))
+    return to_rows(stream(warehouse, selection, [*KEYS, *names], title), names, max_rows, share)
 
 
 def read_model_notes(
@@ -72,16 +74,16 @@ def read_model_notes(
         connection, encoder, before_week=week, recent_weeks=recent_weeks, patients=patients, with_text=with_text
     )
     crisis_weeks = connection.read_frame(
-        "select distinct patient_key, own_week, true as in_crisis from derived.crisis_weeks"
+        "select distinct patient_key, event_week, true as in_crisis from derived.crisis_weeks"
     )
-    frame = frame.join(crisis_weeks, on=["patient_key", "own_week"], how="left", maintain_order="left")
+    frame = frame.join(crisis_weeks, on=["patient_key", "event_week"], how="left", maintain_order="left")
     return Notes(
         patients=frame["patient_key"].to_numpy(),
-        own_weeks=frame["own_week"].to_numpy(),
+        event_weeks=frame["event_week"].to_numpy(),
         known_weeks=frame["known_week"].to_numpy(),
         in_crisis=frame["in_crisis"].fill_null(False).to_numpy(),
         vector_of=frame["vector"].to_numpy(),
         vectors=vectors,
         texts=frame["text"] if with_text else None,
-        own_days=frame["own_day"].to_numpy(),
+        event_days=frame["event_day"].to_numpy(),
     )

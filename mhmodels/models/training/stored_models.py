@@ -8,7 +8,7 @@ import numpy as np
 from mhmodels.core import Refusal
 from mhmodels.features.catalogue import features
 from mhmodels.features.checks.drift import profile
-from mhmodels.models.crisis.calibration import Calibrated
+from mhmodels.models.crisis.calibration import CalibratedModel
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.metrics.ranking import Ranking
 from mhmodels.models.training.data import TrainingData
@@ -23,27 +23,34 @@ def fingerprints(names: tuple[str, ...], build: Build) -> dict[str, str]:
 
 
 def store_model(
-    warehouse: Warehouse, data: TrainingData, name: str, fitted: Calibrated, on_gate: np.ndarray, how: Mapping[str, Any]
+    warehouse: Warehouse,
+    data: TrainingData,
+    name: str,
+    fitted: CalibratedModel,
+    on_test: np.ndarray,
+    details: Mapping[str, Any],
 ) -> ModelVersion:
-    labels, ranking = data.gate.labels, Ranking(on_gate, data.gate.labels)
+    labels, ranking = data.test.labels, Ranking(on_test, data.test.labels)
     encoder = data.encoder if fitted.model.reads_vectors else None
     card = {
         "split": data.split.described(),
-        **how,
+        **details,
         "encoder": encoder and {"name": encoder.name, "identity": encoder.identity},
         "metrics": {
             "auprc": ranking.auprc(),
             "auroc": ranking.auroc(),
             "prevalence": float(labels.mean()),
-            "observed_over_predicted": float(labels.sum() / on_gate.sum()),
+            "observed_over_predicted": float(labels.sum() / on_test.sum()),
         },
         "features": fingerprints(fitted.model.features, data.build),
-        "profile": profile(data.tune.names, data.tune.values[:: len(data.tune) // _PROFILED_ROWS + 1]),
+        "profile": profile(
+            data.validation.names, data.validation.values[:: len(data.validation) // _PROFILED_ROWS + 1]
+        ),
     }
     return register(warehouse, ModelKind.CRISIS, name, data.build, data.split.seen_until, card, fitted.save)
 
 
-def open_model(warehouse: Warehouse, build: Build, version: ModelVersion) -> Calibrated:
+def open_model(warehouse: Warehouse, build: Build, version: ModelVersion) -> CalibratedModel:
     trained_with = version.card["features"]
     now = fingerprints(tuple(trained_with), build)
     if changed := [name for name, fingerprint in trained_with.items() if now.get(name) != fingerprint]:
@@ -59,4 +66,4 @@ def open_model(warehouse: Warehouse, build: Build, version: ModelVersion) -> Cal
                 f"{warehouse.settings.encoder} are not that encoder's. Set MHMODELS_ENCODER back, or run "
                 "`mhmodels encode` and `mhmodels train`."
             )
-    return Calibrated.load(version.model, version.folder(warehouse.settings))
+    return CalibratedModel.load(version.model, version.folder(warehouse.settings))

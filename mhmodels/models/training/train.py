@@ -47,9 +47,9 @@ def train(
 
     challengers = []
     for fitted in fit_models(warehouse, data, names, trials, minutes, seed):
-        probabilities = fitted.model.probabilities(data.gate)
-        how = {**fitted.how, "excluded": [f"{first}:{last}" for first, last in exclude]}
-        version = store_model(warehouse, data, fitted.name, fitted.model, probabilities, how)
+        probabilities = fitted.model.probabilities(data.test)
+        details = {**fitted.details, "excluded": [f"{first}:{last}" for first, last in exclude]}
+        version = store_model(warehouse, data, fitted.name, fitted.model, probabilities, details)
         challengers.append(Challenger(version, probabilities))
         remarks += fitted.remarks
     choice = choose_champion(warehouse, data, challengers)
@@ -68,5 +68,7 @@ def tuning_groups(models: Sequence[str]) -> list[list[str]]:
 def tune_models(warehouse: Warehouse, models: Sequence[str], *, trials: int, minutes: float) -> None:
     """Leaves only the studies, from which `train` goes on."""
     data = read_training_data(warehouse, models, None, (), 0)
-    for fitted in fit_models(warehouse, data, [name for name in models if not data.why_not(name)], trials, minutes, 0):
-        progress.say(f"{fitted.name} has {fitted.how['trials']} trials.")
+    for fitted in fit_models(
+        warehouse, data, [name for name in models if not data.why_untrainable(name)], trials, minutes, 0
+    ):
+        progress.say(f"{fitted.name} has {fitted.details['trials']} trials.")

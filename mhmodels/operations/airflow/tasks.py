@@ -11,7 +11,7 @@ from airflow.sdk import Asset, Param, get_current_context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from mhmodels.core import Refusal
-from mhmodels.core.interrupts import watching
+from mhmodels.core.interrupts import watch_signals
 from mhmodels.core.settings import read_settings
 from mhmodels.core.weeks import monday_of
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 GPU_QUEUE = "gpu"  # the local executor ignores queues
 LOADED = Asset("mhmodels_extract_loaded")
-_LONGEST_NOTE = 1000  # of a run, in Airflow's database
+_MAX_NOTE_LENGTH = 1000  # of a run, in Airflow's database
 _log = logging.getLogger("airflow.task")
 
 
@@ -107,7 +107,7 @@ def step(*, heartbeat: bool = False) -> Iterator[Warehouse]:
     except Refusal as refusal:  # a database that is down may be back for the retry
         raise RuntimeError(str(refusal)) from None
     try:
-        with watching(), progress.logged_to(_log):
+        with watch_signals(), progress.logged_to(_log):
             _record_start(warehouse, heartbeat)
             yield warehouse
     except AirflowSkipException:
@@ -149,10 +149,10 @@ def skip(reason: str) -> NoReturn:
 def _add_to_note(text: str) -> None:
     """A task cannot read the note, so each keeps its part as its XCom `result`, and the note is made from them all."""
     task = (context := get_current_context())["ti"]
-    task.xcom_push("result", text[: _LONGEST_NOTE - 100].replace("```", ""))
+    task.xcom_push("result", text[: _MAX_NOTE_LENGTH - 100].replace("```", ""))
     results = {name: task.xcom_pull(name, key="result") for name in context["dag"].task_ids}
     entries = [f"**{name}**\n```\n{result}\n```" for name, result in results.items() if isinstance(result, str)]
-    while len("\n\n".join(entries)) > _LONGEST_NOTE:
+    while len("\n\n".join(entries)) > _MAX_NOTE_LENGTH:
         del entries[0]
     task.update_dagrun_note("\n\n".join(entries))
 

@@ -8,24 +8,26 @@ from pathlib import Path
 import numpy as np
 
 from mhmodels.core import Refusal, progress
-from mhmodels.core.files import replacing
+from mhmodels.core.files import atomic_write
 from mhmodels.core.formulas import escape
 from mhmodels.models.catalogue import NOTE_CLASSIFIERS, parse_names
-from mhmodels.models.classifier_training.notes import Options, Source, train_classifiers, used_splits
-from mhmodels.models.classifiers.comparison import Result, Tested, compare
+from mhmodels.models.classifier_training.notes import LabelledNotes, TrainingOptions, train_classifiers, used_splits
+from mhmodels.models.classifiers.comparison import ClassifierResult, Predictions, compare
 from mhmodels.models.classifiers.corpus import Corpus
 from mhmodels.reports.classifiers.pages import write_comparison
 
 
 @dataclass(frozen=True)
 class Comparison:
-    results: Sequence[Result]
+    results: Sequence[ClassifierResult]
     remarks: Sequence[str]
     is_simulated: bool
     page: Path
 
 
-def compare_classifiers(source: Source, models: Sequence[str], options: Options, out: Path | None) -> Comparison:
+def compare_classifiers(
+    source: LabelledNotes, models: Sequence[str], options: TrainingOptions, out: Path | None
+) -> Comparison:
     names, splits, remarks = (
         parse_names(models, NOTE_CLASSIFIERS) or list(NOTE_CLASSIFIERS),
         used_splits(source, options),
@@ -33,7 +35,7 @@ def compare_classifiers(source: Source, models: Sequence[str], options: Options,
     )
     out = out or source.settings.folder("reports", "classifiers")
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    tested = [Tested.of(trained, splits.test) for trained in train_classifiers(source, names, options, remarks)]
+    tested = [Predictions.of(trained, splits.test) for trained in train_classifiers(source, names, options, remarks)]
     if not tested:
         raise Refusal(" ".join(remarks))
     with progress.bar("Resampling"):
@@ -43,9 +45,9 @@ def compare_classifiers(source: Source, models: Sequence[str], options: Options,
     return Comparison(results, remarks, source.is_simulated, page)
 
 
-def _write_predictions(file: Path, tested: Sequence[Tested], test: Corpus) -> None:
+def _write_predictions(file: Path, tested: Sequence[Predictions], test: Corpus) -> None:
     names = np.array(test.names, object)
-    with replacing(file) as draft, draft.open("w", encoding="utf-8", newline="") as lines:
+    with atomic_write(file) as draft, draft.open("w", encoding="utf-8", newline="") as lines:
         writer = csv.writer(lines, lineterminator="\n")
         writer.writerow(["id", "model", "labels_f1", "labels_f2"])
         for own in tested:

@@ -12,15 +12,15 @@ from mhmodels.core import Refusal, progress
 from mhmodels.models.catalogue import (
     NOTE_CLASSIFIERS,
 )
-from mhmodels.models.classifier_training.notes import Options, Source, train_classifiers
+from mhmodels.models.classifier_training.notes import LabelledNotes, TrainingOptions, train_classifiers
 from mhmodels.models.classifier_training.train import open_classifier
 from mhmodels.models.classifiers.attribution import Attribution, attribute
-from mhmodels.models.classifiers.comparison import Tested
+from mhmodels.models.classifiers.comparison import Predictions
 from mhmodels.models.classifiers.corpus import Corpus, hashes
-from mhmodels.models.classifiers.key_words import KINDS, STATUSES, Case, key_word
+from mhmodels.models.classifiers.key_words import KINDS, STATUSES, ExplainedNote, key_word
 from mhmodels.models.classifiers.lexicon import clinical_stems
-from mhmodels.models.classifiers.networks import Network
-from mhmodels.models.classifiers.trained import Trained
+from mhmodels.models.classifiers.networks import NetworkClassifier
+from mhmodels.models.classifiers.trained import TrainedClassifier
 from mhmodels.reports.classifiers.pages import write_explanations
 from mhmodels.reports.classifiers.review import KEY, WORKBOOKS, choose_items, write_key, write_review_workbooks
 from mhmodels.store import ModelKind, Registry
@@ -29,7 +29,7 @@ _PAPERS_LABEL = "unipolar_depression"
 
 
 @dataclass(frozen=True)
-class Question:
+class ExplainOptions:
     model: str = "cb_atn"
     label: str | None = None
     notes: int = 30  # of each kind
@@ -47,7 +47,9 @@ class ExplainedNotes:
     page: Path
 
 
-def explain_notes(source: Source, asked: Question, options: Options, out: Path | None) -> ExplainedNotes:
+def explain_notes(
+    source: LabelledNotes, asked: ExplainOptions, options: TrainingOptions, out: Path | None
+) -> ExplainedNotes:
     networks = [name for name, spec in NOTE_CLASSIFIERS.items() if spec.has_word_attributions]
     if asked.model not in networks:
         raise Refusal(f"Integrated Gradients is for the networks: {', '.join(networks)}.")
@@ -84,7 +86,7 @@ def _label(test: Corpus, asked: str | None) -> int:
     return names.index(wanted) if wanted in names else int(test.labels.sum(axis=0).argmax())
 
 
-def _registered(source: Source, model: str) -> Trained | None:
+def _registered(source: LabelledNotes, model: str) -> TrainedClassifier | None:
     if (warehouse := source.warehouse) is None or source.build is None:
         return None
     with warehouse.connect() as connection:
@@ -94,19 +96,21 @@ def _registered(source: Source, model: str) -> Trained | None:
 
 
 def _explained(
-    trained: Trained, test: Corpus, label: int, most: int, clinical: Container[str] | None
-) -> Iterator[tuple[Case, Attribution]]:
-    assert isinstance(trained.classifier, Network)
-    tested, order = Tested.of(trained, test), np.argsort(hashes(test.ids), kind="stable")
+    trained: TrainedClassifier, test: Corpus, label: int, most: int, clinical: Container[str] | None
+) -> Iterator[tuple[ExplainedNote, Attribution]]:
+    assert isinstance(trained.classifier, NetworkClassifier)
+    tested, order = Predictions.of(trained, test), np.argsort(hashes(test.ids), kind="stable")
     predicted, coded = tested.predicted("f1")[order, label], test.labels[order, label]
     of_kind = zip(KINDS, (predicted & coded, predicted & ~coded, coded & ~predicted), strict=True)
     chosen = [(kind, at) for kind, flags in of_kind for at in order[flags][:most]]
     with progress.bar("Integrating gradients", len(chosen)) as advance:
         for kind, at in chosen:
             text, found = test.texts[at], attribute(trained.classifier, test.texts[at], label)
-            key = key_word(text, found.tokens, found.shares, clinical)
+            key = key_word(text, found.tokens, found.attributions, clinical)
             yield (
-                Case(test.ids[at], kind, text, tested.probabilities[at, label], found.tokens, found.shares, key),
+                ExplainedNote(
+                    test.ids[at], kind, text, tested.probabilities[at, label], found.tokens, found.attributions, key
+                ),
                 found,
             )
             advance(1)

@@ -5,28 +5,33 @@ from pathlib import Path
 
 import numpy as np
 
-from mhmodels.models.classifiers.comparison import Result
+from mhmodels.models.classifiers.comparison import ClassifierResult
 from mhmodels.models.classifiers.corpus import Splits
-from mhmodels.models.classifiers.key_words import KINDS, STATUSES, Case
-from mhmodels.models.classifiers.measures import SAMPLES
+from mhmodels.models.classifiers.key_words import KINDS, STATUSES, ExplainedNote
+from mhmodels.models.classifiers.metrics import SAMPLES
 from mhmodels.reports.charts import drawing
 from mhmodels.reports.pages import write_page
-from mhmodels.reports.small_counts import shown
+from mhmodels.reports.small_counts import publishable_count
 
 _MARKED = 0.25  # of the largest share in the note
 
 
 def write_comparison(
-    file: Path, source: str, is_simulated: bool, splits: Splits, results: Sequence[Result], remarks: Sequence[str]
+    file: Path,
+    source: str,
+    is_simulated: bool,
+    splits: Splits,
+    results: Sequence[ClassifierResult],
+    remarks: Sequence[str],
 ) -> None:
     test = splits.test
-    counts = [shown(int(own.sum()), len(set(test.patients[own]))) for own in test.labels.T]
+    counts = [publishable_count(int(own.sum()), len(set(test.patients[own]))) for own in test.labels.T]
     write_page(
         file,
         "classifiers.html",
         source=source,
         is_simulated=is_simulated,
-        sizes={name: shown(len(part)) for name, part in vars(splits).items()},
+        sizes={name: publishable_count(len(part)) for name, part in vars(splits).items()},
         classes=list(zip(test.names, counts, strict=True)),
         results=results,
         remarks=remarks,
@@ -41,7 +46,7 @@ def write_explanations(
     is_simulated: bool,
     model: str,
     label: str,
-    cases: Sequence[Case],
+    cases: Sequence[ExplainedNote],
     counts: Mapping[tuple[str, str | None], int],
     remarks: Sequence[str],
 ) -> None:
@@ -60,10 +65,10 @@ def write_explanations(
     )
 
 
-def _pieces(case: Case) -> Iterator[tuple[str, str]]:
+def _pieces(case: ExplainedNote) -> Iterator[tuple[str, str]]:
     """The note's text in order, each piece with how it is marked."""
-    done, floor = 0, _MARKED * np.abs(case.shares).max(initial=0)
-    for token, share in zip(case.tokens, case.shares, strict=True):
+    done, floor = 0, _MARKED * np.abs(case.attributions).max(initial=0)
+    for token, share in zip(case.tokens, case.attributions, strict=True):
         is_key = case.key is not None and token == case.key.token
         if is_key or abs(share) > floor:
             yield case.text[done : token.start], ""
@@ -72,7 +77,7 @@ def _pieces(case: Case) -> Iterator[tuple[str, str]]:
     yield case.text[done:], ""
 
 
-def _chart(results: Sequence[Result]) -> str:
+def _chart(results: Sequence[ClassifierResult]) -> str:
     places = np.arange(len(results))
     with drawing(9, 1.2 + 0.28 * len(results)) as chart:
         for axes, name in zip(chart.figure.subplots(1, 2, sharey=True, sharex=True), ("f1", "f2"), strict=True):

@@ -11,27 +11,27 @@ import numpy as np
 from sklearn.metrics import cohen_kappa_score
 
 from mhmodels.core import Refusal
-from mhmodels.core.files import replacing
-from mhmodels.models.classifiers.key_words import FALSE_NEGATIVE, FALSE_POSITIVE, Case
-from mhmodels.reports.workbooks import ITEM, Column, add_sheet, workbook
-from mhmodels.sources.contract import Category, Kind
-from mhmodels.sources.parsing.cells import Calendar
+from mhmodels.core.files import atomic_write
+from mhmodels.models.classifiers.key_words import FALSE_NEGATIVE, FALSE_POSITIVE, ExplainedNote
+from mhmodels.reports.workbooks import ITEM, WorkbookColumn, add_sheet, workbook
+from mhmodels.sources.contract import Category, ColumnKind
+from mhmodels.sources.parsing.cells import DateContext
 from mhmodels.sources.parsing.forms import read_form
-from mhmodels.sources.readers.sheet import refusal
+from mhmodels.sources.readers.table import refusal
 
-_COLUMNS = (ITEM, Column("Answer", choices=("Yes", "No", "Not sure")), Column("Note", 130))
+_COLUMNS = (ITEM, WorkbookColumn("Answer", choices=("Yes", "No", "Not sure")), WorkbookColumn("Note", 130))
 
 KEY, WORKBOOKS = "review-key.json", ("reviewer-1.xlsx", "reviewer-2.xlsx")
-_EACH_KIND, _MOST_WORDS = 15, 500
+_EACH_KIND, _MAX_WORDS = 15, 500
 _ANSWERS = {"yes": True, "y": True, "no": False, "n": False, "not_sure": None, "unsure": None}
 
 Answers = Mapping[str, bool | None]
 
 
-def choose_items(cases: Sequence[Case]) -> dict[str, Case]:
+def choose_items(cases: Sequence[ExplainedNote]) -> dict[str, ExplainedNote]:
     """The errors with the strongest key words. Random item codes shuffle them, and tie the answers to their key."""
     short = sorted(
-        (case for case in cases if case.key and len(case.text.split()) <= _MOST_WORDS), key=lambda case: -case.strength
+        (case for case in cases if case.key and len(case.text.split()) <= _MAX_WORDS), key=lambda case: -case.strength
     )
     errors = [
         case for kind in (FALSE_POSITIVE, FALSE_NEGATIVE) for case in [c for c in short if c.kind == kind][:_EACH_KIND]
@@ -39,7 +39,7 @@ def choose_items(cases: Sequence[Case]) -> dict[str, Case]:
     return dict(sorted(((f"item-{secrets.token_hex(4)}", case) for case in errors), key=lambda item: item[0]))
 
 
-def write_key(folder: Path, items: Mapping[str, Case]) -> None:
+def write_key(folder: Path, items: Mapping[str, ExplainedNote]) -> None:
     _store(folder / KEY, {item: {"id": case.id, "error": case.kind} for item, case in items.items()})
 
 
@@ -54,7 +54,7 @@ def dropping_items(root: Path, note_ids: Collection[str]) -> Iterator[list[str]]
 
 
 def _store(file: Path, key: Mapping[str, Mapping[str, str]]) -> None:
-    with replacing(file) as draft:
+    with atomic_write(file) as draft:
         draft.write_text(json.dumps(key, indent=1))
 
 
@@ -66,7 +66,7 @@ class Review:
     miscoded: Mapping[str, Sequence[bool]]  # by kind of error, for each note that they agree on
 
 
-def read_review(folder: Path, files: Sequence[Path], calendar: Calendar) -> Review:
+def read_review(folder: Path, files: Sequence[Path], calendar: DateContext) -> Review:
     if not (folder / KEY).is_file():
         raise Refusal(f"{folder} has no {KEY}. Give the folder that `mhmodels notes explain` wrote.")
     files = files or [folder / name for name in WORKBOOKS]
@@ -89,8 +89,8 @@ def read_review(folder: Path, files: Sequence[Path], calendar: Calendar) -> Revi
     )
 
 
-def _read_answers(file: Path, items: Mapping[str, str], calendar: Calendar) -> Answers:
-    form, answers = read_form(file, {"item": Kind.KEY, "answer": Category(" ".join(_ANSWERS))}, calendar), {}
+def _read_answers(file: Path, items: Mapping[str, str], calendar: DateContext) -> Answers:
+    form, answers = read_form(file, {"item": ColumnKind.KEY, "answer": Category(" ".join(_ANSWERS))}, calendar), {}
     for line, item, answer in form.select("line", form["item"].str.to_lowercase(), "answer").iter_rows():
         if item not in items or item in answers:
             raise refusal(file, line, "this item is not of this review, or is here twice.")
@@ -102,7 +102,7 @@ def _read_answers(file: Path, items: Mapping[str, str], calendar: Calendar) -> A
     return answers
 
 
-def write_review_workbooks(folder: Path, label: str, items: Mapping[str, Case]) -> None:
+def write_review_workbooks(folder: Path, label: str, items: Mapping[str, ExplainedNote]) -> None:
     question = f"Going by each note alone, should the patient have a code for: {label.replace('_', ' ')}?"
     rows = [(item, None, case.text) for item, case in items.items()]
     for name in WORKBOOKS:

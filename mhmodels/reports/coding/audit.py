@@ -8,7 +8,7 @@ import polars as pl
 from mhmodels.store import Connection
 
 LIKELY_MISSING, NO_SUPPORT = "likely_missing", "no_support"
-_FEWEST_NOTES = {LIKELY_MISSING: 2, NO_SUPPORT: 5}
+_MIN_NOTES = {LIKELY_MISSING: 2, NO_SUPPORT: 5}
 _CATCH_ALL = "other"  # no one code could be added or taken away for it
 
 
@@ -52,7 +52,7 @@ def findings(suggested: pl.DataFrame, thresholds: Mapping[str, float]) -> pl.Dat
     }
     named = suggested.filter(pl.col("diagnosis_group") != _CATCH_ALL)
     found = pl.concat(
-        named.filter(rule, pl.col("notes_read") >= _FEWEST_NOTES[finding]).with_columns(finding=pl.lit(finding))
+        named.filter(rule, pl.col("notes_read") >= _MIN_NOTES[finding]).with_columns(finding=pl.lit(finding))
         for finding, rule in rules.items()
     )
     return found.drop("highest", "is_coded", "was_coded").sort(

@@ -9,18 +9,18 @@ import numpy as np
 import polars as pl
 
 from mhmodels.core import Refusal, progress
-from mhmodels.features.build import reading
+from mhmodels.features.build import current_build
 from mhmodels.models.classifier_training.train import open_classifier
-from mhmodels.models.classifiers.trained import Trained
+from mhmodels.models.classifiers.trained import TrainedClassifier
 from mhmodels.models.text.sentences import as_quote, sentences
 from mhmodels.reports.coding import audit
 from mhmodels.reports.coding.note_scores import NoteScores
 from mhmodels.reports.coding.workbook import write_audit_workbook
 from mhmodels.store import Build, Connection, Lock, ModelKind, Registry, Warehouse
 
-_NOTES_A_COMMIT = 2000
+_NOTES_PER_COMMIT = 2000
 _EVIDENCE = ["patient_id", "diagnosis_group", "text_hash"]
-_MOST_SENTENCES = 80
+_MAX_SENTENCES = 80
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ def score_notes(warehouse: Warehouse, minutes: float | None = None) -> CodingRun
         if version is None:
             raise Refusal("No note classifier is trained. Run `mhmodels notes train`.")
         scores = NoteScores(connection, version.model_version)
-        with reading(warehouse) as (_, build):
+        with current_build(warehouse) as (_, build):
             model = open_classifier(warehouse, build, version)
             scores.choose_notes(build.cutoff, settings.score_opted_out)
         scored = _score_waiting(scores, model, deadline)
-        with reading(warehouse) as (_, build), progress.bar("Comparing the suggestions with the codes"):
+        with current_build(warehouse) as (_, build), progress.bar("Comparing the suggestions with the codes"):
             scores.choose_notes(build.cutoff, settings.score_opted_out)  # a load may have come meanwhile
             suggested, waiting = audit.suggestions(connection, model.labels, build.cutoff), scores.waiting()
         found = audit.findings(suggested, model.thresholds)
@@ -58,10 +58,10 @@ def score_notes(warehouse: Warehouse, minutes: float | None = None) -> CodingRun
     return CodingRun(version.model_version, scored, patients, missing, found.height - missing, left_out, file)
 
 
-def _score_waiting(scores: NoteScores, model: Trained, deadline: float) -> int:
+def _score_waiting(scores: NoteScores, model: TrainedClassifier, deadline: float) -> int:
     waiting, done = scores.waiting(), 0
     with progress.bar(f"Scoring {waiting.height:,} notes", waiting.height) as advance:
-        for some in waiting.iter_slices(_NOTES_A_COMMIT):
+        for some in waiting.iter_slices(_NOTES_PER_COMMIT):
             if (notes := scores.with_texts(some)).height:
                 scores.store(
                     notes, model.classifier.probabilities(notes["text"].to_numpy(), notes["patient_id"].to_numpy())
@@ -73,7 +73,7 @@ def _score_waiting(scores: NoteScores, model: Trained, deadline: float) -> int:
     return done
 
 
-def _with_sentences(scores: NoteScores, model: Trained, found: pl.DataFrame) -> pl.DataFrame:
+def _with_sentences(scores: NoteScores, model: TrainedClassifier, found: pl.DataFrame) -> pl.DataFrame:
     """The sentence of each finding's note that scores highest alone. The last run's are used again."""
     kept = scores.connection.read_frame(
         f"""
@@ -83,9 +83,9 @@ def _with_sentences(scores: NoteScores, model: Trained, found: pl.DataFrame) -> 
         [scores.model_version],
     )
     quoted, new = [kept], found.join(kept, on=_EVIDENCE, how="anti").select(_EVIDENCE)
-    for some in new.iter_slices(_NOTES_A_COMMIT // 10):
+    for some in new.iter_slices(_NOTES_PER_COMMIT // 10):
         notes = scores.with_texts(some)
-        split = pl.Series([sentences(text)[:_MOST_SENTENCES] for text in notes["text"]], dtype=pl.List(pl.String))
+        split = pl.Series([sentences(text)[:_MAX_SENTENCES] for text in notes["text"]], dtype=pl.List(pl.String))
         parts = notes.select(*_EVIDENCE, sentence=split).explode("sentence").drop_nulls()
         if parts.height:
             by_label = model.classifier.probabilities(parts["sentence"].to_numpy(), parts["patient_id"].to_numpy())

@@ -6,19 +6,19 @@ import polars as pl
 
 from mhmodels.reports.coding.audit import LIKELY_MISSING, NO_SUPPORT
 from mhmodels.reports.pages import day
-from mhmodels.reports.workbooks import PATIENT_ID, Column, add_sheet, workbook
+from mhmodels.reports.workbooks import PATIENT_ID, WorkbookColumn, add_sheet, workbook
 from mhmodels.store import Build
 
 _COLUMNS = {
-    "record_number": Column("Record number"),
-    "diagnosis_group": Column("Group", 22),
-    "probability": Column("Probability", 11, "0%"),
-    "codes": Column("Current codes", 18),
-    "notes_read": Column("Notes read", 8),
-    "first_note": Column("From"),
-    "last_note": Column("To"),
-    "written_on": Column("Strongest note"),
-    "sentence": Column("Its strongest sentence", 70),
+    "record_number": WorkbookColumn("Record number"),
+    "diagnosis_group": WorkbookColumn("Group", 22),
+    "probability": WorkbookColumn("Probability", 11, "0%"),
+    "codes": WorkbookColumn("Current codes", 18),
+    "notes_read": WorkbookColumn("Notes read", 8),
+    "first_note": WorkbookColumn("From"),
+    "last_note": WorkbookColumn("To"),
+    "written_on": WorkbookColumn("Strongest note"),
+    "sentence": WorkbookColumn("Its strongest sentence", 70),
     "patient_id": PATIENT_ID,
 }
 _SHEETS = {

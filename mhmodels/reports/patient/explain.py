@@ -10,10 +10,10 @@ from scipy.special import logit
 
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
-from mhmodels.features.build import fix_week, reading
+from mhmodels.features.build import choose_week, current_build
 from mhmodels.lists import team_lists
-from mhmodels.lists.explanations import TREND_WEEKS, read_stories
-from mhmodels.lists.patient_context import Circumstances
+from mhmodels.lists.explanations import TREND_WEEKS, read_explanations
+from mhmodels.lists.patient_context import PatientContext
 from mhmodels.lists.reasons import by_topic, main_reasons
 from mhmodels.lists.sections import NOT_SCORED
 from mhmodels.models.training.stored_models import open_model
@@ -21,7 +21,7 @@ from mhmodels.reports.pages import patient_page, write_page
 from mhmodels.reports.patient.charts import timeline_chart, waterfall
 from mhmodels.reports.patient.timeline import LANES, timeline
 from mhmodels.reports.teams.read import Patient, Quote, Reason, TrendWeek, from_row
-from mhmodels.reports.week_info import about_week
+from mhmodels.reports.week_info import read_week_info
 from mhmodels.store import Connection, ModelVersion, Registry, Warehouse
 
 _TIMELINE_WEEKS = 52
@@ -44,30 +44,34 @@ class PublishedScore:
 
 
 def explain(warehouse: Warehouse, who: str, week: date | None = None, out: Path | None = None) -> Explanation:
-    week = fix_week(warehouse, week)
-    with reading(warehouse) as (connection, build):
+    week = choose_week(warehouse, week)
+    with current_build(warehouse) as (connection, build):
         found, version = _find(connection, who.strip()), _model_of(connection, week)
         _require_scored(connection, found.patient_id, week, warehouse.settings.score_opted_out)
-        model, known = open_model(warehouse, build, version), Circumstances(connection, week, build.cutoff)
-        story = read_stories(warehouse, connection, model, pl.Series([found.patient_key]), week, _TIMELINE_WEEKS + 1)
+        model, context = open_model(warehouse, build, version), PatientContext(connection, week, build.cutoff)
+        explanations = read_explanations(
+            warehouse, connection, model, pl.Series([found.patient_key]), week, _TIMELINE_WEEKS + 1
+        )
         since = week - _TIMELINE_WEEKS * WEEK
-        events = timeline(connection, found.patient_id, since, known.until)
-        details = known.described(pl.DataFrame({"patient_id": [found.patient_id], "team": [team_lists.UNASSIGNED]}))
-        news = known.recent_crises.filter(patient_id=found.patient_id)["remark"]
+        events = timeline(connection, found.patient_id, since, context.until)
+        details = context.described(pl.DataFrame({"patient_id": [found.patient_id], "team": [team_lists.UNASSIGNED]}))
+        news = context.recent_crises.filter(patient_id=found.patient_id)["remark"]
         published = _published(connection, found.patient_id, week)
-        about, names = about_week(connection, build, week, version.model_version), known.team_names
+        about, names = read_week_info(connection, build, week, version.model_version), context.team_names
 
-    explained, probability = model.model.explained, story.trends["probability"][-1]
-    reasons = main_reasons([found.patient_id], story.rows, explained, story.contributions)
+    explained, probability = model.model.explained, explanations.trends["probability"][-1]
+    reasons = main_reasons([found.patient_id], explanations.rows, explained, explanations.contributions)
     patient = Patient(
         **details.drop("team").row(0, named=True),
         remark=next(iter(news), None),
         probability=probability,
         reasons=[Reason(each) for each in reasons["description"]],
         trend=[
-            from_row(TrendWeek, row) for row in story.trends.to_dicts() if row["trend_week"] > week - TREND_WEEKS * WEEK
+            from_row(TrendWeek, row)
+            for row in explanations.trends.to_dicts()
+            if row["trend_week"] > week - TREND_WEEKS * WEEK
         ],
-        quotes=[from_row(Quote, row) for row in story.quotes.to_dicts()],
+        quotes=[from_row(Quote, row) for row in explanations.quotes.to_dicts()],
     )
     page = out or patient_page(warehouse.settings.folder("patients"), found.patient_id)
     write_page(
@@ -78,8 +82,10 @@ def explain(warehouse: Warehouse, who: str, week: date | None = None, out: Path 
         has_died=found.has_died,
         published=published,
         team_names=names,
-        waterfall=waterfall(by_topic(story.rows, 0, explained, story.contributions[0]), logit(probability)),
-        timeline=timeline_chart(events, list(LANES), story.trends, since, known.until),
+        waterfall=waterfall(
+            by_topic(explanations.rows, 0, explained, explanations.contributions[0]), logit(probability)
+        ),
+        timeline=timeline_chart(events, list(LANES), explanations.trends, since, context.until),
     )
     return Explanation(week, patient, page)
 

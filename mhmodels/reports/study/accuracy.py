@@ -11,22 +11,22 @@ from scipy.special import logit
 from mhmodels.models.crisis.calibration import Sigmoid
 from mhmodels.models.metrics.comparisons import net_reclassification, percentile_categories
 from mhmodels.reports.small_counts import is_small
-from mhmodels.reports.study.measures import Judged, Sample, with_interval
+from mhmodels.reports.study.metrics import ModelScores, TestSample, with_interval
 
-Table = Iterator[dict[str, Any]]
+TableRows = Iterator[dict[str, Any]]
 _BANDS = (0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 0.98, 1)  # quantiles, closer at the top, where lists are made
 _THRESHOLDS = (0.005, 0.01, 0.015, 0.02, 0.03, 0.04, 0.05, 0.06, 0.08, 0.1, 0.125, 0.15, 0.2, 0.25, 0.3)
 
 
-def accuracy_tables(rows: pl.DataFrame, models: Sequence[str]) -> dict[str, Table]:
-    sample = Sample(rows)
-    judged = {model: sample.of(model) for model in models}
+def accuracy_tables(rows: pl.DataFrame, models: Sequence[str]) -> dict[str, TableRows]:
+    sample = TestSample(rows)
+    scores_by_model = {model: sample.of(model) for model in models}
     return {
-        "accuracy": _accuracy(judged),
-        "weekly": _weekly(judged, rows["week"].unique().sort()),
-        "comparisons": _comparisons(judged),
-        "calibration": _calibration(judged),
-        "decision_curves": _decision_curves(sample, judged),
+        "accuracy": _accuracy(scores_by_model),
+        "weekly": _weekly(scores_by_model, rows["week"].unique().sort()),
+        "comparisons": _comparisons(scores_by_model),
+        "calibration": _calibration(scores_by_model),
+        "decision_curves": _decision_curves(sample, scores_by_model),
     }
 
 
@@ -36,8 +36,8 @@ def net_benefit(flagged: np.ndarray, labels: np.ndarray, threshold: float) -> fl
     return float(found - (np.count_nonzero(flagged) - found) * threshold / (1 - threshold)) / len(labels)
 
 
-def _accuracy(judged: Mapping[str, Judged]) -> Table:
-    for model, own in judged.items():
+def _accuracy(scores_by_model: Mapping[str, ModelScores]) -> TableRows:
+    for model, own in scores_by_model.items():
         labels, scores = own.sample.labels, own.scores.astype(np.float64)
         yield {
             "model": model,
@@ -48,16 +48,16 @@ def _accuracy(judged: Mapping[str, Judged]) -> Table:
         }
 
 
-def _weekly(judged: Mapping[str, Judged], weeks: pl.Series) -> Table:
-    for model, own in judged.items():
+def _weekly(scores_by_model: Mapping[str, ModelScores], weeks: pl.Series) -> TableRows:
+    for model, own in scores_by_model.items():
         yield from pl.DataFrame({"model": model, "week": weeks, **own.weekly}).iter_rows(named=True)
 
 
-def _comparisons(judged: Mapping[str, Judged]) -> Table:
-    name, best = max(judged.items(), key=lambda pair: pair[1].over_weeks()["auprc_mean"])
+def _comparisons(scores_by_model: Mapping[str, ModelScores]) -> TableRows:
+    name, best = max(scores_by_model.items(), key=lambda pair: pair[1].over_weeks()["auprc_mean"])
     weeks, labels = best.sample.weeks, best.sample.labels
     categories = [percentile_categories(best.scores[week]) for week in weeks]
-    for model, other in judged.items():
+    for model, other in scores_by_model.items():
         if other is not best:
             moved = [
                 net_reclassification(new, percentile_categories(other.scores[week]), labels[week])
@@ -66,8 +66,8 @@ def _comparisons(judged: Mapping[str, Judged]) -> Table:
             yield {"model": name, "against": model, **best.against(other), "nri": float(np.nanmean(moved))}
 
 
-def _calibration(judged: Mapping[str, Judged]) -> Table:
-    for model, own in judged.items():
+def _calibration(scores_by_model: Mapping[str, ModelScores]) -> TableRows:
+    for model, own in scores_by_model.items():
         labels, resamples = own.sample.labels, own.sample.resamples
         bands = np.searchsorted(np.quantile(own.scores, _BANDS[1:-1]), own.scores)
         crises, rows = (resamples.totals(values, bands, len(_BANDS)) for values in (labels, np.ones_like(labels)))
@@ -80,15 +80,18 @@ def _calibration(judged: Mapping[str, Judged]) -> Table:
                 yield figures
 
 
-def _decision_curves(sample: Sample, judged: Mapping[str, Judged]) -> Table:
-    for model, scores in {"everyone": np.ones(len(sample.labels)), **{n: j.scores for n, j in judged.items()}}.items():
+def _decision_curves(sample: TestSample, scores_by_model: Mapping[str, ModelScores]) -> TableRows:
+    for model, scores in {
+        "everyone": np.ones(len(sample.labels)),
+        **{n: j.scores for n, j in scores_by_model.items()},
+    }.items():
         for threshold in _THRESHOLDS:
             flagged = scores >= threshold
             benefit = None if _is_small(sample, flagged) else net_benefit(flagged, sample.labels, threshold)
             yield {"model": model, "threshold": threshold, "net_benefit": benefit}
 
 
-def _is_small(sample: Sample, chosen: np.ndarray) -> bool:
+def _is_small(sample: TestSample, chosen: np.ndarray) -> bool:
     """Whether few patients are among the chosen rows, or few with a crisis."""
     patients = sample.resamples.patient_of_row
     return any(is_small(len(np.flatnonzero(np.bincount(patients[rows])))) for rows in (chosen & sample.labels, chosen))

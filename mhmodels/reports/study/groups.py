@@ -7,12 +7,12 @@ import numpy as np
 from mhmodels.models.catalogue import (
     CRISIS_MODELS,
 )
-from mhmodels.models.crisis.rows import Rows
+from mhmodels.models.crisis.dataset import Dataset
 
 NOTE_COHORTS = ("0 to 10%", "10 to 20%", "20 to 30%", "30 to 40%", "40 to 50%", "50% or more")
 
 
-def note_cohorts(rows: Rows) -> np.ndarray:
+def note_cohorts(rows: Dataset) -> np.ndarray:
     """By the share of weeks so far that had a note. A share of the whole record would count the crises to come."""
     assert rows.notes is not None
     weeks = rows.columns(["weeks_since_first_seen"])[:, 0].astype(np.int64) + 1

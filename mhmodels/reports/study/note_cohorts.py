@@ -10,10 +10,10 @@ from mhmodels.models.catalogue import (
     reads,
 )
 from mhmodels.models.metrics.subgroups import ALL
-from mhmodels.reports.small_counts import can_judge, sizes
-from mhmodels.reports.study.accuracy import Table
+from mhmodels.reports.small_counts import has_enough_crises, sizes
+from mhmodels.reports.study.accuracy import TableRows
 from mhmodels.reports.study.groups import NOTE_COHORTS, cohort_models
-from mhmodels.reports.study.measures import Sample
+from mhmodels.reports.study.metrics import TestSample
 
 OWN = "cohort"
 
@@ -22,35 +22,39 @@ def trained_in_cohort(model: str) -> str:
     return f"cohort_{model}"
 
 
-def note_cohort_table(rows: pl.DataFrame, models: Sequence[str]) -> Table:
+def note_cohort_table(rows: pl.DataFrame, models: Sequence[str]) -> TableRows:
     for cohort in NOTE_COHORTS:
         group = rows.filter(note_cohort=cohort)
-        sample, counts = Sample(group) if can_judge(group) else None, sizes(group)
+        sample, counts = TestSample(group) if has_enough_crises(group) else None, sizes(group)
         own = {model: trained_in_cohort(model) for model in cohort_models(models)}
         everywhere = {model: model for model in models if model == REFERENCE_MODEL or reads(model, Input.NOTES)}
         for trained_on, columns in (OWN, own), (ALL, everywhere):
-            judged = {
+            scores_by_model = {
                 model: sample.of(name) for model, name in columns.items() if sample and not group[name].has_nulls()
             }
             for model in columns:
                 figures: dict[str, object] = {"note_cohort": cohort, "trained_on": trained_on, "model": model, **counts}
-                if model in judged:
-                    figures |= judged[model].over_weeks()
-                    if model != REFERENCE_MODEL and REFERENCE_MODEL in judged:
-                        figures |= judged[model].against(judged[REFERENCE_MODEL])
+                if model in scores_by_model:
+                    figures |= scores_by_model[model].over_weeks()
+                    if model != REFERENCE_MODEL and REFERENCE_MODEL in scores_by_model:
+                        figures |= scores_by_model[model].against(scores_by_model[REFERENCE_MODEL])
                 yield figures
 
 
 def where_notes_help(table: pl.DataFrame, model: str, trained_on: str) -> str:
     """They help where the whole interval of the gain over the trees is above 0."""
     own = dict(table.filter(model=model, trained_on=trained_on).select("note_cohort", "auprc_gain_low").rows())
-    judged = [cohort for cohort in NOTE_COHORTS if own.get(cohort) is not None]
-    helped = [cohort for cohort in judged if own[cohort] > 0]
-    if not judged:
+    scores_by_model = [cohort for cohort in NOTE_COHORTS if own.get(cohort) is not None]
+    helped = [cohort for cohort in scores_by_model if own[cohort] > 0]
+    if not scores_by_model:
         return "there is too little data to say whether notes help."
-    scope = "" if len(judged) == len(NOTE_COHORTS) else f" ({len(judged)} of the six cohorts could be judged)"
+    scope = (
+        ""
+        if len(scores_by_model) == len(NOTE_COHORTS)
+        else f" ({len(scores_by_model)} of the six cohorts could be judged)"
+    )
     if not helped:
         return f"notes are not shown to help in any cohort{scope}."
-    if helped == judged[-len(helped) :]:
+    if helped == scores_by_model[-len(helped) :]:
         return f"notes help from {10 * NOTE_COHORTS.index(helped[0])}% of weeks with a note{scope}."
     return f"notes help at {' and '.join(helped)} of weeks with a note, but not in every higher cohort{scope}."

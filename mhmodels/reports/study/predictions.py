@@ -9,12 +9,12 @@ import polars as pl
 
 from mhmodels.core import progress
 from mhmodels.features.catalogue import LABEL
-from mhmodels.features.read import Selection, read_chosen, stream
+from mhmodels.features.read import RowFilter, read_chosen, stream
 from mhmodels.lists import team_lists
-from mhmodels.models.crisis.calibration import Calibrated
+from mhmodels.models.crisis.calibration import CalibratedModel
+from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.notes import Notes
-from mhmodels.models.crisis.rows import Rows
-from mhmodels.models.crisis.split import Part
+from mhmodels.models.crisis.split import Period
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.metrics.subgroups import AUDITED
 from mhmodels.models.training.inputs import KEYS, input_names, read_model_notes, to_rows
@@ -26,8 +26,8 @@ from mhmodels.store import Connection, Warehouse
 
 @dataclass(frozen=True)
 class StudyModels:
-    main: Mapping[str, Calibrated]
-    in_cohorts: Mapping[tuple[int, str], Calibrated]
+    main: Mapping[str, CalibratedModel]
+    in_cohorts: Mapping[tuple[int, str], CalibratedModel]
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,12 @@ class TestWeeks:
 
     warehouse: Warehouse
     connection: Connection
-    part: Part
+    period: Period
     models: StudyModels
 
     def predictions(self) -> pl.DataFrame:
-        weeks = ", ".join(f"'{week}'" for week in self.part.weeks)
-        selection = Selection(self.part.first, self.part.last, f"not opted_out and week in ({weeks})")
+        weeks = ", ".join(f"'{week}'" for week in self.period.weeks)
+        selection = RowFilter(self.period.first, self.period.last, f"not opted_out and week in ({weeks})")
         shards = stream(self.warehouse, selection, [*KEYS, "died_within_28d", *self._names], "Scoring the test weeks")
         scored = pl.concat(self._scored(shard) for shard in shards if shard.height)
         groups = self.connection.read_frame(
@@ -61,7 +61,7 @@ class TestWeeks:
         """Each model's lists, made as a Monday's are."""
         caseloads = self.connection.read_frame(
             "select week, team, gets_list, list_size, patient_id from derived.caseloads where week = any(%s)",
-            [list(self.part.weeks)],
+            [list(self.period.weeks)],
         )
         listed = []
         for (week,), own in predictions.select("week", "patient_id", *self.models.main).group_by("week"):
@@ -93,9 +93,9 @@ class TestWeeks:
         models = [each.model for each in self.models.main.values()]
         encoder = known_encoder(self.warehouse) if any(model.reads_vectors for model in models) else None
         with_text = any(model.reads_text for model in models)
-        return read_model_notes(self.connection, encoder, self.part.last, with_text=with_text)
+        return read_model_notes(self.connection, encoder, self.period.last, with_text=with_text)
 
-    def _rows(self, frame: pl.DataFrame) -> Rows:
+    def _rows(self, frame: pl.DataFrame) -> Dataset:
         return replace(to_rows([frame], self._names, frame.height), notes=self._notes)
 
     def _scored(self, shard: pl.DataFrame) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from mhmodels.core import Refusal, progress
-from mhmodels.reports.small_counts import can_judge
+from mhmodels.reports.small_counts import has_enough_crises
 from mhmodels.reports.study import store
 from mhmodels.reports.study.accuracy import accuracy_tables
 from mhmodels.reports.study.note_cohorts import note_cohort_table
@@ -46,7 +46,7 @@ def _write_tables(connection: Connection, study: Study) -> None:
     models = study.card["models"]
     with progress.bar("Reading the predictions"):
         rows = store.read_predictions(connection, models)
-    if not models or not can_judge(rows):
+    if not models or not has_enough_crises(rows):
         return
     tables = accuracy_tables(rows, models)
     tables |= {"note_cohorts": note_cohort_table(rows, models), "subgroups": subgroup_table(rows, models)}

@@ -7,13 +7,13 @@ from datetime import date
 from typing import Any
 
 from mhmodels.core import progress
-from mhmodels.features.build import reading
+from mhmodels.features.build import current_build
 from mhmodels.models.catalogue import CRISIS_MINUTES, with_base_models
-from mhmodels.models.crisis.calibration import Calibrated
+from mhmodels.models.crisis.calibration import CalibratedModel
 from mhmodels.models.crisis.split import Split
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.training.data import TrainingData, read_training_data
-from mhmodels.models.training.fitting import Fitted, fit_models, trainable
+from mhmodels.models.training.fitting import FittedModel, fit_models, trainable
 from mhmodels.models.training.inputs import input_names
 from mhmodels.reports.study import store
 from mhmodels.reports.study.cohort import cohort_tables
@@ -23,11 +23,11 @@ from mhmodels.sources.load_log import without_recorded_at
 from mhmodels.store import Build, Connection, Lock, Warehouse
 
 _MAIN_SHARE = 0.7  # of the time. The note cohorts have the rest
-_FEWEST_IN_A_COHORT = 30  # crises to fit on
+_MIN_IN_A_COHORT = 30  # crises to fit on
 
 
 @dataclass(frozen=True)
-class Design:
+class StudyOptions:
     models: Sequence[str] = ()
     trials: int = 0
     minutes: float = CRISIS_MINUTES
@@ -35,48 +35,48 @@ class Design:
     seed: int = 0
 
 
-def run_study(warehouse: Warehouse, design: Design) -> None:
+def run_study(warehouse: Warehouse, options: StudyOptions) -> None:
     """Its models are not registered, and make no list. The same study of the same data is not run again."""
-    design = replace(design, models=with_base_models(design.models))
-    with reading(warehouse) as (connection, build):
-        fingerprint, latest = _fingerprint(warehouse, connection, build, design), store.latest_study(connection)
+    options = replace(options, models=with_base_models(options.models))
+    with current_build(warehouse) as (connection, build):
+        fingerprint, latest = _fingerprint(warehouse, connection, build, options), store.latest_study(connection)
     if latest and latest.fingerprint == fingerprint:
         progress.say(f"Study {latest.study_id} has these predictions already.")
         return
-    split, fitted, in_cohorts, remarks = _train(warehouse, design)
+    split, fitted, in_cohorts, remarks = _train(warehouse, options)
     models = StudyModels({each.name: each.model for each in fitted}, in_cohorts)
-    with reading(warehouse) as (connection, build):
-        test = TestWeeks(warehouse, connection, split.gate or split.fit, models)
+    with current_build(warehouse) as (connection, build):
+        test = TestWeeks(warehouse, connection, split.test or split.train, models)
         predictions = test.predictions()
-        importance, contributions = test.shap_values(predictions, design.seed)
+        importance, contributions = test.shap_values(predictions, options.seed)
         others = {"listed": test.listed(predictions), "contributions": contributions}
-        tables = cohort_tables(connection, replace(split, gate=test.part), predictions)
-        card = _card(warehouse, connection, build, design, split, fitted) | {"remarks": remarks}
+        tables = cohort_tables(connection, replace(split, test=test.period), predictions)
+        card = _card(warehouse, connection, build, options, split, fitted) | {"remarks": remarks}
         with connection.advisory_lock(Lock.STUDY), connection.transaction(), progress.bar("Storing the predictions"):
-            kept = predictions if split.gate else predictions.clear()  # rows that the models were fitted on
+            kept = predictions if split.test else predictions.clear()  # rows that the models were fitted on
             study_id = store.begin_study(connection, fingerprint, card, kept, others)
             for name, table in (tables | {"importance": importance.iter_rows(named=True)}).items():
                 store.write_table(connection, study_id, name, table)
 
 
 def _train(
-    warehouse: Warehouse, design: Design
-) -> tuple[Split, list[Fitted], dict[tuple[int, str], Calibrated], list[str]]:
-    data = read_training_data(warehouse, design.models, None, design.exclude, design.seed, for_study=True)
-    if data.split.gate is None:
+    warehouse: Warehouse, options: StudyOptions
+) -> tuple[Split, list[FittedModel], dict[tuple[int, str], CalibratedModel], list[str]]:
+    data = read_training_data(warehouse, options.models, None, options.exclude, options.seed, for_study=True)
+    if data.split.test is None:
         return data.split, [], {}, ["No model was trained: there are too few crises to hold any back for a test."]
-    names, remarks = trainable(data, design.models, needs_a_champion=True)
-    fitted = list(fit_models(warehouse, data, names, design.trials, _MAIN_SHARE * design.minutes, design.seed))
+    names, remarks = trainable(data, options.models, needs_a_champion=True)
+    fitted = list(fit_models(warehouse, data, names, options.trials, _MAIN_SHARE * options.minutes, options.seed))
     remarks += [remark for each in fitted for remark in each.remarks]
 
-    in_cohorts, cut_short, of_fit, of_tune = {}, 0, note_cohorts(data.fit), note_cohorts(data.tune)
+    in_cohorts, cut_short, of_train, of_validation = {}, 0, note_cohorts(data.train), note_cohorts(data.validation)
     for number, cohort in enumerate(NOTE_COHORTS):
-        own = _cohort_data(data, of_fit == number, of_tune == number)
-        able = [name for name in cohort_models(names) if not own.why_not(name)]
-        minutes = (1 - _MAIN_SHARE) * design.minutes * len(own.fit) / len(data.fit)
+        own = _cohort_data(data, of_train == number, of_validation == number)
+        able = [name for name in cohort_models(names) if not own.why_untrainable(name)]
+        minutes = (1 - _MAIN_SHARE) * options.minutes * len(own.train) / len(data.train)
         if able:
             progress.say(f"Patients with a note in {cohort} of weeks:")
-        for each in fit_models(warehouse, own, able, design.trials, minutes, design.seed):
+        for each in fit_models(warehouse, own, able, options.trials, minutes, options.seed):
             in_cohorts[number, each.name] = each.model
             cut_short += bool(each.remarks)
     if cut_short:
@@ -84,19 +84,29 @@ def _train(
     return data.split, fitted, in_cohorts, remarks
 
 
-def _cohort_data(data: TrainingData, in_fit: Any, in_tune: Any) -> TrainingData:
-    return replace(data, fit=data.fit.take(in_fit), tune=data.tune.take(in_tune), fewest_crises=_FEWEST_IN_A_COHORT)
+def _cohort_data(data: TrainingData, in_train: Any, in_validation: Any) -> TrainingData:
+    return replace(
+        data,
+        train=data.train.take(in_train),
+        validation=data.validation.take(in_validation),
+        min_crises=_MIN_IN_A_COHORT,
+    )
 
 
-def _fingerprint(warehouse: Warehouse, connection: Connection, build: Build, design: Design) -> str:
+def _fingerprint(warehouse: Warehouse, connection: Connection, build: Build, options: StudyOptions) -> str:
     encoder = known_encoder(warehouse)
     encoded = encoder and connection.value("select count(*) from vectors.texts where encoder_id = %s", [encoder.id])
-    behind = (build.build_id, design, encoder, encoded, input_names(warehouse.settings), warehouse.settings.list_size)
+    behind = (build.build_id, options, encoder, encoded, input_names(warehouse.settings), warehouse.settings.list_size)
     return hashlib.sha256(repr(behind).encode()).hexdigest()[:16]
 
 
 def _card(
-    warehouse: Warehouse, connection: Connection, build: Build, design: Design, split: Split, fitted: Sequence[Fitted]
+    warehouse: Warehouse,
+    connection: Connection,
+    build: Build,
+    options: StudyOptions,
+    split: Split,
+    fitted: Sequence[FittedModel],
 ) -> dict[str, Any]:
     encoder = known_encoder(warehouse) if any(each.model.model.reads_vectors for each in fitted) else None
     return {
@@ -105,9 +115,9 @@ def _card(
         "is_simulated": build.is_simulated,
         "without_recorded_at": without_recorded_at(connection),
         "split": split.described(),
-        "excluded": [f"{first}:{last}" for first, last in design.exclude],
+        "excluded": [f"{first}:{last}" for first, last in options.exclude],
         "models": [each.name for each in fitted],
-        "training": {each.name: each.how for each in fitted},
+        "training": {each.name: each.details for each in fitted},
         "features": len(input_names(warehouse.settings)),
         "ethnicity_as_input": warehouse.settings.ethnicity_as_input,
         "list_size": warehouse.settings.list_size,

@@ -11,11 +11,11 @@ from mhmodels.models.catalogue import (
     Input,
     reads,
 )
-from mhmodels.models.crisis.calibration import Calibrated
+from mhmodels.models.crisis.calibration import CalibratedModel
+from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.model import NOTE_WORDING
-from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.metrics.subgroups import ALL
-from mhmodels.reports.small_counts import FEWEST, patients_in
+from mhmodels.reports.small_counts import MIN_COUNT, patients_in
 
 SAMPLE, TOP_FEATURES = "sample", 20
 EVERYTHING_ELSE, LOG_ODDS = "everything_else", "log_odds"
@@ -34,7 +34,7 @@ def choose_rows(predictions: pl.DataFrame, models: list[str], seed: int) -> pl.D
     chosen = [shuffled.head(_SAMPLE_ROWS).with_columns(chosen_as=pl.lit(ALL))]
     for (cohort,), own in shuffled.group_by("note_cohort").head(_COHORT_ROWS).group_by("note_cohort"):
         chosen.append(own.with_columns(chosen_as=pl.lit(cohort)))
-    chosen = [rows for rows in chosen if patients_in(rows) >= FEWEST]
+    chosen = [rows for rows in chosen if patients_in(rows) >= MIN_COUNT]
     for model in models if chosen else ():
         ranked = shuffled.head(20 * _SAMPLE_ROWS).sort(model)
         for name, share in ("A high score", 0.99), ("A low score", 0.1):
@@ -45,7 +45,9 @@ def choose_rows(predictions: pl.DataFrame, models: list[str], seed: int) -> pl.D
     return pl.concat([pl.DataFrame(schema={"chosen_as": pl.String, "model": pl.String}), *kept], how="diagonal")
 
 
-def shap_tables(name: str, model: Calibrated, rows: Rows, chosen: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def shap_tables(
+    name: str, model: CalibratedModel, rows: Dataset, chosen: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows of `study.importance` and `study.contributions`. `chosen` has the `index` of each in `rows`."""
     names, shares = model.model.explained, model.contributions(rows)
     structured = rows.columns(model.model.features)

@@ -47,8 +47,8 @@ def begin_study(
         connection.execute(f"alter table study.predictions add column if not exists {name} real")
     kept = predictions.select(*_ABOUT, *score_columns(card["models"]))
     for name, table in {"predictions": kept, **others}.items():
-        for part in table.iter_slices(500_000):
-            connection.write_frame(f"study.{name}", part)
+        for period in table.iter_slices(500_000):
+            connection.write_frame(f"study.{name}", period)
     query = "insert into study.studies (fingerprint, card) values (%s, %s) returning study_id"
     return int(connection.value(query, [fingerprint, Json(card)]))
 

@@ -8,9 +8,9 @@ import polars as pl
 
 from mhmodels.core.weeks import HORIZON, WEEK
 from mhmodels.models.metrics.subgroups import each_subgroup
-from mhmodels.reports.small_counts import FEWEST, can_judge, is_small, patients_in, sizes
-from mhmodels.reports.study.accuracy import Table
-from mhmodels.reports.study.measures import Figures, Sample
+from mhmodels.reports.small_counts import MIN_COUNT, has_enough_crises, is_small, patients_in, sizes
+from mhmodels.reports.study.accuracy import TableRows
+from mhmodels.reports.study.metrics import Figures, TestSample
 
 _SAME_CRISIS = ("patient", "onset")
 
@@ -19,10 +19,10 @@ def listed_by(model: str) -> str:
     return f"listed_{model}"
 
 
-def subgroup_table(rows: pl.DataFrame, models: Sequence[str]) -> Table:
+def subgroup_table(rows: pl.DataFrame, models: Sequence[str]) -> TableRows:
     rows = with_warnings(rows, models)
     for named, group in each_subgroup(rows):
-        sample, counts = Sample(group) if can_judge(group) else None, sizes(group)
+        sample, counts = TestSample(group) if has_enough_crises(group) else None, sizes(group)
         for model in models:
             figures: dict[str, object] = {**named, **counts, "model": model}
             listed = group.select("patient", listed_by(model)).filter(listed_by(model))
@@ -52,14 +52,14 @@ def with_warnings(rows: pl.DataFrame, models: Sequence[str]) -> pl.DataFrame:
     )
 
 
-def _yield(sample: Sample, model: str) -> Figures:
+def _yield(sample: TestSample, model: str) -> Figures:
     rows, warning = sample.rows, sample.rows[f"warning_{model}"]
     listed, caught, counts = (
         flags.to_numpy() for flags in (rows[listed_by(model)], warning.is_not_null(), rows["counts"])
     )
     patients = sample.resamples.patient_of_row
     caught_patients, missed_patients = (len(np.unique(patients[each])) for each in (caught, counts & ~caught))
-    if caught_patients < FEWEST or is_small(missed_patients):
+    if caught_patients < MIN_COUNT or is_small(missed_patients):
         return {}
     lower, median, upper = np.quantile(warning.drop_nulls(), [0.25, 0.5, 0.75])
     return {

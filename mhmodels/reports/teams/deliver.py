@@ -10,7 +10,7 @@ from mhmodels.reports.pages import write_page
 from mhmodels.reports.teams.folders import TeamFolders
 from mhmodels.reports.teams.read import read_team_weeks
 from mhmodels.reports.teams.workbook import write_team_workbook
-from mhmodels.reports.week_info import about_week
+from mhmodels.reports.week_info import read_week_info
 from mhmodels.store import Build, Connection, Warehouse, live_mode
 
 
@@ -20,7 +20,7 @@ def write_team_files(warehouse: Warehouse, connection: Connection, build: Build,
     if not run or not connection.value("select exists (select from care.patients where week = %s)", [week]):
         return []
     about, teams = (
-        about_week(connection, build, week, run.model_version),
+        read_week_info(connection, build, week, run.model_version),
         read_team_weeks(connection, week, team_names(connection)),
     )
     settings = warehouse.settings
@@ -29,7 +29,7 @@ def write_team_files(warehouse: Warehouse, connection: Connection, build: Build,
     is_newest = not connection.value("select true from risk.runs where status = 'published' and week > %s", [week])
     if is_newest and live_mode.is_released(connection, run.run_id):
         if not settings.delivery_folder().is_dir():
-            raise Refusal(f"Week {week} is published, but {settings.delivery} is missing. Mend that, and score again.")
+            raise Refusal(f"Week {week} is published, but {settings.delivery} is missing. Fix that, and score again.")
         places.append(TeamFolders(settings.delivery_folder(), week, run.run_id))
     with progress.bar("Writing the teams' files", len(places) * len(teams)) as advance:
         for folders in places:

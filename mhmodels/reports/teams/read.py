@@ -50,7 +50,7 @@ class Patient:
     quotes: Sequence[Quote] = ()
 
 
-def from_row[Kind: DataclassInstance](kind: type[Kind], row: Mapping[str, Any], **more: object) -> Kind:
+def from_row[Row: DataclassInstance](kind: type[Row], row: Mapping[str, Any], **more: object) -> Row:
     """An object from those of a row's columns that are its fields."""
     return kind(**{each.name: row[each.name] for each in fields(kind) if each.name in row} | more)
 
@@ -69,7 +69,7 @@ class TeamWeek:
 
 def read_team_weeks(connection: Connection, week: date, names: Mapping[str, str]) -> list[TeamWeek]:
     def by_patient(kind: type[DataclassInstance], table: str, order: str) -> dict[str, list[object]]:
-        groups = defaultdict(list[object])
+        groups: dict[str, list[object]] = defaultdict(list)
         for row in connection.rows(f"select * from {table} where week = %s order by {order}", [week]):
             groups[row.patient_id].append(from_row(kind, row._asdict()))
         return groups

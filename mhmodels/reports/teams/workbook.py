@@ -6,28 +6,28 @@ from pathlib import Path
 from mhmodels.lists.sections import NOT_SCORED
 from mhmodels.reports.pages import chance, day
 from mhmodels.reports.teams.read import Patient, TeamWeek
-from mhmodels.reports.week_info import About
-from mhmodels.reports.workbooks import PATIENT_ID, Column, add_sheet, workbook
+from mhmodels.reports.week_info import WeekInfo
+from mhmodels.reports.workbooks import PATIENT_ID, WorkbookColumn, add_sheet, workbook
 
-_WHO = (Column("Record number"), Column("Care coordinator"))
-_CONTACTS = (Column("Last attended"), Column("Next booked"), Column("Other teams", 22))
+_WHO = (WorkbookColumn("Record number"), WorkbookColumn("Care coordinator"))
+_CONTACTS = (WorkbookColumn("Last attended"), WorkbookColumn("Next booked"), WorkbookColumn("Other teams", 22))
 _LIST = (
-    Column("Place", 7),
+    WorkbookColumn("Place", 7),
     *_WHO,
-    *(Column(title, 11, choices=("Yes", "No")) for title in ("Reviewed", "Agreed", "Acted")),
-    Column("New or rising", 9),
-    Column("Chance", 9, "0.0%"),
-    Column("Recent weeks, oldest first", 24),
-    Column("Reasons", 55),
-    Column("From the notes", 55),
+    *(WorkbookColumn(title, 11, choices=("Yes", "No")) for title in ("Reviewed", "Agreed", "Acted")),
+    WorkbookColumn("New or rising", 9),
+    WorkbookColumn("Chance", 9, "0.0%"),
+    WorkbookColumn("Recent weeks, oldest first", 24),
+    WorkbookColumn("Reasons", 55),
+    WorkbookColumn("From the notes", 55),
     *_CONTACTS,
-    Column("Week"),
-    Column("Team"),
+    WorkbookColumn("Week"),
+    WorkbookColumn("Team"),
     PATIENT_ID,
 )
 
 
-def write_team_workbook(file: Path, about: About, team: TeamWeek) -> None:
+def write_team_workbook(file: Path, about: WeekInfo, team: TeamWeek) -> None:
     title = f"{team.name}: week of {day(about.week)}" + " (simulated patients)" * about.is_simulated
     others = "; ".join(f"{count:,} {NOT_SCORED[reason]}" for reason, count in team.not_scored.items())
     preamble = [
@@ -46,7 +46,9 @@ def write_team_workbook(file: Path, about: About, team: TeamWeek) -> None:
         add_sheet(book, "List", preamble, _LIST, [_listed(patient, about.week, team.team) for patient in team.listed])
         for name, heading, patients in sheets:
             rows = [(*_who(patient), patient.remark, *_contacts(patient), patient.patient_id) for patient in patients]
-            add_sheet(book, name, [f"{name}, for {title}"], (*_WHO, Column(heading, 50), *_CONTACTS, PATIENT_ID), rows)
+            add_sheet(
+                book, name, [f"{name}, for {title}"], (*_WHO, WorkbookColumn(heading, 50), *_CONTACTS, PATIENT_ID), rows
+            )
 
 
 def _who(patient: Patient) -> tuple[object, ...]:

@@ -39,7 +39,7 @@ _OCCASIONS = {
     "ward": (11.0, _CLINICAL),
 }
 _COPIED_FORWARD = 0.09
-_NOTES_AT_ONCE = 100_000
+_NOTES_PER_BATCH = 100_000
 
 
 def compose(rng: Rng, notes: pl.DataFrame) -> pl.Series:
@@ -57,7 +57,7 @@ def compose(rng: Rng, notes: pl.DataFrame) -> pl.Series:
         story=rng.random(patient.max() + 1)[patient],
     )
     banks = _bank_numbers(phrasebook)
-    return pl.concat(_compose_some(rng, phrasebook, banks, some) for some in notes.iter_slices(_NOTES_AT_ONCE))
+    return pl.concat(_compose_some(rng, phrasebook, banks, some) for some in notes.iter_slices(_NOTES_PER_BATCH))
 
 
 def _bank_numbers(phrasebook: Phrasebook) -> Ints:

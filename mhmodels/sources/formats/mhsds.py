@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from mhmodels.sources.formats.mhsds_tables import read_submissions
-from mhmodels.sources.mapping.files import Files, Prepared
+from mhmodels.sources.mapping.files import Files, JoinedTable
 from mhmodels.sources.parsing import times
 
 # The SNOMED CT ids of the twelve items of HoNOS for working-age adults.
@@ -16,7 +16,7 @@ _HONOS = (
 Tables = dict[str, pl.DataFrame]
 
 
-def prepare_mhsds(folder: Path, files: Files) -> dict[str, Prepared]:
+def prepare_mhsds(folder: Path, files: Files) -> dict[str, JoinedTable]:
     read = read_submissions(folder, files)
     tables = read.tables
     patients, referrals = _latest(tables["101"], "Referral").select("Referral", "Patient"), _referrals(tables)
@@ -39,7 +39,7 @@ def prepare_mhsds(folder: Path, files: Files) -> dict[str, Prepared]:
         "HoNOS assessments": ("606 607 802", _honos(tables, patients, contacts)),
     }
     return {
-        name: Prepared(name, rows, read.files)
+        name: JoinedTable(name, rows, read.files)
         for name, (numbers, rows) in made.items()
         if not read.present.isdisjoint(numbers.split())
     }

@@ -8,11 +8,11 @@ from pathlib import Path
 import polars as pl
 
 from mhmodels.core import Refusal
-from mhmodels.sources.mapping.columns import own, text_of
+from mhmodels.sources.mapping.columns import source_column, text_of
 from mhmodels.sources.mapping.files import Files, numbered_from
 from mhmodels.sources.readers import limits
 from mhmodels.sources.readers.formats import is_readable
-from mhmodels.sources.readers.sheet import LINES_A_FILE, refusal
+from mhmodels.sources.readers.table import LINES_PER_FILE, refusal
 
 # Each key's names in a provider's own files, and in a national extract.
 _KEYS = {
@@ -86,7 +86,9 @@ def read_submissions(folder: Path, files: Files) -> Submissions:
                 "Put the year and month, such as 2024-04, in each file's name or folder."
             )
         dates = pl.Series([re.sub(r"\D", "", (_DATED_NAME.search(name) or [""])[0]) for name in names])
-        tables[number] = table.sort("Month", "Submission", pl.lit(dates).gather(pl.col("line") // LINES_A_FILE), "line")
+        tables[number] = table.sort(
+            "Month", "Submission", pl.lit(dates).gather(pl.col("line") // LINES_PER_FILE), "line"
+        )
     return Submissions(names, _with_one_set_of_keys(_latest_submissions(tables)), present)
 
 
@@ -106,19 +108,22 @@ def _columns(spec: str) -> Iterator[tuple[str, list[str]]]:
 def _read(path: Path, spec: str, files: Files) -> Iterator[pl.DataFrame]:
     columns = dict(_columns(f"{spec} {_SUBMISSION}"))
     limits.check_file(path)
-    with files.open(path, [own(name) for names in columns.values() for name in names], lambda _: None) as sheet:
+    with files.open(
+        path, [source_column(name) for names in columns.values() for name in names], lambda _: None
+    ) as sheet:
         for required in (term for term in spec.split() if term.endswith("!")):
             names = [name for _, names in _columns(required) for name in names]
-            if sheet.header.found.keys().isdisjoint(map(own, names)):
+            if sheet.header.found.keys().isdisjoint(map(source_column, names)):
                 raise refusal(path, sheet.header.line, f"the header has no column {' or '.join(names)}.")
         for cells in sheet.batches:
-            for line, misfit in cells.select("line", "misfit").drop_nulls().iter_rows():
-                raise refusal(path, line, f"{misfit}.")
+            for line, parse_error in cells.select("line", "parse_error").drop_nulls().iter_rows():
+                raise refusal(path, line, f"{parse_error}.")
             yield cells.select(
                 "line",
                 **{
                     column: pl.coalesce(
-                        *(text_of(cells, name) for name in names if own(name) in cells.columns), pl.lit(None, pl.String)
+                        *(text_of(cells, name) for name in names if source_column(name) in cells.columns),
+                        pl.lit(None, pl.String),
                     )
                     for column, names in columns.items()
                 },

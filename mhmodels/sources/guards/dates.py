@@ -13,8 +13,8 @@ from mhmodels.store import Connection
 # The rows that say that something happened. The others may be booked ahead.
 _HAPPENED = {"contacts": "attendance in ('attended', 'dna')", "admissions": "planned is not true"}
 _REFERENCE_WEEKS = 8
-_SURELY_BUSY = 10  # patient-days. Where this many are usual, chance gives none about once in 20,000 loads
-_LONGEST_GAP = 28  # days
+_MIN_USUAL_PATIENT_DAYS = 10  # patient-days. Where this many are usual, chance gives none about once in 20,000 loads
+_MAX_GAP = 28  # days
 
 
 def future_deaths(connection: Connection, changed: str, file: str, future: date) -> Iterator[str]:
@@ -54,7 +54,7 @@ def dates_ahead(connection: Connection, table: Table, changed: str, file: str, f
         )
 
 
-def silence_before_cutoff(connection: Connection, tables: Sequence[Table], as_of: date) -> str | None:
+def gap_before_cutoff(connection: Connection, tables: Sequence[Table], as_of: date) -> str | None:
     """Says so if these tables hold nothing for the last days before the cut-off, when those weekdays are busy."""
     dated = " union all ".join(
         f"select patient_id, {table.date}::date as day from raw.{table.name} "
@@ -63,19 +63,19 @@ def silence_before_cutoff(connection: Connection, tables: Sequence[Table], as_of
     )
     if connection.value(f"select exists ({dated})", {"since": as_of - timedelta(days=1), "as_of": as_of}):
         return None
-    since = as_of - timedelta(days=2 * _LONGEST_GAP) - _REFERENCE_WEEKS * WEEK
+    since = as_of - timedelta(days=2 * _MAX_GAP) - _REFERENCE_WEEKS * WEEK
     query = f"select day, count(distinct patient_id) from ({dated}) as dated group by 1"
     patients: dict[date, int] = dict(connection.rows(query, {"since": since, "as_of": as_of}))
     if not patients:
         return None
     last = max(patients)
-    silent = [last + timedelta(days=ahead) for ahead in range(1, (as_of - last).days)][:_LONGEST_GAP]
+    silent = [last + timedelta(days=ahead) for ahead in range(1, (as_of - last).days)][:_MAX_GAP]
     like = [day - timedelta(days=day.isoweekday() % 7) if is_holiday(day) else day for day in silent]  # a Sunday
     first = 1 + len(silent) // 7
     usual = median(
         sum(patients.get(day - back * WEEK, 0) for day in like) for back in range(first, first + _REFERENCE_WEEKS)
     )
-    if usual < _SURELY_BUSY:
+    if usual < _MIN_USUAL_PATIENT_DAYS:
         return None
     return (
         f"The cut-off is {as_of}, but nothing in {', '.join(table.name for table in tables)} happened after "

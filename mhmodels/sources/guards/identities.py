@@ -15,7 +15,7 @@ _SHARE = 0.05  # of a file's new rows, that can be true double entries
 
 def respelt_patients(connection: Connection, file: str) -> Iterator[str]:
     """One is enough: a death that is sent under 7, for patient 007, would leave them on a list."""
-    count = _twins_of_new_patients(connection, f"{_PLAIN_ID.format('added')} = {_PLAIN_ID.format('stored')}")
+    count = _count_lookalikes(connection, f"{_PLAIN_ID.format('added')} = {_PLAIN_ID.format('stored')}")
     if count:
         yield (
             f"{file}, column patient_id: {counted(count, 'new id')} would differ from a stored one only in leading "
@@ -28,7 +28,7 @@ def repeated_patients(connection: Connection, file: str) -> Iterator[str]:
     if added <= FEW_ROWS:
         return
     for columns in ("display_id",), ("birth_date", "registered_at"):
-        count = _twins_of_new_patients(connection, " and ".join(f"added.{name} = stored.{name}" for name in columns))
+        count = _count_lookalikes(connection, " and ".join(f"added.{name} = stored.{name}" for name in columns))
         if _is_many(count, added):
             yield (
                 f"{file}: {count:,} of the {added:,} new patients have a stored patient's {' and '.join(columns)}. "
@@ -37,7 +37,7 @@ def repeated_patients(connection: Connection, file: str) -> Iterator[str]:
             return
 
 
-def _twins_of_new_patients(connection: Connection, alike: str) -> int:
+def _count_lookalikes(connection: Connection, alike: str) -> int:
     """New patients who are like one that was stored before this file, and are not merged with them."""
     return int(
         connection.value(f"""

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from mhmodels.core import counted
-from mhmodels.sources.contract import Kind, Table
+from mhmodels.sources.contract import ColumnKind, Table
 from mhmodels.sources.guards import FEW_ROWS
 from mhmodels.sources.merging.changed_rows import NEW, OLD, paired
-from mhmodels.sources.merging.staging import Staged
+from mhmodels.sources.merging.staging import StagedFile
 from mhmodels.store import Connection
 
-_SELDOM_UNDONE = ("died_at", "restricted")  # however large the trust
+_RARELY_CLEARED = ("died_at", "restricted")  # however large the trust
 
 
-def cleared_columns(connection: Connection, staged: Staged, file: str) -> Iterator[str]:
+def cleared_columns(connection: Connection, staged: StagedFile, file: str) -> Iterator[str]:
     """Each column that loses more values than corrections would explain. An opt-out that turns to no is lost too."""
     table = staged.table
     names = [name for name in table.values if name not in table.required]
@@ -36,13 +36,13 @@ def cleared_columns(connection: Connection, staged: Staged, file: str) -> Iterat
 
 
 def _is_no_correction(connection: Connection, table: Table, name: str, lost: int, left: int) -> bool:
-    if name in _SELDOM_UNDONE or lost * 100 > lost + left:
+    if name in _RARELY_CLEARED or lost * 100 > lost + left:
         return True
     return not connection.value(f"select {_filled(table, name)} from incoming")
 
 
 def _filled(table: Table, name: str) -> str:
-    return f"count(*) filter (where {name})" if table.values[name] is Kind.SAFEGUARD else f"count({name})"
+    return f"count(*) filter (where {name})" if table.values[name] is ColumnKind.STRICT_YES_NO else f"count({name})"
 
 
 def missing_rows(connection: Connection, table: Table, file: str) -> Iterator[str]:

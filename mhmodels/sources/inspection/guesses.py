@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from mhmodels.sources.contract import TABLES, Category, Kind, Table, folded
+from mhmodels.sources.contract import TABLES, Category, ColumnKind, Table, normalise_name
 
 # In the order of trying: "crisis plans" is not "crisis", and "patient contacts" is not "patients".
 _TABLES = {
@@ -58,34 +58,38 @@ _VALUES = {
 
 
 def guess_table(file_name: str) -> Table | None:
-    by_name = {folded(table.name): table for table in TABLES}
-    guesses = (folded(name) for name, pattern in _TABLES.items() if re.search(pattern, folded(file_name)))
-    return by_name.get(folded(file_name)) or by_name.get(next(guesses, ""))
+    by_name = {normalise_name(table.name): table for table in TABLES}
+    guesses = (
+        normalise_name(name) for name, pattern in _TABLES.items() if re.search(pattern, normalise_name(file_name))
+    )
+    return by_name.get(normalise_name(file_name)) or by_name.get(next(guesses, ""))
 
 
 def guess_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
     """From each of our columns to the file's. Its date is the first dated column that nothing else explains."""
-    found = {column: name for column in table.columns for name in names if folded(name) == folded(column)}
+    found = {
+        column: name for column in table.columns for name in names if normalise_name(name) == normalise_name(column)
+    }
     patterns = {column: pattern for column, pattern in _COLUMNS.items() if column in table.columns}
     if table.date:
         patterns["id"] = rf"\w*({_TABLES[table.name]}|activity|event|row|record)\w*(id|key)"
         patterns[table.date] = r"(?!\w*(birth|modif|chang))\w*(date|dttm|timestamp|admittime)\w*"
     for column, pattern in patterns.items():
-        spare = (name for name in names if name not in found.values() and re.fullmatch(pattern, folded(name)))
+        spare = (name for name in names if name not in found.values() and re.fullmatch(pattern, normalise_name(name)))
         if column not in found and (name := next(spare, None)):
             found[column] = name
     return found
 
 
 def guess_time(table: Table, column: str, name: str, names: Sequence[str]) -> str | None:
-    wanted = folded(name).replace("date", "time")
-    is_dated = table.columns[column] in (Kind.TIME, Kind.RECORDED_AT)
-    return next((other for other in names if is_dated and other != name and folded(other) == wanted), None)
+    wanted = normalise_name(name).replace("date", "time")
+    is_dated = table.columns[column] in (ColumnKind.TIME, ColumnKind.RECORDED_AT)
+    return next((other for other in names if is_dated and other != name and normalise_name(other) == wanted), None)
 
 
 def guess_value(category: Category, given: str) -> str | None:
     for ours in category.values.split():
         is_named = ours != "other" and re.match(rf"{ours}\b", given.lower())  # as in "White - British"
-        if is_named or re.fullmatch(_VALUES.get(ours, "$^"), folded(given)):
+        if is_named or re.fullmatch(_VALUES.get(ours, "$^"), normalise_name(given)):
             return ours
     return None

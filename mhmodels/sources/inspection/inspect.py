@@ -6,20 +6,20 @@ from itertools import count
 from pathlib import Path
 
 from mhmodels.core import Refusal, progress
-from mhmodels.core.files import require_place
+from mhmodels.core.files import require_writable
 from mhmodels.sources.extract import Extract, list_files, open_extract
 from mhmodels.sources.ingest import ingest
-from mhmodels.sources.inspection.profile import Profile
+from mhmodels.sources.inspection.profile import TableProfile
 from mhmodels.sources.inspection.starter import starter_mapping
 from mhmodels.sources.options import LoadOptions
-from mhmodels.sources.parsing.cells import Calendar
+from mhmodels.sources.parsing.cells import DateContext
 from mhmodels.sources.report import LoadReport
 from mhmodels.store import Warehouse
 
 
 @dataclass
 class Inspection:
-    profiles: Sequence[Profile] = ()
+    profiles: Sequence[TableProfile] = ()
     extract: Extract | None = None
     report: LoadReport | None = None  # of the dry run, unless there is a refusal
     refusal: str | None = None
@@ -30,10 +30,10 @@ def inspect(
     warehouse: Warehouse, folder: Path, options: LoadOptions | None = None, out: Path | None = None
 ) -> Inspection:
     """Profile an extract, try loading it, and write a starter mapping. A refusal is one of the results."""
-    paths, calendar, found = list_files(folder), Calendar.of(warehouse.settings), Inspection()
+    paths, calendar, found = list_files(folder), DateContext.of(warehouse.settings), Inspection()
     options, extract = options or LoadOptions(), None
     if out:
-        require_place(out)
+        require_writable(out)
     if out and out.exists():
         raise Refusal(f"{out} is there already. Give another name for the starter mapping.")
     try:
@@ -45,7 +45,7 @@ def inspect(
     except Refusal as refusal:
         found.refusal = str(refusal)
     if out or not (options.mapping or (extract and extract.manifest.mapping)):
-        suspect = [profile.source.table.name for profile in found.profiles if profile.doubt()]
+        suspect = [profile.source.table.name for profile in found.profiles if profile.recorded_at_warning()]
         text = (
             extract.mappings[0].read_text() if extract and extract.format else starter_mapping(paths, calendar, suspect)
         )
@@ -54,9 +54,9 @@ def inspect(
     return found
 
 
-def _profiles(extract: Extract, calendar: Calendar, delta: bool) -> list[Profile]:
+def _profiles(extract: Extract, calendar: DateContext, delta: bool) -> list[TableProfile]:
     with progress.bar("Reading the extract", sum(source.size for source in extract.sources) or None) as advance:
-        return [Profile(source).read(calendar, advance, delta=delta) for source in extract.sources]
+        return [TableProfile(source).read(calendar, advance, delta=delta) for source in extract.sources]
 
 
 def _free_name(folder: Path, text: str) -> Path:

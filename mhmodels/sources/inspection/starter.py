@@ -7,12 +7,12 @@ from itertools import islice
 from pathlib import Path
 
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import TABLES, Category, Column, Table, folded
+from mhmodels.sources.contract import TABLES, Category, Column, Table, normalise_name
 from mhmodels.sources.inspection.guesses import guess_columns, guess_table, guess_time, guess_value
 from mhmodels.sources.inspection.profile import codes_among, is_coded
-from mhmodels.sources.parsing.cells import Calendar, read_cells, tidied
-from mhmodels.sources.readers.formats import is_readable, open_sheet, stem
-from mhmodels.sources.readers.sheet import ANY_NAMES
+from mhmodels.sources.parsing.cells import DateContext, clean_cells, parse_cells
+from mhmodels.sources.readers.formats import is_readable, open_table, stem
+from mhmodels.sources.readers.table import ANY_NAMES
 
 _BATCHES_READ = 4
 _HEADING = """\
@@ -21,12 +21,12 @@ _HEADING = """\
 tables:"""
 
 
-def starter_mapping(paths: Sequence[Path], calendar: Calendar, suspect_stamps: Collection[str]) -> str:
+def starter_mapping(paths: Sequence[Path], calendar: DateContext, suspect_tables: Collection[str]) -> str:
     parts: dict[str, list[str]] = {table.name: [] for table in TABLES}
     others = []
     for path in filter(is_readable, paths):
         try:
-            with open_sheet(path, ANY_NAMES, lambda _: None) as sheet:
+            with open_table(path, ANY_NAMES, lambda _: None) as sheet:
                 names = [name[1:] for name in sheet.header.found]
                 table = guess_table(stem(path))
                 guessed = guess_columns(table, names) if table else {}
@@ -36,12 +36,12 @@ def starter_mapping(paths: Sequence[Path], calendar: Calendar, suspect_stamps: C
                 unknown = {column: Counter[str]() for column in guessed if is_coded(table.columns[column])}
                 for cells in islice(sheet.batches, _BATCHES_READ):
                     for column, values in unknown.items():
-                        given = tidied(
-                            cells[f"_{guessed[column]}"].filter(cells["misfit"].is_null()), table.columns[column]
+                        given = clean_cells(
+                            cells[f"_{guessed[column]}"].filter(cells["parse_error"].is_null()), table.columns[column]
                         )
-                        failed = given.filter(read_cells(given, table.columns[column], calendar).failed)
+                        failed = given.filter(parse_cells(given, table.columns[column], calendar).failed)
                         values.update(dict(failed.value_counts().sort(failed.name).rows()))
-            parts[table.name] += _part(table, path, names, guessed, unknown, suspect=table.name in suspect_stamps)
+            parts[table.name] += _part(table, path, names, guessed, unknown, suspect=table.name in suspect_tables)
         except Refusal:
             others.append(f"# {_quoted(path.name)}, which could not be read")
     lines = [line for name, part in parts.items() if part for line in (f"  {name}:", *part)]
@@ -71,7 +71,7 @@ def _part(
             used.add(time)
         elif codes := codes_among(unknown.get(column, Counter())):
             rules += [f"{column}:", f"  from: {_quoted(name)}", *_values(table.columns[column], codes)]
-        elif folded(name) != folded(column):
+        elif normalise_name(name) != normalise_name(column):
             rules.append(f"{column}: {_quoted(name)}")
     yield from (["      columns:", *(f"        {rule}" for rule in rules)] if rules else [])
     if unused := [name for name in names if name not in used]:

@@ -1,21 +1,21 @@
-"""One of the contract's columns, made from a batch of the trust's own. The batch's columns are named by `own`."""
+"""Makes one of the contract's columns from the trust's own, which are named by `source_column`."""
 
 from collections.abc import Iterable, Mapping
 
 import polars as pl
 
-from mhmodels.sources.contract import Category, Column, Kind, Level, folded
+from mhmodels.sources.contract import Category, Column, ColumnKind, IntRange, normalise_name
 from mhmodels.sources.mapping.schema import ColumnRule
 from mhmodels.sources.parsing import times
-from mhmodels.sources.parsing.cells import Calendar, tidied
+from mhmodels.sources.parsing.cells import DateContext, clean_cells
 
 UNMAPPED = "(unmapped) "  # before a value, so that no yes, no, level or date is read from it, and it is a reject
-_DATE_BEFORE_A_TIME = r"^(?:\d{4}-\d\d-\d\d|\d+/\d+/\d+)[ T]"
+_DATE_BEFORE_PER_TIME = r"^(?:\d{4}-\d\d-\d\d|\d+/\d+/\d+)[ T]"
 
 
-def own(name: str) -> str:
-    """It matches the same header as the name does, and is never `line` or `misfit`."""
-    return f"_{folded(name)}"
+def source_column(name: str) -> str:
+    """It matches the same header as the name does, and is never `line` or `parse_error`."""
+    return f"_{normalise_name(name)}"
 
 
 def needs(rule: ColumnRule) -> list[list[str]]:
@@ -25,7 +25,7 @@ def needs(rule: ColumnRule) -> list[list[str]]:
 
 
 def text_of(cells: pl.DataFrame, name: str) -> pl.Series:
-    return tidied(cells[own(name)], Kind.TEXT)
+    return clean_cells(cells[source_column(name)], ColumnKind.TEXT)
 
 
 def among(cells: pl.DataFrame, name: str, values: Iterable[str]) -> pl.Series:
@@ -35,7 +35,7 @@ def among(cells: pl.DataFrame, name: str, values: Iterable[str]) -> pl.Series:
     )
 
 
-def make(cells: pl.DataFrame, rule: ColumnRule, column: Column, calendar: Calendar) -> pl.Series:
+def make(cells: pl.DataFrame, rule: ColumnRule, column: Column, calendar: DateContext) -> pl.Series:
     made = _gathered(cells, rule, column)
     if rule.values is not None or rule.otherwise is not None:
         made = _recoded(made.cast(pl.String), rule, column)
@@ -54,13 +54,15 @@ def _gathered(cells: pl.DataFrame, rule: ColumnRule, column: Column) -> pl.Serie
     if rule.value is not None:
         return pl.repeat(rule.value, cells.height, eager=True)
     if rule.sql:
-        return tidied(_evaluated(cells, rule.sql), column)
+        return clean_cells(_evaluated(cells, rule.sql), column)
     if rule.join:
         parts = [text_of(cells, name) for name in rule.join]
         return pl.select(
             pl.when(parts[0].is_not_null()).then(pl.concat_str([part.fill_null("") for part in parts], separator="-"))
         ).to_series()
-    found = [tidied(cells[own(name)], column) for name in rule.source if own(name) in cells.columns]
+    found = [
+        clean_cells(cells[source_column(name)], column) for name in rule.source if source_column(name) in cells.columns
+    ]
     return found[0] if len(found) == 1 else pl.select(pl.coalesce(each.cast(pl.String) for each in found)).to_series()
 
 
@@ -81,13 +83,13 @@ def _recoded(cells: pl.Series, rule: ColumnRule, column: Column) -> pl.Series:
     """A value that is not mapped stands if it is one of our categories, or if the column is free text."""
     given: Mapping[str, str] = rule.values or {}
     codes = dict(zip(_as_code(pl.Series(list(given), dtype=pl.String)), given.values(), strict=True))
-    is_coded = isinstance(column, Level) or column in (Kind.YES_NO, Kind.SAFEGUARD)
-    ours = set(map(folded, column.values.split())) if isinstance(column, Category) else set()
+    is_coded = isinstance(column, IntRange) or column in (ColumnKind.YES_NO, ColumnKind.STRICT_YES_NO)
+    ours = set(map(normalise_name, column.values.split())) if isinstance(column, Category) else set()
 
     def recode(cell: str, code: str) -> str:
         if code in codes or not cell:
             return codes.get(code, "")
-        if rule.otherwise is not None and folded(cell) not in ours:
+        if rule.otherwise is not None and normalise_name(cell) not in ours:
             return rule.otherwise
         return UNMAPPED + cell if is_coded else cell
 
@@ -99,5 +101,5 @@ def _recoded(cells: pl.Series, rule: ColumnRule, column: Column) -> pl.Series:
 def _at_time(days: pl.Series, clocks: pl.Series, zone: str, latest_year: int) -> pl.Series:
     """A date that cannot be read stays as it is, to be refused or set aside with its own cause."""
     read = times.read_times(days, zone, latest_year)
-    joined = read.dt.to_string("%Y-%m-%d ") + clocks.str.replace(_DATE_BEFORE_A_TIME, "")
+    joined = read.dt.to_string("%Y-%m-%d ") + clocks.str.replace(_DATE_BEFORE_PER_TIME, "")
     return joined.fill_null(read.cast(pl.String)).fill_null(days.cast(pl.String))

@@ -10,16 +10,16 @@ import numpy as np
 import polars as pl
 
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import folded
+from mhmodels.sources.contract import normalise_name
 from mhmodels.sources.readers import limits
-from mhmodels.sources.readers.formats import is_readable, open_sheet, stem
-from mhmodels.sources.readers.sheet import LINES_A_FILE, Advance, Header, Sheet
+from mhmodels.sources.readers.formats import is_readable, open_table, stem
+from mhmodels.sources.readers.table import LINES_PER_FILE, Header, OnProgress, SourceTable
 
-_ROWS_A_BATCH = 100_000
+_ROWS_PER_BATCH = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
+class JoinedTable:
     """A table that a standard format puts together from its files. Its `line` counts as in `Origin`."""
 
     name: str
@@ -27,21 +27,21 @@ class Prepared:
     files: tuple[str, ...]
 
 
-File = Path | Prepared
+File = Path | JoinedTable
 
 
 @dataclass
 class Files:
     paths: Sequence[Path]
     encoding: str | None = None
-    prepared: Mapping[str, Prepared] = field(default_factory=dict)
+    joined: Mapping[str, JoinedTable] = field(default_factory=dict)
     used: set[Path] = field(default_factory=set)
     _taken: dict[File, np.ndarray] = field(default_factory=dict)  # by row: 1 if seen, 2 if a table took it
 
     def named(self, pattern: str, *, optional: bool) -> Sequence[File]:
         """In any case, with or without the ending. Only a pattern with * or ? may match several."""
-        if pattern in self.prepared:
-            return [self.prepared[pattern]]
+        if pattern in self.joined:
+            return [self.joined[pattern]]
         found = [
             path
             for path in self.paths
@@ -58,16 +58,16 @@ class Files:
         return found
 
     @contextmanager
-    def open(self, file: File, wanted: Collection[str], advance: Advance) -> Iterator[Sheet]:
+    def open(self, file: File, wanted: Collection[str], advance: OnProgress) -> Iterator[SourceTable]:
         if isinstance(file, Path):
-            with open_sheet(file, wanted, advance, self.encoding) as sheet:
+            with open_table(file, wanted, advance, self.encoding) as sheet:
                 yield sheet
             return
         names = [name for name in file.rows.columns if name != "line"]
-        header = Header([name for name in names if folded(name) in map(folded, wanted)], wanted)
+        header = Header([name for name in names if normalise_name(name) in map(normalise_name, wanted)], wanted)
         columns = {name: header.names[at] for name, at in header.found.items()}
-        rows = file.rows.select("line", misfit=pl.lit(None, pl.String), **columns)
-        yield Sheet(header, rows.iter_slices(_ROWS_A_BATCH))
+        rows = file.rows.select("line", parse_error=pl.lit(None, pl.String), **columns)
+        yield SourceTable(header, rows.iter_slices(_ROWS_PER_BATCH))
 
     def mark(self, file: File, start: int, taken: pl.Series) -> None:
         marks, end = self._taken.get(file, np.zeros(0, np.int8)), start + taken.len()
@@ -81,8 +81,8 @@ class Files:
 
 
 def names_of(file: File) -> tuple[str, ...]:
-    return file.files if isinstance(file, Prepared) else (file.name,)
+    return file.files if isinstance(file, JoinedTable) else (file.name,)
 
 
 def numbered_from(file_number: int) -> pl.Expr:
-    return pl.col("line").cast(pl.Int64) + file_number * LINES_A_FILE
+    return pl.col("line").cast(pl.Int64) + file_number * LINES_PER_FILE

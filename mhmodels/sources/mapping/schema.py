@@ -9,7 +9,7 @@ import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import TABLES, Category, folded
+from mhmodels.sources.contract import TABLES, Category, normalise_name
 from mhmodels.sources.readers import limits
 
 SHIPPED = Path(__file__).parents[1] / "formats"
@@ -86,7 +86,7 @@ class Lookup(_Reads):
         return [(pair.split("=")[0].strip(), pair.split("=")[-1].strip()) for pair in self.match]
 
 
-class Part(_Reads):
+class TableRule(_Reads):
     """Some rows of one table."""
 
     lookups: Annotated[list[Lookup], BeforeValidator(_listed)] = []
@@ -95,12 +95,12 @@ class Part(_Reads):
     remark: str | None = None  # the load report gives it, with the number of these rows
 
 
-class Mapping(_Strict):
+class MappingFile(_Strict):
     encoding: Encoding | None = None
-    tables: dict[str, Annotated[list[Part], BeforeValidator(_listed), Field(max_length=50)]] = {}
+    tables: dict[str, Annotated[list[TableRule], BeforeValidator(_listed), Field(max_length=50)]] = {}
 
     @model_validator(mode="after")
-    def _fits_the_contract(self) -> Mapping:
+    def _fits_the_contract(self) -> MappingFile:
         known = {table.name: table.columns for table in TABLES}
         for table, parts in self.tables.items():
             if table not in known:
@@ -109,13 +109,13 @@ class Mapping(_Strict):
                 if name not in known[table]:
                     raise ValueError(f"{table} has no column {name}. Its columns are {', '.join(known[table])}")
                 if isinstance(column := known[table][name], Category):
-                    allowed = {"", "null", *map(folded, column.values.split())}
+                    allowed = {"", "null", *map(normalise_name, column.values.split())}
                     for given in (*(rule.values or {}).values(), rule.otherwise or "", rule.value or ""):
-                        if folded(given) not in allowed:
+                        if normalise_name(given) not in allowed:
                             raise ValueError(f"{table}.{name} has no category {given}. It has {column.values}")
         return self
 
-    def over(self, other: Mapping) -> Mapping:
+    def over(self, other: MappingFile) -> MappingFile:
         return self.model_copy(update={"tables": other.tables | self.tables})
 
 
@@ -149,13 +149,13 @@ def _check_shape(file: Path, content: bytes) -> None:
             )
 
 
-def read_mapping(file: Path) -> Mapping:
+def read_mapping(file: Path) -> MappingFile:
     if file.stat().st_size > limits.MB:
         raise Refusal(f"{file.name} is larger than 1 MB, the limit for a mapping.")
     try:
         content = file.read_bytes()
         _check_shape(file, content)
-        return Mapping.model_validate(yaml.load(content, _Loader) or {})
+        return MappingFile.model_validate(yaml.load(content, _Loader) or {})
     except yaml.MarkedYAMLError as error:
         raise Refusal(
             f"{file.name}, line {error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}."

@@ -8,21 +8,21 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import Kind, Table, folded
+from mhmodels.sources.contract import ColumnKind, Table, normalise_name
 from mhmodels.sources.mapping import columns
-from mhmodels.sources.mapping.columns import own
+from mhmodels.sources.mapping.columns import source_column
 from mhmodels.sources.mapping.files import File, Files, names_of, numbered_from
-from mhmodels.sources.mapping.schema import ColumnRule, Lookup, Part
+from mhmodels.sources.mapping.schema import ColumnRule, Lookup, TableRule
 from mhmodels.sources.parsing import times
-from mhmodels.sources.parsing.cells import Calendar
-from mhmodels.sources.readers.sheet import Advance, Header, Origin, Sheet
+from mhmodels.sources.parsing.cells import DateContext
+from mhmodels.sources.readers.table import Header, OnProgress, Origin, SourceTable
 
 
 @dataclass
 class MappedSource:
     table: Table
     files: Files
-    parts: Sequence[tuple[Part, File]]
+    parts: Sequence[tuple[TableRule, File]]
     remarks: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -34,25 +34,30 @@ class MappedSource:
         return sum(file.stat().st_size for _, file in self.parts if hasattr(file, "stat"))
 
     @property
-    def is_stamp_confirmed(self) -> bool:
+    def is_recorded_at_confirmed(self) -> bool:
         return any(part.confirm_recorded_at for part, _ in self.parts)
 
     @contextmanager
-    def open(self, calendar: Calendar, advance: Advance) -> Iterator[Sheet]:
+    def open(self, calendar: DateContext, advance: OnProgress) -> Iterator[SourceTable]:
         with ExitStack() as stack:
             readers = []
             for part, file in self.parts:
-                wanted = [*map(own, _all_needed(part)), *map(own, self.table.columns.keys() - part.columns.keys())]
+                wanted = [
+                    *map(source_column, _all_needed(part)),
+                    *map(source_column, self.table.columns.keys() - part.columns.keys()),
+                ]
                 sheet = stack.enter_context(self.files.open(file, list(dict.fromkeys(wanted)), advance))
-                readers.append(_PartReader(self, part, file, sheet, calendar))
+                readers.append(_RuleReader(self, part, file, sheet, calendar))
             found = list(dict.fromkeys(name for reader in readers for name in reader.rules))
-            used = {folded(name) for reader in readers for name in reader.sheet.header.found}
-            ignored = [name for reader in readers for name in reader.sheet.header.ignored if folded(name) not in used]
+            used = {normalise_name(name) for reader in readers for name in reader.sheet.header.found}
+            ignored = [
+                name for reader in readers for name in reader.sheet.header.ignored if normalise_name(name) not in used
+            ]
             header = Header(found, self.table.columns, readers[0].sheet.header.line, tuple(dict.fromkeys(ignored)))
-            yield Sheet(header, _batches(readers, found))
+            yield SourceTable(header, _batches(readers, found))
 
 
-def _batches(readers: Sequence[_PartReader], found: Sequence[str]) -> Iterator[pl.DataFrame]:
+def _batches(readers: Sequence[_RuleReader], found: Sequence[str]) -> Iterator[pl.DataFrame]:
     before = 0
     for reader in readers:
         absent = {name: pl.lit(None, pl.String) for name in found if name not in reader.rules}
@@ -60,11 +65,11 @@ def _batches(readers: Sequence[_PartReader], found: Sequence[str]) -> Iterator[p
         before += len(names_of(reader.file))
 
 
-def _filtered(reads: Part | Lookup) -> list[str]:
+def _filtered(reads: TableRule | Lookup) -> list[str]:
     return [*reads.where, *reads.where_not]
 
 
-def _needed(part: Part) -> list[list[str]]:
+def _needed(part: TableRule) -> list[list[str]]:
     keys = [ours for lookup in part.lookups for ours, _ in lookup.keys]
     return [
         *([name] for name in (*keys, *_filtered(part))),
@@ -72,11 +77,11 @@ def _needed(part: Part) -> list[list[str]]:
     ]
 
 
-def _all_needed(part: Part) -> list[str]:
+def _all_needed(part: TableRule) -> list[str]:
     return [name for names in _needed(part) for name in names]
 
 
-def _is_taken(cells: pl.DataFrame, reads: Part | Lookup) -> pl.Series:
+def _is_taken(cells: pl.DataFrame, reads: TableRule | Lookup) -> pl.Series:
     taken = pl.repeat(True, cells.height, eager=True)
     for conditions, wanted in (reads.where, True), (reads.where_not, False):
         for name, values in conditions.items():
@@ -85,27 +90,31 @@ def _is_taken(cells: pl.DataFrame, reads: Part | Lookup) -> pl.Series:
 
 
 def _require(file: File, header: Header, needed: Iterable[Sequence[str]], also: Iterable[str] = ()) -> None:
-    there = {*header.found, *map(own, also)}
+    there = {*header.found, *map(source_column, also)}
     for names in needed:
-        if there.isdisjoint(map(own, names)):
+        if there.isdisjoint(map(source_column, names)):
             raise Refusal(
                 f"{file.name}, line {header.line}: the header has no column {' or '.join(names)}, "
                 "which the mapping names."
             )
 
 
-class _PartReader:
-    def __init__(self, source: MappedSource, part: Part, file: File, sheet: Sheet, calendar: Calendar) -> None:
+class _RuleReader:
+    def __init__(
+        self, source: MappedSource, part: TableRule, file: File, sheet: SourceTable, calendar: DateContext
+    ) -> None:
         self._source, self._part, self.file, self.sheet, self._calendar = source, part, file, sheet, calendar
         _require(file, sheet.header, _needed(part), [name for lookup in part.lookups for name in lookup.take])
         # A column that already has the contract's name needs no rule.
         named = {
-            name: ColumnRule.model_validate(name) for name in source.table.columns if own(name) in sheet.header.found
+            name: ColumnRule.model_validate(name)
+            for name in source.table.columns
+            if source_column(name) in sheet.header.found
         }
         rules = {name: rule for name, rule in (named | part.columns).items() if rule.value != ""}
         # In the file's order, since the last column is the one that a cut would damage.
         places = {
-            name: max((sheet.header.found.get(own(each), -1) for each in rule.source), default=-1)
+            name: max((sheet.header.found.get(source_column(each), -1) for each in rule.source), default=-1)
             for name, rule in rules.items()
         }
         self.rules = {name: rules[name] for name in sorted(rules, key=places.__getitem__)}
@@ -121,13 +130,13 @@ class _PartReader:
                     matched.columns
                 )
                 cells = cells.with_columns(matched)
-            taken = _is_taken(cells, part) | cells["misfit"].is_not_null()  # whose cells cannot be trusted
+            taken = _is_taken(cells, part) | cells["parse_error"].is_not_null()  # whose cells cannot be trusted
             source.files.mark(self.file, start, taken)
             start, cells = start + cells.height, cells.filter(taken)
             if part.remark:
                 source.remarks[part.remark] += cells.height
             if cells.height:
-                yield cells.select("line", "misfit", pl.col("^unterminated$"), *self._made(cells))
+                yield cells.select("line", "parse_error", pl.col("^unterminated$"), *self._made(cells))
 
     def _made(self, cells: pl.DataFrame) -> Iterator[pl.Series]:
         for name, rule in self.rules.items():
@@ -143,16 +152,16 @@ class _PartReader:
         """Its keys and then what it takes, with one row for each key."""
         order, keys = lookup.first_by or lookup.last_by, [theirs for _, theirs in lookup.keys]
         needed, files, kept = [*keys, *lookup.take, *_filtered(lookup), *filter(None, [order])], self._source.files, []
-        names = [*(f"key {at}" for at in range(len(keys))), *map(own, lookup.take)]
+        names = [*(f"key {at}" for at in range(len(keys))), *map(source_column, lookup.take)]
         for file in files.named(lookup.file, optional=lookup.optional):
-            with files.open(file, list(dict.fromkeys(map(own, needed))), lambda _: None) as sheet:
+            with files.open(file, list(dict.fromkeys(map(source_column, needed))), lambda _: None) as sheet:
                 _require(file, sheet.header, ([name] for name in needed))
                 for cells in sheet.batches:
-                    cells = cells.filter(_is_taken(cells, lookup), pl.col("misfit").is_null())
+                    cells = cells.filter(_is_taken(cells, lookup), pl.col("parse_error").is_null())
                     texts = (columns.text_of(cells, name) for name in (*keys, *lookup.take))
                     frame = pl.DataFrame(dict(zip(names, texts, strict=True)))
                     if order:
-                        latest_year = self._calendar.latest_year(Kind.TIME)
+                        latest_year = self._calendar.latest_year(ColumnKind.TIME)
                         frame = frame.with_columns(
                             at=times.read_times(columns.text_of(cells, order), self._calendar.zone, latest_year)
                         )

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from mhmodels.sources.merging.staging import Staged
+from mhmodels.sources.merging.staging import StagedFile
 from mhmodels.sources.report import Changes
 from mhmodels.store import Connection
 
 
-def count_changes(connection: Connection, staged: Staged) -> Changes:
+def count_changes(connection: Connection, staged: StagedFile) -> Changes:
     """Each row of `resolved` is compared with its stored self, or else with its earliest in `versions`."""
     table = staged.table
     lasting = [name for name in table.values if name not in table.ending]
@@ -41,6 +41,6 @@ def count_changes(connection: Connection, staged: Staged) -> Changes:
             count(*) filter (where outdated) as outdated
         from compared
         """,
-        {"filling": staged.filling},
+        {"filling": staged.is_first_load},
     )
     return Changes(*counts[0])

@@ -13,13 +13,13 @@ import polars as pl
 from mhmodels.sources.contract import Table
 from mhmodels.store import Connection
 
-_FEWEST_ROWS = 20
+_MIN_ROWS = 20
 _LATE, _HIDDEN = 14, 91  # days
 _SUSPECT = 0.1  # of the rows
 
 
 @dataclass
-class Stamps:
+class EntryDelays:
     rows: int = 0
     lags: Counter[int] = field(default_factory=Counter)  # days from a row's own date to its stamp
     late_days: Counter[date] = field(default_factory=Counter)  # on which the late rows were stamped
@@ -40,7 +40,7 @@ class Stamps:
             self.ended += int(lasted.sum())
             self.stamped_at_end += int((lasted & (stamp >= end)).sum())
 
-    def lateness(self) -> str | None:
+    def summary(self) -> str | None:
         if not self.lags:
             return None
         days, counts = zip(*self.lags.items(), strict=True)
@@ -50,32 +50,32 @@ class Stamps:
     def hides_most(self) -> str | None:
         """Why the stamp would hide most of the table's history, if it would."""
         hidden = sum(count for lag, count in self.lags.items() if lag > _HIDDEN)
-        if self.rows < _FEWEST_ROWS or max([hidden, *self.late_days.values()]) <= self.rows / 2:
+        if self.rows < _MIN_ROWS or max([hidden, *self.late_days.values()]) <= self.rows / 2:
             return None
         return self._migration() or (
             f"{hidden / self.rows:.0%} of the rows are stamped more than {_HIDDEN} days after their own date, "
             "like a last-changed stamp"
         )
 
-    def doubt(self, *, has_versions: bool) -> str | None:
+    def recorded_at_warning(self, *, has_versions: bool) -> str | None:
         """Where each change is a new version, a version with an end is rightly stamped at that end."""
-        if self.rows < _FEWEST_ROWS:
+        if self.rows < _MIN_ROWS:
             return None
-        if not has_versions and self.ended >= _FEWEST_ROWS and self.stamped_at_end > 0.9 * self.ended:
+        if not has_versions and self.ended >= _MIN_ROWS and self.stamped_at_end > 0.9 * self.ended:
             return "rows that have ended are stamped at their end, like a last-changed stamp, so none would look open"
         return self.hides_most() or self._migration()
 
     def _migration(self) -> str | None:
         for day, count in self.late_days.most_common(1):
-            if count > max(_SUSPECT * self.rows, _FEWEST_ROWS / 2):
+            if count > max(_SUSPECT * self.rows, _MIN_ROWS / 2):
                 return (
                     f"{count / self.rows:.0%} of the rows are stamped on {day}, long after their date, like a migration"
                 )
         return None
 
 
-def stored_stamps(connection: Connection, table: Table) -> Stamps:
+def stored_delays(connection: Connection, table: Table) -> EntryDelays:
     """With each row's earliest stamp, as the features use it."""
-    stamps = Stamps()
-    stamps.add(table, connection.read_frame(f"select {table.date}::date, recorded_at::date from raw.{table.name}"))
-    return stamps
+    delays = EntryDelays()
+    delays.add(table, connection.read_frame(f"select {table.date}::date, recorded_at::date from raw.{table.name}"))
+    return delays

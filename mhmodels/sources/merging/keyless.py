@@ -1,15 +1,15 @@
 """Merges the rows that have no id. Those equal in every column are one row, and any change makes another."""
 
 from mhmodels.sources.merging.changed_rows import NEW, OLD, track
-from mhmodels.sources.merging.staging import Staged
+from mhmodels.sources.merging.staging import StagedFile
 from mhmodels.sources.report import Changes
 from mhmodels.store import Connection
 
 
-def merge_keyless(connection: Connection, staged: Staged, changes: Changes) -> None:
+def merge_keyless(connection: Connection, staged: StagedFile, changes: Changes) -> None:
     table = staged.table
     target = f"raw.{table.name}"
-    if staged.delta or (staged.filling and not staged.keyless):
+    if staged.delta or (staged.is_first_load and not staged.keyless):
         return
 
     def twin(source: str, condition: str, *also: str) -> str:
@@ -23,7 +23,7 @@ def merge_keyless(connection: Connection, staged: Staged, changes: Changes) -> N
     deleted = twin("incoming", "twin.deleted") if staged.deletions else "false"
     removal = f"delete from {target} r where id is null and "
     changes.withdrawn += connection.execute(removal + deleted)
-    if not staged.filling:
+    if not staged.is_first_load:
         changes.withdrawn += track(connection, OLD, f"{removal} not {twin('incoming', 'true', 'recorded_at')}")
     if not staged.keyless:
         return

@@ -6,13 +6,13 @@ from graphlib import CycleError, TopologicalSorter
 from mhmodels.core.weeks import monday_of
 from mhmodels.sources.contract import EVENTS, PATIENTS
 from mhmodels.sources.merging.changed_rows import NEW, OLD, track
-from mhmodels.sources.merging.staging import Staged
-from mhmodels.sources.readers.sheet import Origin, refusal
+from mhmodels.sources.merging.staging import StagedFile
+from mhmodels.sources.readers.table import Origin, refusal
 from mhmodels.sources.report import Changes
 from mhmodels.store import Connection
 
 
-def merge_register(connection: Connection, staged: Staged, origin: Origin) -> Changes:
+def merge_register(connection: Connection, staged: StagedFile, origin: Origin) -> Changes:
     table, key = staged.table, staged.table.key
     _refuse_differing_rows(connection, staged, origin)
     removal = f"delete from raw.{table.name} r where"
@@ -78,7 +78,7 @@ def record_successions(connection: Connection, as_of: date) -> None:
     )
 
 
-def _refuse_differing_rows(connection: Connection, staged: Staged, origin: Origin) -> None:
+def _refuse_differing_rows(connection: Connection, staged: StagedFile, origin: Origin) -> None:
     key = staged.table.key
     lines = connection.value(f"""
         select array_agg(line order by line) from (
@@ -96,13 +96,13 @@ def _refuse_differing_rows(connection: Connection, staged: Staged, origin: Origi
         )
 
 
-def _targets(staged: Staged) -> str:
+def _targets(staged: StagedFile) -> str:
     table = staged.table
     known = f"select {table.key} from raw.{table.name}"
     return known if table is PATIENTS else f"{known} union select team from raw.referrals where team is not null"
 
 
-def _drop_broken_links(connection: Connection, staged: Staged) -> None:
+def _drop_broken_links(connection: Connection, staged: StagedFile) -> None:
     """A link to the row itself is how some systems write `not merged`, and is no fault."""
     table, link = staged.table, staged.table.link
     connection.execute(
@@ -119,7 +119,7 @@ def _drop_broken_links(connection: Connection, staged: Staged) -> None:
     )
 
 
-def _refuse_cycles(connection: Connection, staged: Staged, origin: Origin) -> None:
+def _refuse_cycles(connection: Connection, staged: StagedFile, origin: Origin) -> None:
     table = staged.table
     links = connection.rows(f"select {table.key}, {table.link} from raw.{table.name} where {table.link} is not null")
     try:

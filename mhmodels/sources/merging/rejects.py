@@ -2,11 +2,11 @@
 
 from datetime import date
 
-from mhmodels.sources.readers.sheet import LINES_A_FILE, Origin
+from mhmodels.sources.readers.table import LINES_PER_FILE, Origin
 from mhmodels.sources.report import Reject
 from mhmodels.store import Connection
 
-_FILE, _LINE = f"(%(files)s)[line / {LINES_A_FILE} + 1] as file", f"line %% {LINES_A_FILE}"
+_FILE, _LINE = f"(%(files)s)[line / {LINES_PER_FILE} + 1] as file", f"line %% {LINES_PER_FILE}"
 
 
 def start_rejects(connection: Connection) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from mhmodels.sources.contract import Table
-from mhmodels.sources.merging.entry_delays import Stamps
+from mhmodels.sources.merging.entry_delays import EntryDelays
 from mhmodels.sources.parsing.rows import Batch
 from mhmodels.sources.readers import limits
 from mhmodels.store import Connection
@@ -22,49 +22,51 @@ Copy = tuple[str, io.BytesIO]  # a statement and its data
 
 
 @dataclass
-class Staged:
+class StagedFile:
     table: Table
     found: Collection[str]
     delta: bool
-    filling: bool  # the raw table was empty, so each row's first version went straight into it
+    is_first_load: bool  # the raw table was empty, so each row's first version went straight into it
     read: int = 0
     direct: int = 0
     keyless: bool = False
     deletions: bool = False
     placeholders: int = 0
     days: Counter[date] = field(default_factory=Counter)
-    stamps: Stamps = field(default_factory=Stamps)
+    delays: EntryDelays = field(default_factory=EntryDelays)
 
 
-def stage(connection: Connection, staged: Staged, batches: Iterator[Batch]) -> None:
+def stage(connection: Connection, staged: StagedFile, batches: Iterator[Batch]) -> None:
     table = staged.table
     columns = ", ".join(name for name in table.columns if name != "deleted")
     connection.execute(
         f"create temp table incoming as select 0::bigint as line, false as deleted, {columns} "
         f"from raw.{table.name} with no data"
     )
-    if staged.filling:  # an index is quicker built than kept up, and a truncated table can skip the write-ahead log
+    if (
+        staged.is_first_load
+    ):  # an index is quicker built than kept up, and a truncated table can skip the write-ahead log
         connection.execute(f"truncate raw.{table.name}; drop index raw.{table.name}_id")
-    with connection.cursor() as cursor, closing(_one_ahead(_copies(staged, batches))) as prepared:
-        for copies in prepared:
+    with connection.cursor() as cursor, closing(_prefetched(_copies(staged, batches))) as joined:
+        for copies in joined:
             for statement, data in copies:
                 cursor.copy_expert(statement, data, size=limits.BATCH_BYTES)  # each read waits its turn to run
-    if staged.filling:
+    if staged.is_first_load:
         connection.execute(f"create unique index {table.name}_id on raw.{table.name} (id) where id is not null")
     connection.execute(f"analyze incoming ({', '.join({table.key, *table.required})}, deleted)")
 
 
-def _copies(staged: Staged, batches: Iterator[Batch]) -> Iterator[list[Copy]]:
+def _copies(staged: StagedFile, batches: Iterator[Batch]) -> Iterator[list[Copy]]:
     table, seen = staged.table, _Seen()
     for batch in batches:
         rows = batch.rows
         staged.read += batch.days.len()
         staged.placeholders += batch.placeholders
         staged.days.update(dict(batch.days.drop_nulls().value_counts().rows()))
-        staged.stamps.add(table, rows)
+        staged.delays.add(table, rows)
         staged.deletions |= rows["deleted"].any()
         copies = [_copy("rejects", batch.rejects.with_columns(table_name=pl.lit(table.name)))]
-        if staged.filling:
+        if staged.is_first_load:
             direct = seen.first_time(rows) & ~rows["deleted"]
             staged.direct += int(direct.sum())
             copies.append(_copy(f"raw.{table.name}", _as_stored(table, rows.filter(direct)), ", freeze"))
@@ -115,7 +117,7 @@ class _Seen:
         return pl.Series(first)
 
 
-def _one_ahead[T](items: Iterator[T]) -> Generator[T]:
+def _prefetched[T](items: Iterator[T]) -> Generator[T]:
     """Prepares the next item while the server takes in this one."""
     with ThreadPoolExecutor(1) as thread:
         pending = thread.submit(next, items, None)

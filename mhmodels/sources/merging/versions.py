@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from mhmodels.core import Refusal
 from mhmodels.sources.merging.changed_rows import NEW, OLD, track
 from mhmodels.sources.merging.corrections import count_changes
-from mhmodels.sources.merging.staging import Staged
-from mhmodels.sources.readers.sheet import Origin, place_in
+from mhmodels.sources.merging.staging import StagedFile
+from mhmodels.sources.readers.table import Origin, place_in
 from mhmodels.sources.report import Changes
 from mhmodels.store import Connection
 
 
-def merge_versions(connection: Connection, staged: Staged, origin: Origin) -> Changes:
+def merge_versions(connection: Connection, staged: StagedFile, origin: Origin) -> Changes:
     missing = _find_touched(connection, staged)
     _gather_versions(connection, staged)
     _refuse_shared_ids(connection, origin)
@@ -32,10 +32,10 @@ def _listed(alias: str, names: Sequence[str]) -> str:
     return ", ".join(f"{alias}.{name}" for name in names)
 
 
-def _find_touched(connection: Connection, staged: Staged) -> int:
+def _find_touched(connection: Connection, staged: StagedFile) -> int:
     """Narrows the work to ids with a version unlike the stored row. Withdraws those that a whole state lacks."""
     table = staged.table
-    if staged.delta or staged.filling:
+    if staged.delta or staged.is_first_load:
         connection.execute("create temp table touched as select distinct id from incoming where id is not null")
         connection.execute("analyze touched")
         return 0
@@ -68,7 +68,7 @@ def _find_touched(connection: Connection, staged: Staged) -> int:
     )
 
 
-def _gather_versions(connection: Connection, staged: Staged) -> None:
+def _gather_versions(connection: Connection, staged: StagedFile) -> None:
     """What is stored has line 0."""
     table = staged.table
     names = list(table.values)
@@ -131,7 +131,7 @@ def _refuse_shared_ids(connection: Connection, origin: Origin) -> None:
         )
 
 
-def _resolve(connection: Connection, staged: Staged) -> None:
+def _resolve(connection: Connection, staged: StagedFile) -> None:
     connection.execute(f"""
         create temp table resolved as
         select distinct on (id) id, line, deleted, {", ".join(staged.table.values)}, stamp,
@@ -143,7 +143,7 @@ def _resolve(connection: Connection, staged: Staged) -> None:
         """)
 
 
-def _store(connection: Connection, staged: Staged) -> None:
+def _store(connection: Connection, staged: StagedFile) -> None:
     table = staged.table
     columns = {name: name for name in ("id", *table.values)} | {
         "recorded_at": "nullif(first_stamp, '-infinity')",

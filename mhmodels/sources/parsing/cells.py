@@ -9,24 +9,24 @@ from functools import partial
 import polars as pl
 
 from mhmodels.core.settings import Settings
-from mhmodels.sources.contract import Category, Column, Kind, Level, folded
+from mhmodels.sources.contract import Category, Column, ColumnKind, IntRange, normalise_name
 from mhmodels.sources.parsing import times
 from mhmodels.sources.parsing.markup import plain_notes
 
-LONGEST_KEY = 200
+MAX_KEY_LENGTH = 200
 _NULLS = ["", "NULL", "null", "Null"]
 _YES_NO = dict.fromkeys(("yes", "y", "true", "t", "1"), True) | dict.fromkeys(("no", "n", "false", "f", "0"), False)
 _YEARS_BOOKED_AHEAD = 10
 
 
 @dataclass(frozen=True)
-class Calendar:
+class DateContext:
     zone: str
     today: date
     cutoff: date | None = None  # as stated
 
     @classmethod
-    def of(cls, settings: Settings, cutoff: date | None = None) -> Calendar:
+    def of(cls, settings: Settings, cutoff: date | None = None) -> DateContext:
         return cls(settings.timezone.key, settings.today(), cutoff)
 
     @property
@@ -35,11 +35,11 @@ class Calendar:
         return datetime.combine(max(self.today, self.cutoff or self.today) + timedelta(days=2), time())
 
     def latest_year(self, column: Column) -> int:
-        return self.today.year + (0 if column is Kind.BIRTH_DATE else _YEARS_BOOKED_AHEAD)
+        return self.today.year + (0 if column is ColumnKind.BIRTH_DATE else _YEARS_BOOKED_AHEAD)
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedCells:
     values: pl.Series
     failed: pl.Series  # where a cell held something that could not be read; its value is null
     cause: str
@@ -48,10 +48,10 @@ class Reading:
 
 
 def is_time(column: Column) -> bool:
-    return column in (Kind.TIME, Kind.RECORDED_AT, Kind.BIRTH_DATE)
+    return column in (ColumnKind.TIME, ColumnKind.RECORDED_AT, ColumnKind.BIRTH_DATE)
 
 
-def tidied(cells: pl.Series, column: Column) -> pl.Series:
+def clean_cells(cells: pl.Series, column: Column) -> pl.Series:
     """Without surrounding spaces or NULs, which Postgres cannot store, and null where empty."""
     if cells.dtype != pl.String:
         if is_time(column):
@@ -63,52 +63,54 @@ def tidied(cells: pl.Series, column: Column) -> pl.Series:
     return _emptied(cells, cells.is_in(_NULLS))
 
 
-def read_cells(cells: pl.Series, column: Column, calendar: Calendar) -> Reading:
-    def reading(values: pl.Series, cause: str, *, sets_aside: bool = True) -> Reading:
-        return Reading(values.alias(cells.name), values.is_null() & cells.is_not_null(), cause, sets_aside)
+def parse_cells(cells: pl.Series, column: Column, calendar: DateContext) -> ParsedCells:
+    def parsed(values: pl.Series, cause: str, *, sets_aside: bool = True) -> ParsedCells:
+        return ParsedCells(values.alias(cells.name), values.is_null() & cells.is_not_null(), cause, sets_aside)
 
     match column:
         case Category(values):
-            spellings = {folded(value): value for value in values.split()}
-            found = _each_distinct(cells, lambda cell: spellings.get(folded(cell)), pl.String())
-            return reading(found, "not one of the known categories", sets_aside=False)
-        case Level(lowest, highest, unknown):
+            spellings = {normalise_name(value): value for value in values.split()}
+            found = _each_distinct(cells, lambda cell: spellings.get(normalise_name(cell)), pl.String())
+            return parsed(found, "not one of the known categories", sets_aside=False)
+        case IntRange(lowest, highest, unknown):
             found = _each_distinct(cells, partial(_level, column), pl.Int32())
-            read = reading(found, f"not a whole number from {lowest} to {highest}", sets_aside=False)
+            read = parsed(found, f"not a whole number from {lowest} to {highest}", sets_aside=False)
             return read if unknown is None else _without(read, found == unknown)
-        case Kind.YES_NO | Kind.SAFEGUARD:
+        case ColumnKind.YES_NO | ColumnKind.STRICT_YES_NO:
             found = _each_distinct(cells, lambda cell: _YES_NO.get(_whole(cell).lower()), pl.Boolean())
-            return reading(found, "not yes or no", sets_aside=column is Kind.SAFEGUARD)
-        case Kind.TIME | Kind.RECORDED_AT | Kind.BIRTH_DATE:
+            return parsed(found, "not yes or no", sets_aside=column is ColumnKind.STRICT_YES_NO)
+        case ColumnKind.TIME | ColumnKind.RECORDED_AT | ColumnKind.BIRTH_DATE:
             found = times.read_times(
-                cells, calendar.zone, calendar.latest_year(column), keep_order=column is Kind.RECORDED_AT
+                cells, calendar.zone, calendar.latest_year(column), keep_order=column is ColumnKind.RECORDED_AT
             )
-            stand_ins = times.is_placeholder(found)
-            read = reading(found.dt.date() if column is Kind.BIRTH_DATE else found, "not a date")
-            return replace(_without(read, stand_ins), placeholders=int(stand_ins.sum()))
-        case Kind.SCORE:
+            placeholders = times.is_placeholder(found)
+            read = parsed(found.dt.date() if column is ColumnKind.BIRTH_DATE else found, "not a date")
+            return replace(_without(read, placeholders), placeholders=int(placeholders.sum()))
+        case ColumnKind.SCORE:
             found = cells.str.replace(r"^(-?\d+),(\d\d?|\d{4,})$", "$1.$2").cast(pl.Float64, strict=False).round(12)
-            return reading(_emptied(found, ~(found.abs() < 1e6)), "not a number")
-        case Kind.KEY:
-            return reading(_emptied(cells, cells.str.len_bytes() > LONGEST_KEY), f"longer than {LONGEST_KEY} bytes")
-        case Kind.DIAGNOSIS:
+            return parsed(_emptied(found, ~(found.abs() < 1e6)), "not a number")
+        case ColumnKind.KEY:
+            return parsed(
+                _emptied(cells, cells.str.len_bytes() > MAX_KEY_LENGTH), f"longer than {MAX_KEY_LENGTH} bytes"
+            )
+        case ColumnKind.DIAGNOSIS:
             codes = cells.str.replace_all(".", "", literal=True).str.to_uppercase()
-            return _without(reading(codes, ""), codes == "")
-        case Kind.NOTE:
+            return _without(parsed(codes, ""), codes == "")
+        case ColumnKind.NOTE:
             notes = plain_notes(cells)
-            return _without(reading(notes, "HTML or RTF that cannot be read"), notes == "")
-        case Kind.LABEL:
-            return reading(cells.str.to_lowercase().str.replace_all(r"[\s-]+", "_"), "")
-        case Kind.TEXT:
-            return reading(cells, "")
+            return _without(parsed(notes, "HTML or RTF that cannot be read"), notes == "")
+        case ColumnKind.LABEL:
+            return parsed(cells.str.to_lowercase().str.replace_all(r"[\s-]+", "_"), "")
+        case ColumnKind.TEXT:
+            return parsed(cells, "")
 
 
 def _emptied(values: pl.Series, where: pl.Series) -> pl.Series:
     return values.set(where.fill_null(False), None) if where.any() else values
 
 
-def _without(reading: Reading, unknown: pl.Series) -> Reading:
-    return replace(reading, values=_emptied(reading.values, unknown))
+def _without(parsed: ParsedCells, unknown: pl.Series) -> ParsedCells:
+    return replace(parsed, values=_emptied(parsed.values, unknown))
 
 
 def _each_distinct(cells: pl.Series, read: Callable[[str], object], dtype: pl.DataType) -> pl.Series:
@@ -123,7 +125,7 @@ def _whole(cell: str) -> str:
     return re.sub(r"[.,]00?$", "", cell)
 
 
-def _level(level: Level, cell: str) -> int | None:
+def _level(level: IntRange, cell: str) -> int | None:
     digits = _whole(cell)
     number = int(digits) if re.fullmatch("[0-9]{1,9}", digits) else -1
     return number if level.lowest <= number <= level.highest or number == level.unknown else None

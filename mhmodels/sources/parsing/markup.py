@@ -23,7 +23,7 @@ def plain_notes(notes: pl.Series) -> pl.Series:
 def _words(note: str) -> str | None:
     try:
         if note.startswith(_RTF):
-            text: str = rtf_to_text(note, errors="replace")  # type: ignore[no-untyped-call]
+            text: str = rtf_to_text(note, errors="replace")
         else:
             text = inscriptis.get_text(note, _AS_A_BROWSER_SHOWS_IT)
     except Exception:  # broken markup can raise anything, and its message can quote the note

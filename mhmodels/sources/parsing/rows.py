@@ -8,9 +8,9 @@ import polars as pl
 
 from mhmodels.sources.contract import Category, Table
 from mhmodels.sources.parsing import times
-from mhmodels.sources.parsing.cells import Calendar, is_time, read_cells, tidied
+from mhmodels.sources.parsing.cells import DateContext, clean_cells, is_time, parse_cells
 from mhmodels.sources.readers import limits
-from mhmodels.sources.readers.sheet import Origin, cut_short, refusal
+from mhmodels.sources.readers.table import Origin, refusal, truncated
 
 _FUTURE = "in the future, so the row counts as entered on its own date"
 _FAULT = pl.Schema({"line": pl.Int64, "column_name": pl.String, "cause": pl.String, "set_aside": pl.Boolean})
@@ -29,25 +29,25 @@ class RowReader:
     origin: Origin
     table: Table
     found: Collection[str]  # in the file's order
-    calendar: Calendar
+    calendar: DateContext
     patients: pl.Series
     delta: bool
     oldest_note: date | None = None
 
     def read(self, cells: pl.DataFrame) -> Batch:
-        lines, fits = cells["line"], cells["misfit"].is_null()
-        faults = [_faults(lines, ~fits, None, cells["misfit"].drop_nulls())]
+        lines, fits = cells["line"], cells["parse_error"].is_null()
+        faults = [_faults(lines, ~fits, None, cells["parse_error"].drop_nulls())]
         rows = cells.select("line", pl.lit(None, pl.String).alias(self.table.key), deleted=False)
         empty, placeholders = {}, 0
         for name in self.found:
             column = self.table.columns[name]
-            given = tidied(cells[name], column)
-            reading = read_cells(given, column, self.calendar)
-            self._check(name, given, reading.failed & fits, cells)
-            faults.append(_faults(lines, reading.failed & fits, name, reading.cause, set_aside=reading.sets_aside))
-            rows = rows.with_columns(reading.values)
-            empty[name] = reading.values.is_null() & ~reading.failed
-            placeholders += reading.placeholders
+            given = clean_cells(cells[name], column)
+            parsed = parse_cells(given, column, self.calendar)
+            self._check(name, given, parsed.failed & fits, cells)
+            faults.append(_faults(lines, parsed.failed & fits, name, parsed.cause, set_aside=parsed.sets_aside))
+            rows = rows.with_columns(parsed.values)
+            empty[name] = parsed.values.is_null() & ~parsed.failed
+            placeholders += parsed.placeholders
         rows = rows.with_columns(pl.col("deleted").fill_null(False))
         if self.oldest_note and {"text", "written_at"} <= set(rows.columns):
             rows = rows.with_columns(text=pl.when(pl.col("written_at") >= self.oldest_note).then("text"))
@@ -97,7 +97,7 @@ class RowReader:
         if "unterminated" in cells.columns and name == list(self.found)[-1]:
             for row in (failed & cells["unterminated"]).arg_true():
                 if not isinstance(column, Category) or column.has_one_starting(given[row]):
-                    raise cut_short(self.origin, cells["line"][row])
+                    raise truncated(self.origin, cells["line"][row])
         if is_time(column):
             swapped = times.is_month_first(given.filter(failed), self.calendar.zone, self.calendar.latest_year(column))
             for line in cells["line"].filter(failed).filter(swapped):

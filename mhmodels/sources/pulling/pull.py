@@ -11,7 +11,7 @@ import polars as pl
 from sqlalchemy import Connection, Engine, NullPool, create_engine, exc, make_url
 
 from mhmodels.core import Refusal, progress
-from mhmodels.core.files import new_folder
+from mhmodels.core.files import atomic_folder
 from mhmodels.core.settings import Settings
 from mhmodels.sources.extract import MANIFEST
 from mhmodels.sources.parsing.times import read_times
@@ -48,7 +48,7 @@ def pull(
     out = (out or settings.folder("extracts") / f"{datetime.now(settings.timezone):%Y-%m-%d-%H%M%S}").resolve()
     name, rows = None, {}
     try:
-        with new_folder(out) as draft, _engine(url).connect() as connection:
+        with atomic_folder(out) as draft, _engine(url).connect() as connection:
             if snapshot := _SNAPSHOT.get(connection.dialect.name):
                 connection.exec_driver_sql(snapshot)
             if (query := texts.pop(name := AS_OF, None)) and not as_of:

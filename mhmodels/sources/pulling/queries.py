@@ -9,10 +9,10 @@ import pyarrow.parquet as pq
 from sqlalchemy import Connection
 
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import TABLES, Category, Column, Kind, Level
+from mhmodels.sources.contract import TABLES, Category, Column, ColumnKind, IntRange
 
 AS_OF = "as_of"
-_ROWS_A_FETCH = 5000
+_ROWS_PER_FETCH = 5000
 _HINTS = {
     "id": "the row's lasting key",
     "recorded_at": "when the row was first entered: not its last change, and not a migration",
@@ -24,13 +24,13 @@ _HINTS = {
 
 def write_query(connection: Connection, query: str, file: Path, advance: Callable[[float], None]) -> int:
     """Text is the one type that every database and every row agree on, and loading reads it as it reads a CSV file."""
-    options = {"stream_results": True, "max_row_buffer": _ROWS_A_FETCH, "no_parameters": True}
+    options = {"stream_results": True, "max_row_buffer": _ROWS_PER_FETCH, "no_parameters": True}
     with connection.exec_driver_sql(query, execution_options=options) as result:
         if not result.returns_rows:
             raise Refusal(f"{file.stem}.sql must be one query that returns rows.")
         schema, count = pa.schema((name, pa.large_string()) for name in result.keys()), 0  # noqa: SIM118
         with pq.ParquetWriter(file, schema, compression="zstd") as writer:
-            for rows in result.partitions(_ROWS_A_FETCH):
+            for rows in result.partitions(_ROWS_PER_FETCH):
                 writer.write_table(
                     pa.table([list(map(_as_text, cells)) for cells in zip(*rows, strict=True)], schema=schema)
                 )
@@ -69,12 +69,12 @@ def templates() -> Iterator[tuple[str, str]]:
 def _hint(column: Column) -> str:
     if isinstance(column, Category):
         return column.values.replace(" ", ", ")
-    if isinstance(column, Level):
+    if isinstance(column, IntRange):
         return f"{column.lowest} to {column.highest}"
     named = {
-        Kind.TIME: "a date or time",
-        Kind.BIRTH_DATE: "a date",
-        Kind.SCORE: "a number",
-        Kind.DIAGNOSIS: "an ICD code",
+        ColumnKind.TIME: "a date or time",
+        ColumnKind.BIRTH_DATE: "a date",
+        ColumnKind.SCORE: "a number",
+        ColumnKind.DIAGNOSIS: "an ICD code",
     }
-    return named.get(column, "yes or no" if column in (Kind.YES_NO, Kind.SAFEGUARD) else "text")
+    return named.get(column, "yes or no" if column in (ColumnKind.YES_NO, ColumnKind.STRICT_YES_NO) else "text")

@@ -17,16 +17,16 @@ import pyarrow.csv
 from mhmodels.core.formulas import unescape_frame
 from mhmodels.sources.readers import limits
 from mhmodels.sources.readers.grid import Row, as_grids, cell, data_rows
-from mhmodels.sources.readers.sheet import Advance, Header, Sheet, refusal, too_wide
-from mhmodels.sources.readers.text import Text, open_text
+from mhmodels.sources.readers.table import Header, OnProgress, SourceTable, refusal, too_wide
+from mhmodels.sources.readers.text import TextStream, open_text
 
 _DELIMITERS = ",;\t|"
 
 
 @contextmanager
 def open_delimited(
-    path: Path, wanted: Collection[str], advance: Advance, encoding: str | None = None
-) -> Iterator[Sheet]:
+    path: Path, wanted: Collection[str], advance: OnProgress, encoding: str | None = None
+) -> Iterator[SourceTable]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_BYTES))
     with open_text(path, advance, encoding) as text:
         top: list[str] = []
@@ -39,14 +39,14 @@ def open_delimited(
         )
         header, delimiter = max(candidates, key=lambda candidate: len(candidate[0].found))
         grids = _grids(text, "".join(top[header.line :]), header, delimiter)
-        yield Sheet(header.checked(path), map(unescape_frame, data_rows(path, header, grids)))
+        yield SourceTable(header.checked(path), map(unescape_frame, data_rows(path, header, grids)))
 
 
 def _leniently(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
 
 
-def _grids(text: Text, start: str, header: Header, delimiter: str) -> Iterator[pl.DataFrame]:
+def _grids(text: TextStream, start: str, header: Header, delimiter: str) -> Iterator[pl.DataFrame]:
     width, before = len(header.names), header.line
     while block := start + text.read(limits.BATCH_BYTES):
         plain = _plain(block, range(before + 1, text.line + 1), width, delimiter)
@@ -73,7 +73,7 @@ def _plain(block: str, lines: range, width: int, delimiter: str) -> list[pl.Data
     return []
 
 
-def _rows(text: Text, block: str, before: int, delimiter: str) -> Iterator[Row]:
+def _rows(text: TextStream, block: str, before: int, delimiter: str) -> Iterator[Row]:
     lines = [line + "\n" for line in block.split("\n")[:-1]]
     done = 0
 

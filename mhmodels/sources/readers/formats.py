@@ -7,11 +7,11 @@ from pathlib import Path
 from mhmodels.core import Refusal
 from mhmodels.sources.readers.delimited import open_delimited
 from mhmodels.sources.readers.parquet import open_parquet
-from mhmodels.sources.readers.sheet import Advance, Sheet
+from mhmodels.sources.readers.table import OnProgress, SourceTable
 from mhmodels.sources.readers.workbook import open_workbook
 
 ENDINGS = ".csv, .tsv or .txt (each may be .gz), .xlsx or .parquet"
-READERS: dict[str, Callable[[Path, Collection[str], Advance], AbstractContextManager[Sheet]]] = {
+READERS: dict[str, Callable[[Path, Collection[str], OnProgress], AbstractContextManager[SourceTable]]] = {
     **{f"{text}{packing}": open_delimited for text in ("csv", "tsv", "txt") for packing in ("", ".gz")},
     "xlsx": open_workbook,
     "parquet": open_parquet,
@@ -30,9 +30,9 @@ def stem(path: Path) -> str:
     return path.name[: -len(_form(path) or "") - 1]
 
 
-def open_sheet(
-    path: Path, wanted: Collection[str], advance: Advance, encoding: str | None = None
-) -> AbstractContextManager[Sheet]:
+def open_table(
+    path: Path, wanted: Collection[str], advance: OnProgress, encoding: str | None = None
+) -> AbstractContextManager[SourceTable]:
     form = _form(path)
     if form is None:
         raise Refusal(f"{path.name} is not in a form that can be read: {ENDINGS}.")

@@ -8,12 +8,12 @@ import polars as pl
 import pyarrow as pa
 
 from mhmodels.sources.readers import limits
-from mhmodels.sources.readers.sheet import Header, cut_short, refusal
+from mhmodels.sources.readers.table import Header, refusal, truncated
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 
 _FOOTER = r"\((\d{1,18}) rows? affected\)"
-_FURNITURE = rf"^(?:[\s\x00\x1a-]*|\s*{_FOOTER}\s*|Completion time: \S+\s*)$"
+_NON_DATA_ROW = rf"^(?:[\s\x00\x1a-]*|\s*{_FOOTER}\s*|Completion time: \S+\s*)$"
 
 
 def cell(position: int) -> str:
@@ -39,7 +39,7 @@ def data_rows(path: Path, header: Header, grids: Iterable[pl.DataFrame]) -> Iter
     """Drops empty rows, rules of dashes, repeats of the header and SQL Server's footer, whose count must be met."""
     named = max(position for position, name in enumerate(header.names, 1) if name.strip())
     first, whole = pl.col(cell(0)), pl.concat_str(map(cell, range(len(header.names))), ignore_nulls=True)
-    misfit = (
+    parse_error = (
         pl.when(pl.col("width") < named)
         .then(pl.lit("the row has too few cells"))
         .when("overflows")
@@ -47,28 +47,28 @@ def data_rows(path: Path, header: Header, grids: Iterable[pl.DataFrame]) -> Iter
     )
     seen = promised = 0
     for grid in grids:
-        furniture = (
-            grid.filter(first.str.contains(_FURNITURE) | (first == header.names[0]))
+        non_data = (
+            grid.filter(first.str.contains(_NON_DATA_ROW) | (first == header.names[0]))
             .select("line", "overflows", text=whole)
             .filter(
                 ~pl.col("overflows"),
-                pl.col("text").str.contains(_FURNITURE) | (pl.col("text") == "".join(header.names)),
+                pl.col("text").str.contains(_NON_DATA_ROW) | (pl.col("text") == "".join(header.names)),
             )
         )
-        if furniture.height:
-            grid = grid.join(furniture, on="line", how="anti", maintain_order="left")
+        if non_data.height:
+            grid = grid.join(non_data, on="line", how="anti", maintain_order="left")
         seen += grid.height
-        counts = furniture.select("line", pl.col("text").str.extract(_FOOTER).cast(pl.Int64)).drop_nulls()
+        counts = non_data.select("line", pl.col("text").str.extract(_FOOTER).cast(pl.Int64)).drop_nulls()
         for line, count in counts.rows():
             promised += count
             if seen < promised:
                 raise refusal(path, line, f"the file is truncated: it should have {promised:,} rows, and has {seen:,}.")
         if "unterminated" in grid.columns:
             for line in grid.filter("unterminated", pl.col("width") < named)["line"]:
-                raise cut_short(path, line)
+                raise truncated(path, line)
         yield grid.select(
             "line",
             pl.col("^unterminated$"),
-            misfit=misfit,
+            parse_error=parse_error,
             **{name: pl.col(cell(position)) for name, position in header.found.items()},
         )

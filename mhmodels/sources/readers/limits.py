@@ -10,9 +10,9 @@ ROW_BYTES = 16 * MB
 CELL_BYTES = 4 * MB
 COLUMNS = 1_000
 HEADER_LINES = 50
-SWELLING = 200  # real text packs about fivefold
-GZIP_SWELLING_FROM_BYTES = 32 * MB
-WORKBOOK_SWELLING_FROM_BYTES = 4 * MB  # its XML costs far more to read
+MAX_COMPRESSION_RATIO = 200  # real text packs about fivefold
+GZIP_RATIO_CHECKED_FROM_BYTES = 32 * MB
+WORKBOOK_RATIO_CHECKED_FROM_BYTES = 4 * MB  # its XML costs far more to read
 WORKBOOK_MEMORY_BYTES = 256 * MB  # the parts that cannot be streamed, such as shared strings
 WORKBOOK_ROWS = 1_048_576
 NESTING, ALIASES = 20, 50  # in a mapping
@@ -30,9 +30,9 @@ def check_file(path: Path) -> None:
 def check_size(path: Path, unpacked: int, packed: int | None = None) -> None:
     if unpacked > FILE_BYTES:
         raise Refusal(f"{path.name} holds more than {FILE_BYTES // (1000 * MB)} GB, the limit for one file.")
-    floor = WORKBOOK_SWELLING_FROM_BYTES if path.suffix.lower() == ".xlsx" else GZIP_SWELLING_FROM_BYTES
-    if packed is not None and unpacked > max(floor, SWELLING * packed):
+    floor = WORKBOOK_RATIO_CHECKED_FROM_BYTES if path.suffix.lower() == ".xlsx" else GZIP_RATIO_CHECKED_FROM_BYTES
+    if packed is not None and unpacked > max(floor, MAX_COMPRESSION_RATIO * packed):
         raise Refusal(
-            f"{path.name} swells to more than {SWELLING} times its size when unpacked, which is the limit. "
+            f"{path.name} expands to more than {MAX_COMPRESSION_RATIO} times its size, which is the limit. "
             "If it is sound, supply it as plain CSV."
         )

@@ -11,18 +11,18 @@ import pyarrow.parquet as pq
 
 from mhmodels.core import Refusal
 from mhmodels.sources.readers import limits
-from mhmodels.sources.readers.sheet import Advance, Header, Sheet
+from mhmodels.sources.readers.table import Header, OnProgress, SourceTable
 
-_ROWS_AT_A_TIME = 1024  # a row's size is unknown until it is read
+_ROWS_AT_PER_TIME = 1024  # a row's size is unknown until it is read
 
 
 @contextmanager
-def open_parquet(path: Path, wanted: Collection[str], advance: Advance) -> Iterator[Sheet]:
+def open_parquet(path: Path, wanted: Collection[str], advance: OnProgress) -> Iterator[SourceTable]:
     with path.open("rb") as source:
         with _refusing_damage(path):
             file = pq.ParquetFile(source, buffer_size=limits.MB, pre_buffer=False, coerce_int96_timestamp_unit="us")
             header = Header(file.schema_arrow.names, wanted).checked(path)
-        yield Sheet(header, _batches(path, file, header, advance))
+        yield SourceTable(header, _batches(path, file, header, advance))
 
 
 @contextmanager
@@ -33,14 +33,14 @@ def _refusing_damage(path: Path) -> Iterator[None]:
         raise Refusal(f"{path.name} is truncated, damaged or not a Parquet file. Export or copy it again.") from None
 
 
-def _batches(path: Path, file: pq.ParquetFile, header: Header, advance: Advance) -> Iterator[pl.DataFrame]:
+def _batches(path: Path, file: pq.ParquetFile, header: Header, advance: OnProgress) -> Iterator[pl.DataFrame]:
     done = unpacked = 0
     with _refusing_damage(path):
         for table in _gathered(file, [header.names[position] for position in header.found.values()]):
             limits.check_size(path, unpacked := unpacked + table.nbytes)
             frame = pl.DataFrame([_as_cells(path, name, table[header.names[at]]) for name, at in header.found.items()])
             yield frame.with_columns(
-                line=pl.int_range(done + 1, done + 1 + frame.height), misfit=pl.lit(None, pl.String)
+                line=pl.int_range(done + 1, done + 1 + frame.height), parse_error=pl.lit(None, pl.String)
             )
             done += frame.height
             advance(path.stat().st_size * frame.height / file.metadata.num_rows)
@@ -48,7 +48,7 @@ def _batches(path: Path, file: pq.ParquetFile, header: Header, advance: Advance)
 
 def _gathered(file: pq.ParquetFile, columns: list[str]) -> Iterator[pa.Table]:
     batches, size = [], 0
-    for batch in file.iter_batches(_ROWS_AT_A_TIME, columns=columns, use_threads=False):
+    for batch in file.iter_batches(_ROWS_AT_PER_TIME, columns=columns, use_threads=False):
         batches.append(batch)
         size += batch.get_total_buffer_size() + batch.num_rows
         if size > limits.BATCH_BYTES:

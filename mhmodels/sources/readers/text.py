@@ -13,7 +13,7 @@ import charset_normalizer
 
 from mhmodels.core import Refusal
 from mhmodels.sources.readers import limits
-from mhmodels.sources.readers.sheet import Advance, refusal
+from mhmodels.sources.readers.table import OnProgress, refusal
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _SAMPLE_BYTES = 1 << 20
@@ -23,10 +23,12 @@ _UNREADABLE = "\udc80"
 codecs.register_error("mhmodels.mark", lambda error: (_UNREADABLE, error.end))
 
 
-class Text:
+class TextStream:
     """Whole lines, each ending in a line feed whatever the file uses. `line` counts those read so far."""
 
-    def __init__(self, path: Path, file: BinaryIO, unpacked: BinaryIO, advance: Advance, encoding: str | None) -> None:
+    def __init__(
+        self, path: Path, file: BinaryIO, unpacked: BinaryIO, advance: OnProgress, encoding: str | None
+    ) -> None:
         self.path, self._file, self._unpacked, self._advance = path, file, unpacked, advance
         self.line = self._position = 0
         self.unterminated = False
@@ -81,12 +83,12 @@ class Text:
 
 
 @contextmanager
-def open_text(path: Path, advance: Advance, encoding: str | None) -> Iterator[Text]:
+def open_text(path: Path, advance: OnProgress, encoding: str | None) -> Iterator[TextStream]:
     try:
         with (
             path.open("rb") as file,
             gzip.open(file) if path.suffix.lower() == ".gz" else nullcontext(file) as unpacked,
         ):
-            yield Text(path, file, unpacked, advance, encoding)  # type: ignore[arg-type]
+            yield TextStream(path, file, unpacked, advance, encoding)  # type: ignore[arg-type]
     except EOFError, gzip.BadGzipFile, zlib.error:
         raise Refusal(f"{path.name} is truncated, damaged or not a gzip file. Export or copy it again.") from None

@@ -16,11 +16,11 @@ from openpyxl.utils.escape import unescape
 from mhmodels.core import Refusal
 from mhmodels.sources.readers import limits
 from mhmodels.sources.readers.grid import Row, as_grids, data_rows
-from mhmodels.sources.readers.sheet import Advance, Header, Sheet, refusal
+from mhmodels.sources.readers.table import Header, OnProgress, SourceTable, refusal
 
 
 @contextmanager
-def open_workbook(path: Path, wanted: Collection[str], advance: Advance) -> Iterator[Sheet]:
+def open_workbook(path: Path, wanted: Collection[str], advance: OnProgress) -> Iterator[SourceTable]:
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings(action="ignore", category=UserWarning))  # they can quote cells
         file = stack.enter_context(path.open("rb"))
@@ -32,7 +32,7 @@ def open_workbook(path: Path, wanted: Collection[str], advance: Advance) -> Iter
         header, sheet = max(headed, key=lambda pair: len(pair[0].found))
         if sum(other.found.keys() == header.checked(path).found.keys() for other, _ in headed) > 1:
             raise Refusal(f"{path.name} has the table on more than one worksheet. Join them, or export it as CSV.")
-        yield Sheet(header, data_rows(path, header, _grids(path, sheet, header)))
+        yield SourceTable(header, data_rows(path, header, _grids(path, sheet, header)))
     advance(path.stat().st_size)
 
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import cache
 
 
-class Sheet(dict):
+class SourceTable(dict):
     def __init__(self, week):
         self.week, self._counted, self._timed = week, {}, {}
 

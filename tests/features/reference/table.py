@@ -5,7 +5,7 @@ import polars as pl
 from mhmodels.features.catalogue import LABEL, features
 from tests.features.reference import sources
 from tests.features.reference.crises import is_scored, labels
-from tests.features.reference.sheet import Sheet
+from tests.features.reference.sheet import SourceTable
 
 _SOURCES = (
     *(sources.crisis_events, sources.episodes, sources.last_episode, sources.stays, sources.contacts),
@@ -14,7 +14,7 @@ _SOURCES = (
 
 
 def sheet_of(person, known, week, groups):
-    sheet = Sheet(week)
+    sheet = SourceTable(week)
     sources.demographics(sheet, known, person)
     sources.diagnoses(sheet, known, groups)
     for source in _SOURCES:

@@ -7,17 +7,17 @@ import pytest
 import torch
 
 from mhmodels.models.catalogue import NOTE_CLASSIFIERS, classifier_class
-from mhmodels.models.classifiers.assembly import Assembly
+from mhmodels.models.classifiers.architecture import TextNetwork
 from mhmodels.models.classifiers.attribution import attribute
-from mhmodels.models.classifiers.classifier import Course
-from mhmodels.models.classifiers.comparison import Tested as OnTest
+from mhmodels.models.classifiers.batching import Batcher
+from mhmodels.models.classifiers.classifier import ClassifierContext
+from mhmodels.models.classifiers.comparison import Predictions as OnTest
 from mhmodels.models.classifiers.corpus import Corpus
-from mhmodels.models.classifiers.feeding import Feed
 from mhmodels.models.classifiers.key_words import in_context, key_word
 from mhmodels.models.classifiers.lexicon import clinical_stems
 from mhmodels.models.classifiers.tokens import placed_stems, stems
-from mhmodels.models.classifiers.trained import Trained, train_each
-from mhmodels.models.classifiers.training import Regime, start_at_the_prior, train
+from mhmodels.models.classifiers.trained import TrainedClassifier, train_each
+from mhmodels.models.classifiers.training import TrainConfig, initialise_to_prior, train
 from mhmodels.models.classifiers.vocabulary import word_vectors
 from mhmodels.operations.demo import SMALL_ENCODER
 
@@ -25,15 +25,15 @@ pytestmark = pytest.mark.usefixtures("few_epochs")
 
 
 @pytest.fixture(scope="module")
-def course(splits, few_epochs):
-    return Course(
+def context(splits, few_epochs):
+    return ClassifierContext(
         splits.train, splits.validation, encoder=SMALL_ENCODER, frozen_encoders=["no/such model", SMALL_ENCODER]
     )
 
 
 @pytest.fixture(scope="module")
-def trained(course):
-    return {each.name: each for each in train_each(list(NOTE_CLASSIFIERS), course)}
+def trained(context):
+    return {each.name: each for each in train_each(list(NOTE_CLASSIFIERS), context)}
 
 
 @pytest.mark.parametrize("name", NOTE_CLASSIFIERS)
@@ -44,60 +44,64 @@ def test_a_classifier_learns_and_comes_back_from_files_that_hold_no_word(trained
     assert name == "bert" or not [file for file in tmp_path.iterdir() if b"footbal" in file.read_bytes()]
     texts = [*splits.test.texts[:5], "", "the", "unheard " * 3000]
     assert np.array_equal(
-        Trained.load(name, tmp_path).classifier.probabilities(texts), trained[name].classifier.probabilities(texts)
+        TrainedClassifier.load(name, tmp_path).classifier.probabilities(texts),
+        trained[name].classifier.probabilities(texts),
     )
 
 
 @pytest.mark.parametrize("name", [name for name, spec in NOTE_CLASSIFIERS.items() if spec.has_word_attributions])
 def test_padding_changes_no_networks_result(name):
     torch.manual_seed(0)
-    network, tokens = Assembly(classifier_class(name).usual, 50, 3).eval(), torch.randint(1, 50, (4, 23))
+    network, tokens = (
+        TextNetwork(classifier_class(name).default_architecture, 50, 3).eval(),
+        torch.randint(1, 50, (4, 23)),
+    )
     mask = torch.arange(23) < torch.tensor([[23], [1], [8], [14]])
     together = network(tokens * mask, mask)
     for row, length in enumerate(mask.sum(1)):
         assert torch.allclose(network(tokens[[row], :length], mask[[row], :length]), together[row], atol=1e-5)
 
 
-def test_fusion_reads_a_known_patient_with_the_fold_that_never_saw_them(trained, course):
-    fusion, notes = trained["fusion"].classifier, course.train.joined(course.validation)
+def test_fusion_reads_a_known_patient_with_the_fold_that_never_saw_them(trained, context):
+    fusion, notes = trained["fusion"].classifier, context.train.joined(context.validation)
     assert fusion.encoder.name == SMALL_ENCODER
-    assert np.allclose(fusion.probabilities(notes.texts, notes.patients), fusion.held_out(course)[0], atol=2e-3)
-    assert not np.allclose(fusion.probabilities(notes.texts), fusion.held_out(course)[0], atol=2e-3)
+    assert np.allclose(fusion.probabilities(notes.texts, notes.patients), fusion.held_out(context)[0], atol=2e-3)
+    assert not np.allclose(fusion.probabilities(notes.texts), fusion.held_out(context)[0], atol=2e-3)
 
 
-def test_with_no_time_left_each_model_still_comes_or_says_why_not(course):
+def test_with_no_time_left_each_model_still_comes_or_says_why_not(context):
     remarks = []
-    late = replace(course, deadline=time.monotonic(), remark=remarks.append, encoder="no/such model")
+    late = replace(context, deadline=time.monotonic(), remark=remarks.append, encoder="no/such model")
     assert [each.name for each in train_each(["fusion", "cnn", "bert"], late)] == ["fusion", "cnn"]
     assert {remark.split()[0] for remark in remarks} == {"fusion", "cnn", "bert"}
 
 
-def test_a_busy_machine_gives_the_same_fusion(trained, course, splits):
-    late = classifier_class("fusion").fit(replace(course, deadline=time.monotonic()))
+def test_a_busy_machine_gives_the_same_fusion(trained, context, splits):
+    late = classifier_class("fusion").fit(replace(context, deadline=time.monotonic()))
     assert np.array_equal(
         late.probabilities(splits.test.texts), trained["fusion"].classifier.probabilities(splits.test.texts)
     )
 
 
-def test_fusion_says_so_when_its_minutes_cannot_hold_the_encoder(course):
+def test_fusion_says_so_when_its_minutes_cannot_hold_the_encoder(context):
     remarks = []
-    assert classifier_class("fusion").fit(replace(course, budget=1e-3, remark=remarks.append)).encoder is None
+    assert classifier_class("fusion").fit(replace(context, budget=1e-3, remark=remarks.append)).encoder is None
     assert f"does without the encoder {SMALL_ENCODER}" in remarks[-1]
 
 
-def test_without_gensim_a_network_says_how_to_get_it_and_the_others_are_trained(course, monkeypatch):
+def test_without_gensim_a_network_says_how_to_get_it_and_the_others_are_trained(context, monkeypatch):
     monkeypatch.setitem(sys.modules, "gensim", None)
     remarks = []
-    assert [each.name for each in train_each(["svm", "cnn"], replace(course, remark=remarks.append, shared={}))] == [
+    assert [each.name for each in train_each(["svm", "cnn"], replace(context, remark=remarks.append, shared={}))] == [
         "svm"
     ]
     assert "scripts/install-gensim" in remarks[0]
 
 
-def test_the_search_tries_other_settings_and_keeps_the_best(course):
+def test_the_search_tries_other_settings_and_keeps_the_best(context):
     said = []
     classifier_class("lstm").fit(
-        replace(course, train=course.train.take(np.arange(32)), trials=3, say=said.append, shared={})
+        replace(context, train=context.train.take(np.arange(32)), trials=3, say=said.append, shared={})
     )
     assert sum("epoch 1:" in line for line in said) == 3
 
@@ -118,8 +122,8 @@ def test_integrated_gradients_add_up_and_find_the_word(trained, name):
     )
     change = torch.tensor(model.probabilities([text])[0, 0]).logit() - blank[0, 0]
     assert found.is_complete
-    assert found.shares.sum() == pytest.approx(change.item(), rel=0.05, abs=0.05)
-    assert key_word(text, found.tokens, found.shares, clinical_stems()).token.stem == "anxieti"
+    assert found.attributions.sum() == pytest.approx(change.item(), rel=0.05, abs=0.05)
+    assert key_word(text, found.tokens, found.attributions, clinical_stems()).token.stem == "anxieti"
 
 
 @pytest.mark.parametrize(
@@ -156,10 +160,10 @@ def test_negations_are_kept_and_umls_files_replace_the_lexicon(tmp_path):
 def test_long_notes_with_little_to_learn_do_not_switch_off_the_dense_layer():
     random = np.random.default_rng(0)
     torch.manual_seed(0)
-    ids, feed = np.arange(320).astype(str), Feed(random.integers(2, 500, (320, 64)))
+    ids, batcher = np.arange(320).astype(str), Batcher(random.integers(2, 500, (320, 64)))
     notes = Corpus(tuple("abcdefgh"), ids, ids, ids, random.random((320, 8)) < 0.3)
-    network, active = Assembly(replace(classifier_class("cnn").usual, embedding=20), 500, 8), []
-    start_at_the_prior(network.output, notes.labels)
+    network, active = TextNetwork(replace(classifier_class("cnn").default_architecture, embedding=20), 500, 8), []
+    initialise_to_prior(network.output, notes.labels)
     network.dense.register_forward_hook(lambda _, __, units: active.append(int(units.any(0).sum())))
-    train(network, feed, feed, Course(notes, notes), Regime(1e-3, batch_size=16, epochs=3))
+    train(network, batcher, batcher, ClassifierContext(notes, notes), TrainConfig(1e-3, batch_size=16, epochs=3))
     assert active[-1] > 10

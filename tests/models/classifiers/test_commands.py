@@ -8,12 +8,12 @@ from sklearn.metrics import f1_score
 from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.settings import Settings
-from mhmodels.models.classifier_training.notes import Options, from_file
+from mhmodels.models.classifier_training.notes import TrainingOptions, from_file
 from mhmodels.models.classifiers.key_words import FALSE_NEGATIVE, FALSE_POSITIVE
 from mhmodels.reports.classifiers.compare import compare_classifiers
-from mhmodels.reports.classifiers.explain import Question, explain_notes
+from mhmodels.reports.classifiers.explain import ExplainOptions, explain_notes
 from mhmodels.reports.classifiers.review import KEY, WORKBOOKS, Review, read_review
-from mhmodels.sources.parsing.cells import Calendar
+from mhmodels.sources.parsing.cells import DateContext
 from tests.models.classifiers.conftest import made_up_notes
 from tests.reading import read_page, words
 
@@ -33,7 +33,7 @@ def source(tmp_path_factory):
 
 
 def test_compare_writes_the_predictions_behind_its_report(source, tmp_path):
-    comparison, test = compare_classifiers(source, ["SVM", " keyword"], Options(), tmp_path), source.splits.test
+    comparison, test = compare_classifiers(source, ["SVM", " keyword"], TrainingOptions(), tmp_path), source.splits.test
     assert test.names == ("=sleep", "anxiety", "psychotic")
     with (tmp_path / "predictions.csv").open() as file:
         rows = list(csv.DictReader(file))
@@ -66,10 +66,10 @@ def test_a_faulty_file_is_refused(source, tmp_path, text, cause):
 
 def test_errors_go_out_blinded_and_the_answers_come_back(source, tmp_path, few_epochs, monkeypatch):
     monkeypatch.setattr(
-        "mhmodels.models.classifiers.training.MOST_EPOCHS", 12
+        "mhmodels.models.classifiers.training.MAX_EPOCHS", 12
     )  # until its only errors are the miscoded notes
-    asked, calendar = Question("lstm", "Anxiety", notes=4), Calendar.of(source.settings)
-    assert "add up" in explain_notes(source, asked, Options(), tmp_path)
+    asked, calendar = ExplainOptions("lstm", "Anxiety", notes=4), DateContext.of(source.settings)
+    assert "add up" in explain_notes(source, asked, TrainingOptions(), tmp_path)
     page = read_page(tmp_path / "explained.html")
     assert len(page.xpath("//section")) == 12
     assert "anxiety" in page.xpath("//section//mark[@class='key']/text()")
@@ -86,7 +86,7 @@ def test_errors_go_out_blinded_and_the_answers_come_back(source, tmp_path, few_e
         book.save(tmp_path / name)
     assert f"of those agreed on: {len(errors)} of {len(errors)}" in describe(read_review(tmp_path, (), calendar))
     with pytest.raises(Refusal, match="holds a review already"):
-        explain_notes(source, asked, Options(), tmp_path)
+        explain_notes(source, asked, TrainingOptions(), tmp_path)
 
 
 def test_a_review_with_the_papers_counts_gives_its_agreement():

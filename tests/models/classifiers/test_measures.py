@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from mhmodels.models.classifiers.corpus import split_by_patient
-from mhmodels.models.classifiers.measures import best_threshold, measures, resampled, tallies
+from mhmodels.models.classifiers.metrics import best_threshold, confusion_counts, measures, resampled
 from tests.models.classifiers.conftest import made_up_notes
 
 FLAGS = arrays(bool, (12, 3))
@@ -18,7 +18,7 @@ FLAGS = arrays(bool, (12, 3))
 @given(FLAGS, FLAGS)
 def test_the_measures_equal_scikit_learns(predicted, labels):
     labels[0] = True
-    found = measures(tallies(predicted, labels).sum(axis=0))
+    found = measures(confusion_counts(predicted, labels).sum(axis=0))
     for name, beta in ("f1", 1), ("f2", 2):
         wanted = np.column_stack(
             [
@@ -32,7 +32,7 @@ def test_the_measures_equal_scikit_learns(predicted, labels):
 @given(arrays(np.float32, (12, 3), elements=st.sampled_from([0, 0.25, 0.5, 1])), FLAGS)
 def test_no_threshold_beats_the_one_chosen(scores, labels):
     def f2(threshold):
-        return measures(tallies(scores >= threshold, labels).sum(axis=0))["f2"][0]
+        return measures(confusion_counts(scores >= threshold, labels).sum(axis=0))["f2"][0]
 
     threshold, best = best_threshold(scores, labels, 2)
     assert f2(threshold) == pytest.approx(best) == max(map(f2, np.unique(scores)))
@@ -40,7 +40,7 @@ def test_no_threshold_beats_the_one_chosen(scores, labels):
 
 def test_the_interval_equals_scipys():
     predicted, labels = np.random.default_rng(0).random((2, 300, 1)) < 0.4
-    drawn = measures(resampled(tallies(predicted, labels), np.arange(300)))["f1"][:, 0]
+    drawn = measures(resampled(confusion_counts(predicted, labels), np.arange(300)))["f1"][:, 0]
 
     def f1(first, second, axis):
         return 2 * (first & second).sum(axis) / (first.sum(axis) + second.sum(axis))

@@ -9,10 +9,10 @@ from scipy.special import expit
 from sklearn.feature_extraction.text import HashingVectorizer
 
 from mhmodels.models.catalogue import model_class
+from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.evidence import needs_encoder, strongest_sentences
-from mhmodels.models.crisis.model import Lesson
+from mhmodels.models.crisis.model import FitContext
 from mhmodels.models.crisis.notes import Notes
-from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.text.sentences import sentences
 
 WARNINGS = ["Feels hopeless.", "Has stopped the tablets.", "Hearing voices at night."]
@@ -40,14 +40,14 @@ def world():
     texts = [
         " ".join(random.permutation([*random.choice(PLAIN, 5), *random.choice(WARNINGS, int(own))])) for own in unwell
     ]
-    return with_texts(Rows(("one", "two"), values, patients, weeks, labels.astype(np.int8)), texts), unwell
+    return with_texts(Dataset(("one", "two"), values, patients, weeks, labels.astype(np.int8)), texts), unwell
 
 
 @pytest.mark.parametrize("name", ["fusion", "hybrid_dnn"])
 def test_removing_the_quoted_sentences_lowers_the_score_more_than_removing_as_many_at_random(world, name):
     (rows, unwell), random = world, np.random.default_rng(1)
-    lesson = Lesson(rows.take(rows.weeks < 1028), rows.take((rows.weeks >= 1028) & (rows.weeks < 1039)))
-    model, chosen = model_class(name).fit(lesson, model_class(name).defaults(lesson)), (rows.weeks == 1039) & unwell
+    context = FitContext(rows.take(rows.weeks < 1028), rows.take((rows.weeks >= 1028) & (rows.weeks < 1039)))
+    model, chosen = model_class(name).fit(context, model_class(name).defaults(context)), (rows.weeks == 1039) & unwell
     quotable = rows.patients % 5 != 0
     found = list(strongest_sentences(model, rows.take(chosen), quotable, encode if needs_encoder(model) else None))
     assert all(quotable[each.note] and each.sentence in rows.notes.texts[each.note] for each in found)

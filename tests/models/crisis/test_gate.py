@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 
 from mhmodels.models.crisis.calibration import Sigmoid
-from mhmodels.models.metrics.gate import Outcomes, judge
+from mhmodels.models.metrics.gate import Outcomes, evaluate_gate
 
 
 @pytest.fixture(scope="module")
@@ -30,14 +30,14 @@ def test_calibration_never_reverses_a_ranking(world):
 
 def test_another_family_must_be_better_and_a_refresh_only_no_worse(world):
     odds, partial, outcomes = world
-    assert judge(expit(odds), partial, outcomes, same_family=False).passed
-    assert not judge(partial, partial, outcomes, same_family=False).passed
-    assert judge(partial, partial, outcomes, same_family=True).passed
-    assert "may be worse" in judge(partial, expit(odds), outcomes, same_family=True).reason
+    assert evaluate_gate(expit(odds), partial, outcomes, same_model=False).passed
+    assert not evaluate_gate(partial, partial, outcomes, same_model=False).passed
+    assert evaluate_gate(partial, partial, outcomes, same_model=True).passed
+    assert "may be worse" in evaluate_gate(partial, expit(odds), outcomes, same_model=True).reason
 
 
 def test_a_better_ranking_that_is_not_calibrated_is_refused(world):
     odds, partial, outcomes = world
-    decision = judge(expit(odds + 1), partial, outcomes, same_family=False)
+    decision = evaluate_gate(expit(odds + 1), partial, outcomes, same_model=False)
     assert not decision.passed
     assert "not calibrated" in decision.reason

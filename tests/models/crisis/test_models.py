@@ -12,10 +12,10 @@ from scipy.special import expit
 
 from mhmodels.models.catalogue import CRISIS_MODELS, model_class
 from mhmodels.models.crisis.baselines import LogReg5
-from mhmodels.models.crisis.calibration import Calibrated
-from mhmodels.models.crisis.model import Lesson
+from mhmodels.models.crisis.calibration import CalibratedModel
+from mhmodels.models.crisis.dataset import Dataset
+from mhmodels.models.crisis.model import FitContext
 from mhmodels.models.crisis.notes import Notes
-from mhmodels.models.crisis.rows import Rows
 from mhmodels.models.crisis.tuning import finished_trials, open_study, tune
 from mhmodels.models.metrics.ranking import Ranking
 
@@ -29,20 +29,28 @@ def world():
     patients, weeks = np.repeat(np.arange(PATIENTS), WEEKS), np.tile(np.arange(1000, 1000 + WEEKS), PATIENTS)
     values = random.poisson(2, (len(weeks), len(NAMES))).astype(np.float32)
     values[random.random(len(weeks)) < 0.2, NAMES.index("weeks_since_referral")] = np.nan
-    unwell, noted = random.random(len(weeks)) < 0.2, patients >= 30
+    unwell, with_notes = random.random(len(weeks)) < 0.2, patients >= 30
     labels = random.random(len(weeks)) < expit(0.4 * values[:, 0] + 0.4 * values[:, 3] + 2.5 * unwell - 5.5)
-    texts = pl.Series(np.where(unwell, "Seen today. Feels hopeless.", "Seen today. Denies feeling hopeless.")[noted])
-    vectors = (random.normal(size=(noted.sum(), 8)) + 2 * unwell[noted, None]).astype(np.float16)
-    notes = Notes(
-        patients[noted], weeks[noted], weeks[noted], np.zeros(noted.sum(), bool), np.arange(noted.sum()), vectors, texts
+    texts = pl.Series(
+        np.where(unwell, "Seen today. Feels hopeless.", "Seen today. Denies feeling hopeless.")[with_notes]
     )
-    rows = Rows(NAMES, values, patients, weeks, labels.astype(np.int8), notes=notes)
+    vectors = (random.normal(size=(with_notes.sum(), 8)) + 2 * unwell[with_notes, None]).astype(np.float16)
+    notes = Notes(
+        patients[with_notes],
+        weeks[with_notes],
+        weeks[with_notes],
+        np.zeros(with_notes.sum(), bool),
+        np.arange(with_notes.sum()),
+        vectors,
+        texts,
+    )
+    rows = Dataset(NAMES, values, patients, weeks, labels.astype(np.int8), notes=notes)
     return rows.take(weeks < 1050), rows.take((weeks >= 1050) & (weeks < 1065)), rows.take(weeks >= 1065)
 
 
-def fitted(name, fit, tune, trained=None):
-    lesson = Lesson(fit, tune, trained=trained or {})
-    return model_class(name).fit(lesson, model_class(name).defaults(lesson))
+def fitted(name, train, validation, trained=None):
+    context = FitContext(train, validation, trained=trained or {})
+    return model_class(name).fit(context, model_class(name).defaults(context))
 
 
 def auprc(model, rows):
@@ -60,12 +68,12 @@ def models(world):
 @pytest.mark.parametrize("name", CRISIS_MODELS)
 def test_a_model_learns_is_calibrated_and_comes_back_from_its_files(world, models, name, tmp_path):
     _, tune_rows, test = world
-    model = Calibrated.on(models[name], tune_rows)
+    model = CalibratedModel.on(models[name], tune_rows)
     assert auprc(model.model, test) > 1.2 * test.labels.mean()
     assert model.probabilities(test).mean() == pytest.approx(test.labels.mean(), rel=0.15)
     model.save(tmp_path)
     assert {file.suffix for file in tmp_path.rglob("*.*")} <= {".json", ".safetensors", ".ubj"}
-    assert np.array_equal(Calibrated.load(name, tmp_path).probabilities(test), model.probabilities(test))
+    assert np.array_equal(CalibratedModel.load(name, tmp_path).probabilities(test), model.probabilities(test))
 
 
 @pytest.mark.parametrize("name", CRISIS_MODELS)
@@ -91,7 +99,7 @@ def test_the_ensemble_uses_the_structured_network_for_patients_with_no_note(worl
 @pytest.mark.parametrize("name", ["unstruct_dnn", "hybrid_dnn", "ensemble_dnn", "fusion"])
 def test_notes_entered_later_change_no_score(world, models, name):
     week, notes = world[2].take(world[2].weeks == 1070), world[2].notes
-    late = replace(notes, known_weeks=np.where(notes.own_weeks == 1070, 1071, notes.known_weeks))
+    late = replace(notes, known_weeks=np.where(notes.event_weeks == 1070, 1071, notes.known_weeks))
     unknown = late.known_weeks > 1070
     other = replace(
         late,
@@ -122,7 +130,7 @@ def test_fusion_leaves_out_notes_that_are_noise(world):
 
 
 def test_fusion_out_of_time_is_no_worse_than_the_trees_in_the_same_time(world):
-    lessons = {name: Lesson(*world[:2], deadline=0) for name in ("fusion", "struct_xgb")}
+    lessons = {name: FitContext(*world[:2], deadline=0) for name in ("fusion", "struct_xgb")}
     fusion, trees = (model_class(name).fit(late, model_class(name).defaults(late)) for name, late in lessons.items())
     assert np.allclose(fusion.margin(world[2]), trees.margin(world[2]))
 
@@ -132,23 +140,23 @@ def test_the_same_seed_gives_the_same_network(world, models):
 
 
 def test_a_study_starts_from_the_defaults_prunes_and_resumes(world):
-    lesson, storage, trees = Lesson(*world[:2]), optuna.storages.InMemoryStorage(), model_class("struct_xgb")
+    context, storage, trees = FitContext(*world[:2]), optuna.storages.InMemoryStorage(), model_class("struct_xgb")
     first = open_study("trees", storage, 0)
-    tune(trees, lesson, first, 3)
-    assert first.trials[0].params == trees.defaults(lesson)
+    tune(trees, context, first, 3)
+    assert first.trials[0].params == trees.defaults(context)
 
     again = open_study("trees", storage, 0)
-    model, params = tune(trees, lesson, again, 14)
+    model, params = tune(trees, context, again, 14)
     assert finished_trials(again) == len({str(trial.params) for trial in again.trials}) == 14
     assert optuna.trial.TrialState.PRUNED in {trial.state for trial in again.trials}
     assert params == again.best_params
-    assert auprc(model, lesson.tune) == pytest.approx(again.best_value)
+    assert auprc(model, context.validation) == pytest.approx(again.best_value)
 
 
 @pytest.mark.parametrize("name", ["struct_xgb", "struct_dnn"])
 def test_with_no_time_left_tuning_still_gives_a_model(world, name):
     study = open_study(name, None, 0)
-    model, _ = tune(model_class(name), Lesson(*world[:2], deadline=0), study, 50)
+    model, _ = tune(model_class(name), FitContext(*world[:2], deadline=0), study, 50)
     assert finished_trials(study) == 1
     assert np.isfinite(model.margin(world[2])).all()
 

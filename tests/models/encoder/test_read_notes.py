@@ -61,7 +61,7 @@ def stored(connection):
 
 def test_notes_known_before_the_week_lead_to_their_vectors(connection, stored):
     frame, matrix = vectors.read_notes(connection, stored, before_week=MONDAY)
-    assert frame.columns == ["patient_key", "own_day", "own_week", "known_week", "vector"]
+    assert frame.columns == ["patient_key", "event_day", "event_week", "known_week", "vector"]
     assert (matrix.dtype, matrix.shape) == (np.float16, (3, 3))
     assert [(*row[:4], matrix[row[4]].tolist() if row[4] >= 0 else None) for row in frame.rows()] == [
         (1, DAY - 32, WEEK - 4, WEEK, VECTORS["late"]),

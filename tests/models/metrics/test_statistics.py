@@ -9,7 +9,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from mhmodels.models.metrics.bootstrap import Resamples, interval
 from mhmodels.models.metrics.comparisons import delong_test, net_reclassification, paired_t_test, percentile_categories
-from mhmodels.models.metrics.monitoring import Tally, drift_warnings
+from mhmodels.models.metrics.monitoring import ListTotals, drift_warnings
 from mhmodels.models.metrics.ranking import Ranking
 from mhmodels.reports.study.accuracy import net_benefit
 
@@ -70,13 +70,17 @@ def test_an_interval_is_as_wide_as_the_patients_make_it_however_many_weeks_each_
 
 
 def test_drift_is_judged_apart_for_the_listed_and_the_unlisted():
-    steady, earlier, unlisted = Tally(13_000, 1300, 1300), Tally(52_000, 5200, 5200), Tally(700_000, 7000, 7000)
+    steady, earlier, unlisted = (
+        ListTotals(13_000, 1300, 1300),
+        ListTotals(52_000, 5200, 5200),
+        ListTotals(700_000, 7000, 7000),
+    )
     assert not list(drift_warnings(steady, unlisted, earlier))
-    assert not list(drift_warnings(Tally(0, 0, 0), Tally(0, 0, 0), Tally(0, 0, 0)))
-    calibration, fallen = drift_warnings(Tally(13_000, 700, 1300), unlisted, earlier)
+    assert not list(drift_warnings(ListTotals(0, 0, 0), ListTotals(0, 0, 0), ListTotals(0, 0, 0)))
+    calibration, fallen = drift_warnings(ListTotals(13_000, 700, 1300), unlisted, earlier)
     assert "who were listed" in calibration
     assert "prevents crises" in calibration
     assert "5.4% of recently listed patients had a crisis, against 10.0%" in fallen
-    (missed,) = drift_warnings(steady, Tally(700_000, 10_500, 7000), earlier)
+    (missed,) = drift_warnings(steady, ListTotals(700_000, 10_500, 7000), earlier)
     assert "not listed: on recent lists they had 1.50 times" in missed
     assert "prevents" not in missed

@@ -14,5 +14,5 @@
     "crisis_severity_1__facts": "severity = 1",
     "crisis_severity_2__facts": "severity = 2",
     "crisis_severity_3__facts": "severity = 3",
-    "crisis_weekend__facts": "own_day % 7 >= 5"
+    "crisis_weekend__facts": "event_day % 7 >= 5"
 }) }}

@@ -12,14 +12,14 @@ from mhmodels.models.text.tf_idf import TfIdf
 
 FOLDS = 4
 _BLOCK = 20_000
-_FEWEST_PATIENTS = 5  # who must share a word: a name or a street is not learnt
+_MIN_PATIENTS = 5  # who must share a word: a name or a street is not learnt
 _VECTOR_WEIGHT = 0.5  # a typical vector's length, beside the words' 1
 _STEPS = 12
 _RIDGE = 100.0
 
 
 @dataclass(frozen=True)
-class NoteReader:
+class NoteScorer:
     """One linear model for each target and fold of patients."""
 
     buckets: np.ndarray  # the hashed words that it knows
@@ -51,14 +51,14 @@ class NoteReader:
         return dense
 
     @classmethod
-    def fit(cls, notes: Notes, chosen: np.ndarray, targets: np.ndarray, *, with_vectors: bool) -> NoteReader:
+    def fit(cls, notes: Notes, chosen: np.ndarray, targets: np.ndarray, *, with_vectors: bool) -> NoteScorer:
         """`targets` has a row for each chosen note, with NaN where a target does not apply."""
         blocks = [_bags(notes, block) for block in np.array_split(chosen, len(chosen) // _BLOCK + 1)]
         bags = vstack(blocks, format="csr")
         blocks.clear()
         _, patient = np.unique(notes.patients[chosen], return_inverse=True)
         by_patient = csr_array((np.ones(len(chosen), np.float32), (patient, np.arange(len(chosen))))) @ bags
-        buckets = np.flatnonzero(np.bincount(by_patient.indices, minlength=BUCKETS) >= _FEWEST_PATIENTS)
+        buckets = np.flatnonzero(np.bincount(by_patient.indices, minlength=BUCKETS) >= _MIN_PATIENTS)
         idf = TfIdf.fit(bags, buckets).idf
         vector_scale = np.zeros((2, 0), np.float32)
         if with_vectors:
@@ -69,11 +69,11 @@ class NoteReader:
         unfitted = cls(buckets, idf, vector_scale, np.empty(0))
         inputs = _Inputs(unfitted._words(bags), unfitted._dense(notes, chosen))
 
-        in_fit = (_fold(notes, chosen)[:, None] != np.arange(FOLDS))[:, :, None] & ~np.isnan(targets)[:, None, :]
+        in_train = (_fold(notes, chosen)[:, None] != np.arange(FOLDS))[:, :, None] & ~np.isnan(targets)[:, None, :]
         centred = np.nan_to_num(
             targets - np.nansum(targets, axis=0) / np.maximum((~np.isnan(targets)).sum(axis=0), 1)
         ).astype(np.float32)
-        mask, wanted = in_fit.reshape(len(chosen), -1), (in_fit * centred[:, None, :]).reshape(len(chosen), -1)
+        mask, wanted = in_train.reshape(len(chosen), -1), (in_train * centred[:, None, :]).reshape(len(chosen), -1)
         weights = _conjugate_gradients(
             lambda trial: inputs.transposed_times(mask * inputs.times(trial)) + np.float32(_RIDGE) * trial,
             inputs.transposed_times(wanted),

@@ -6,10 +6,10 @@ from mhmodels.models.metrics.bootstrap import Resamples
 
 BETAS = {"f1": 1, "f2": 2}
 SAMPLES = 10_000
-_CELLS_AT_ONCE = 10_000_000
+_CELLS_PER_BATCH = 10_000_000
 
 
-def tallies(predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def confusion_counts(predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """By note, then hits, predictions and labels, then class."""
     return np.stack([predicted & labels, predicted, labels], axis=1)
 
@@ -42,7 +42,7 @@ def best_threshold(scores: np.ndarray, labels: np.ndarray, beta: float) -> tuple
 def resampled(by_note: np.ndarray, patients: np.ndarray, samples: int = SAMPLES) -> np.ndarray:
     """The tallies' totals in each resample of patients. Any number of models can share them, along another axis."""
     values, random = by_note.reshape(len(patients), -1), np.random.default_rng(0)
-    blocks = np.array_split(np.arange(samples), samples * len(patients) // _CELLS_AT_ONCE + 1)
+    blocks = np.array_split(np.arange(samples), samples * len(patients) // _CELLS_PER_BATCH + 1)
     numbers = np.unique(patients, return_inverse=True)[1]
     totals = [Resamples(numbers, len(block), random).sums(values) for block in blocks]
     return np.concatenate(totals).reshape(samples, *by_note.shape[1:])

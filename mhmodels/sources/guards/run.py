@@ -9,9 +9,9 @@ from mhmodels.core import Refusal, counted
 from mhmodels.sources.contract import CRISES, EVENTS, PATIENTS, Table
 from mhmodels.sources.guards import FEW_ROWS, dates, identities, losses
 from mhmodels.sources.merging.changed_rows import NEW, OLD
-from mhmodels.sources.merging.entry_delays import stored_stamps
+from mhmodels.sources.merging.entry_delays import stored_delays
 from mhmodels.sources.merging.rejects import count_rejected
-from mhmodels.sources.merging.staging import Staged
+from mhmodels.sources.merging.staging import StagedFile
 from mhmodels.sources.options import Guard
 from mhmodels.sources.report import TableReport
 from mhmodels.store import Connection
@@ -26,7 +26,7 @@ class Guards:
     cutoffs: dict[str, date]  # as stored before this load
     _stored: dict[str, tuple[int, int]] = field(default_factory=dict)
     _missing: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    _objections: list[tuple[Guard, str]] = field(default_factory=list)
+    _failures: list[tuple[Guard, str]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for name in set(self.allowed) - set(Guard):
@@ -36,14 +36,14 @@ class Guards:
         stored = max(self.cutoffs.values(), default=as_of)
         if as_of < stored:
             cause = f"The {'guessed ' * guessed}cut-off, {as_of}, is older than the stored one, {stored}."
-            self._objections.append((Guard.OLDER, cause + " State the right one with --as-of." * guessed))
+            self._failures.append((Guard.OLDER, cause + " State the right one with --as-of." * guessed))
 
     def note_size(self, table: Table) -> None:
         """Before anything changes, for a table that is about to be replaced."""
         if table.name in self.cutoffs:
             self._stored[table.name] = self._size(table, f"select {table.date or 'null::date'} from raw.{table.name}")
 
-    def discount_deletions(self, staged: Staged) -> None:
+    def discount_deletions(self, staged: StagedFile) -> None:
         """Before the merge: rows that the file withdraws in so many words are not missing from it."""
         table = staged.table
         if staged.deletions and table.name in self._stored:
@@ -57,32 +57,32 @@ class Guards:
             )
             self._stored[table.name] = (self._stored[table.name][0] - overall, self._stored[table.name][1] - recent)
 
-    def check_changes(self, staged: Staged, file: str, future: date) -> None:
+    def check_changes(self, staged: StagedFile, file: str, future: date) -> None:
         """After the merge, while its changed rows are tracked."""
         connection, table = self.connection, staged.table
         connection.execute(f"analyze {OLD} ({table.key}), {NEW} ({table.key})")
         if table.date:
-            changed = f"raw.{table.name}" if staged.filling else NEW
-            self._object(Guard.DATES, dates.dates_ahead(connection, table, changed, file, future))
+            changed = f"raw.{table.name}" if staged.is_first_load else NEW
+            self._fail(Guard.DATES, dates.dates_ahead(connection, table, changed, file, future))
         elif table is PATIENTS:
-            self._object(Guard.DATES, dates.future_deaths(connection, NEW, file, future))
-        if staged.filling or table.name not in self.cutoffs:
+            self._fail(Guard.DATES, dates.future_deaths(connection, NEW, file, future))
+        if staged.is_first_load or table.name not in self.cutoffs:
             return
-        self._object(Guard.CLEARED, losses.cleared_columns(connection, staged, file))
+        self._fail(Guard.CLEARED, losses.cleared_columns(connection, staged, file))
         if not staged.delta:
             self._missing[table.name] = list(losses.missing_rows(connection, table, file))
         if table.date:
-            self._object(Guard.IDS, identities.repeated_rows(connection, table, file))
+            self._fail(Guard.IDS, identities.repeated_rows(connection, table, file))
         elif table is PATIENTS:
-            self._object(Guard.IDS, identities.respelt_patients(connection, file))
-            self._object(Guard.IDS, identities.repeated_patients(connection, file))
+            self._fail(Guard.IDS, identities.respelt_patients(connection, file))
+            self._fail(Guard.IDS, identities.repeated_patients(connection, file))
 
     def check_complete(self, moved: Collection[str], as_of: date) -> None:
         """Whether the tables whose cut-off moves to `as_of` reach it: the crises by themselves, and then all."""
         for group in CRISES, EVENTS:
             tables = [table for table in group if table.name in moved and self.cutoffs.get(table.name) != as_of]
-            if tables and (cause := dates.silence_before_cutoff(self.connection, tables, as_of)):
-                self._objections.append((Guard.DATES, cause))
+            if tables and (cause := dates.gap_before_cutoff(self.connection, tables, as_of)):
+                self._failures.append((Guard.DATES, cause))
                 return
 
     def check_size(self, table: Table, file: str) -> None:
@@ -107,14 +107,14 @@ class Guards:
                     f"{file} has {counted(has, 'row')}{scope}, and {stored:,} are stored, so the table would shrink. "
                     "If it holds only new and changed rows, load it with --delta."
                 )
-                self._objections.append((Guard.SHRINK, cause))
+                self._failures.append((Guard.SHRINK, cause))
                 return
-        self._object(Guard.SHRINK, self._missing[table.name])
+        self._fail(Guard.SHRINK, self._missing[table.name])
 
-    def check_stamps(self, staged: Staged, file: str) -> None:
+    def check_recorded_at(self, staged: StagedFile, file: str) -> None:
         """After the merge: a delta of late corrections to a sound table hides little of it."""
         table = staged.table
-        if staged.stamps.hides_most() and (cause := stored_stamps(self.connection, table).hides_most()):
+        if staged.delays.hides_most() and (cause := stored_delays(self.connection, table).hides_most()):
             raise Refusal(
                 f"{file}, column recorded_at: {cause}. A row is unknown until its recorded_at, so this would hide "
                 f"most of the history. In a mapping, give {table.name} `columns: {{recorded_at: ignore}}` or, if rows "
@@ -124,19 +124,17 @@ class Guards:
     def check_rejects(self, report: TableReport, days: Counter[date], as_of: date) -> None:
         if report.rejected:
             for cause in self._too_many_rejects(report, days, as_of):
-                self._objections.append(
-                    (Guard.REJECTS, "\n".join([f"{report.file}: {cause}:", *report.reject_lines()]))
-                )
+                self._failures.append((Guard.REJECTS, "\n".join([f"{report.file}: {cause}:", *report.reject_lines()])))
                 return
 
     def enforce(self) -> None:
-        if standing := [(name, cause) for name, cause in self._objections if name not in self.allowed]:
+        if standing := [(name, cause) for name, cause in self._failures if name not in self.allowed]:
             flags = " ".join(dict.fromkeys(f"--allow {name}" for name, _ in standing))
             causes = "\n".join(cause for _, cause in standing)
-            raise Refusal(f"{causes}\nNothing was loaded. Mend the extract or, if it is right, add {flags}.")
+            raise Refusal(f"{causes}\nNothing was loaded. Fix the extract or, if it is right, add {flags}.")
 
-    def _object(self, guard: Guard, causes: Iterable[str]) -> None:
-        self._objections += ((guard, cause) for cause in causes)
+    def _fail(self, guard: Guard, causes: Iterable[str]) -> None:
+        self._failures += ((guard, cause) for cause in causes)
 
     def _too_many_rejects(self, report: TableReport, days: Counter[date], as_of: date) -> Iterator[str]:
         def many(rejected: int, among: int) -> bool:

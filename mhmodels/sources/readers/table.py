@@ -9,17 +9,17 @@ from pathlib import Path
 import polars as pl
 
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import folded
+from mhmodels.sources.contract import normalise_name
 from mhmodels.sources.readers import limits
 
-LINES_A_FILE = 10**10  # a row's number is its line, plus this for each file before its own
+LINES_PER_FILE = 10**10  # a row's number is its line, plus this for each file before its own
 
-_LONGEST_NAME = 60  # of a column, as a report shows it
+_MAX_NAME_LENGTH = 60  # of a column, as a report shows it
 
 _NAME = re.compile(r"(?!.*\d{3})[^\W\d][\w ./()#'?-]{0,59}")
 
 ANY_NAMES: Collection[str] = ("any column",)  # as `wanted`: the header is the longest line that holds only names
-Advance = Callable[[float], None]  # is told how many more of the file's bytes have been read
+OnProgress = Callable[[float], None]  # is told how many more of the file's bytes have been read
 
 
 def place_in(source: Path | Origin, number: int) -> str:
@@ -31,7 +31,7 @@ def refusal(source: Path | Origin, line: int, cause: str) -> Refusal:
     return Refusal(f"{place_in(source, line)}: {cause}")
 
 
-def cut_short(path: Path | Origin, line: int) -> Refusal:
+def truncated(path: Path | Origin, line: int) -> Refusal:
     return refusal(path, line, "the file is truncated: it stops in the middle of a row. Export or copy it again.")
 
 
@@ -52,8 +52,8 @@ class Header:
             named = [name.strip() for name in self.names if name.strip()]
             is_header = len(set(named)) == len(named) and all(map(_NAME.fullmatch, named))
             return [f"_{name.strip()}" if is_header and name.strip() else None for name in self.names]
-        spellings = {folded(name): name for name in self.wanted}
-        return [spellings.get(folded(name)) for name in self.names]
+        spellings = {normalise_name(name): name for name in self.wanted}
+        return [spellings.get(normalise_name(name)) for name in self.names]
 
     @cached_property
     def found(self) -> dict[str, int]:
@@ -63,7 +63,7 @@ class Header:
     @property
     def ignored(self) -> list[str]:
         names = (name for name, match in zip(self.names, self._matches, strict=True) if name.strip() and not match)
-        return ["".join(filter(str.isprintable, name.strip()[:_LONGEST_NAME])) for name in (*names, *self.unused)]
+        return ["".join(filter(str.isprintable, name.strip()[:_MAX_NAME_LENGTH])) for name in (*names, *self.unused)]
 
     def checked(self, path: Path) -> Header:
         if not self.found:
@@ -80,10 +80,10 @@ class Header:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class SourceTable:
     """Each batch has the wanted columns that were found, as text or as times, and two more.
 
-    `line` is where the row starts. `misfit` says why its cells do not line up with the header, and is usually null.
+    `line` is where the row starts. `parse_error` says why its cells do not line up with the header, if they do not.
     A batch also has `unterminated` if it ends a text file, to mark a last row with no line break after it.
     """
 
@@ -101,5 +101,5 @@ class Origin:
         return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} other files"
 
     def place(self, number: int) -> tuple[str, int]:
-        file, line = divmod(number, LINES_A_FILE)
+        file, line = divmod(number, LINES_PER_FILE)
         return self.files[file], line

@@ -18,7 +18,7 @@ def with_interval(name: str, estimate: float, resampled: np.ndarray) -> Figures:
     return {name: estimate, f"{name}_low": low, f"{name}_high": high}
 
 
-class Sample:
+class TestSample:
     """Every model is judged on the same resamples, so their differences are paired."""
 
     def __init__(self, rows: pl.DataFrame) -> None:
@@ -31,8 +31,8 @@ class Sample:
         by_week = self.rows.select("week").with_row_index().group_by("week").agg("index").sort("week")
         return [places.to_numpy() for places in by_week["index"]]
 
-    def of(self, column: str) -> Judged:
-        return Judged(self, self.rows[column].to_numpy())
+    def of(self, column: str) -> ModelScores:
+        return ModelScores(self, self.rows[column].to_numpy())
 
     def ratio(self, name: str, above: np.ndarray, below: np.ndarray) -> Figures:
         estimate = float(above.sum(dtype=np.float64) / below.sum(dtype=np.float64))
@@ -40,8 +40,8 @@ class Sample:
 
 
 @dataclass(frozen=True, eq=False)
-class Judged:
-    sample: Sample
+class ModelScores:
+    sample: TestSample
     scores: np.ndarray
 
     @cached_property
@@ -76,7 +76,7 @@ class Judged:
             **self.sample.ratio("observed_over_expected", self.sample.labels, self.scores),
         }
 
-    def against(self, other: Judged) -> Figures:
+    def against(self, other: ModelScores) -> Figures:
         return {
             **with_interval("auprc_gain", self.ranking.auprc() - other.ranking.auprc(), self.auprcs - other.auprcs),
             "t_test_p": paired_t_test(self.weekly["auprc"], other.weekly["auprc"]),

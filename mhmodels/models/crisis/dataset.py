@@ -7,11 +7,11 @@ import numpy as np
 
 from mhmodels.models.crisis.notes import Notes
 
-Chosen = np.ndarray | slice
+RowIndex = np.ndarray | slice
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Dataset:
     names: tuple[str, ...]  # the columns of `values`, and then those of `added`
     values: np.ndarray  # float32, one row for each patient-week, NaN where a feature is empty
     patients: np.ndarray  # a number for each row's patient
@@ -24,7 +24,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.values)
 
-    def columns(self, names: Sequence[str], chosen: Chosen = slice(None)) -> np.ndarray:
+    def columns(self, names: Sequence[str], chosen: RowIndex = slice(None)) -> np.ndarray:
         values = self.values[chosen] if self.added is None else np.hstack([self.values[chosen], self.added[chosen]])
         if tuple(names) == self.names:
             return values
@@ -34,7 +34,7 @@ class Rows:
     def blocks(self, size: int = 20_000) -> Iterator[slice]:
         return (slice(start, start + size) for start in range(0, max(len(self), 1), size))
 
-    def take(self, chosen: Chosen) -> Rows:
+    def take(self, chosen: RowIndex) -> Dataset:
         return replace(
             self,
             values=self.values[chosen],
@@ -44,5 +44,5 @@ class Rows:
             added=None if self.added is None else self.added[chosen],
         )
 
-    def adding(self, names: Sequence[str], added: np.ndarray) -> Rows:
+    def adding(self, names: Sequence[str], added: np.ndarray) -> Dataset:
         return replace(self, names=(*self.names, *names), added=added)

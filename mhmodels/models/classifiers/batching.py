@@ -17,7 +17,7 @@ _JITTER = 0.1  # so that a note does not meet the same neighbours in each epoch
 Step = Callable[[Tensor, int], None]  # takes the numbers of a batch's notes, and its width
 
 
-class Feed:
+class Batcher:
     """All the notes, kept on the device."""
 
     def __init__(self, notes: Sequence[Sequence[int]], padding: int = 0) -> None:
@@ -48,15 +48,18 @@ class Feed:
 
 
 @dataclass(frozen=True)
-class Pace:
+class Precision:
     in_bfloat16: bool = DEVICE.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    replays: bool = DEVICE.type == "cuda"
+    uses_cuda_graphs: bool = DEVICE.type == "cuda"
 
-    def precision(self) -> AbstractContextManager[object]:
+    def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(DEVICE.type, torch.bfloat16, enabled=self.in_bfloat16, cache_enabled=False)
 
 
-class Replayed:
+PLAIN = Precision(in_bfloat16=False, uses_cuda_graphs=False)
+
+
+class CudaGraphStep:
     """These networks are so small that a GPU waits on Python. So each shape's step is recorded once, and replayed."""
 
     def __init__(self, step: Step) -> None:

@@ -12,7 +12,7 @@ _FILTERS, _DENSE, _WORD_DROPOUT = 250, 128, 0.5
 
 
 @dataclass(frozen=True)
-class Design:
+class Architecture:
     kernels: Sequence[int] = ()  # none for no convolution
     directions: int = 0  # of the LSTM
     hidden: int = 128
@@ -24,24 +24,24 @@ class Design:
     l2: float = 0.0
 
 
-class Assembly(nn.Module):
-    def __init__(self, design: Design, words: int, labels: int) -> None:
+class TextNetwork(nn.Module):
+    def __init__(self, architecture: Architecture, words: int, labels: int) -> None:
         super().__init__()
-        self.embedding, self.dropout = nn.Embedding(words, design.embedding, PADDING), nn.Dropout(_WORD_DROPOUT)
-        self.stages, size = nn.ModuleList(), design.embedding
-        if design.kernels:
-            self.stages.append(convolution := layers.Convolution(size, _FILTERS, design.kernels))
+        self.embedding, self.dropout = nn.Embedding(words, architecture.embedding, PADDING), nn.Dropout(_WORD_DROPOUT)
+        self.stages, size = nn.ModuleList(), architecture.embedding
+        if architecture.kernels:
+            self.stages.append(convolution := layers.Convolution(size, _FILTERS, architecture.kernels))
             size = convolution.size
-        if design.directions:
-            self.stages.append(recurrence := layers.Recurrence(size, design.hidden, design.directions))
+        if architecture.directions:
+            self.stages.append(recurrence := layers.Recurrence(size, architecture.hidden, architecture.directions))
             size = recurrence.size
-        if design.has_heads:
+        if architecture.has_heads:
             self.stages.append(layers.SelfAttention(size))
         poolings = {"maximum": layers.Maximum, "last": layers.Last, "attention": lambda: layers.SoftAttention(size)}
-        self.pooling: nn.Module = poolings[design.pooling]()  # type: ignore[operator]
-        self.dense = nn.Sequential(nn.Linear(size, _DENSE), nn.ReLU()) if design.has_dense else nn.Identity()
-        self.last_dropout = nn.Dropout(design.dropout)
-        self.output = nn.Linear(_DENSE if design.has_dense else size, labels)
+        self.pooling: nn.Module = poolings[architecture.pooling]()  # type: ignore[operator]
+        self.dense = nn.Sequential(nn.Linear(size, _DENSE), nn.ReLU()) if architecture.has_dense else nn.Identity()
+        self.last_dropout = nn.Dropout(architecture.dropout)
+        self.output = nn.Linear(_DENSE if architecture.has_dense else size, labels)
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
         return self.from_embeddings(self.dropout(self.embedding(tokens)), mask)

@@ -17,29 +17,29 @@ from mhmodels.models.text.sentences import sentences
 from mhmodels.models.text.tf_idf import TfIdf
 
 Encode = Callable[[Sequence[str]], np.ndarray]
-_LETTERS, _LETTER_WEIGHT, _VECTOR_WEIGHT, _MOST_TERMS = 5, 0.4, 2.0, 100_000
+_NGRAM_LENGTH, _NGRAM_WEIGHT, _VECTOR_WEIGHT, _MAX_TERMS = 5, 0.4, 2.0, 100_000
 
 
-def _phrases(text: str) -> list[str]:
+def _bigrams(text: str) -> list[str]:
     own = stems(text)
     return [*own, *map(" ".join, pairwise(own))]
 
 
 @lru_cache(maxsize=200_000)
-def _runs(word: str) -> tuple[str, ...]:
+def _word_ngrams(word: str) -> tuple[str, ...]:
     spaced = f" {word[:60]} "
-    return tuple(spaced[at : at + _LETTERS] for at in range(max(1, len(spaced) - _LETTERS + 1)))
+    return tuple(spaced[at : at + _NGRAM_LENGTH] for at in range(max(1, len(spaced) - _NGRAM_LENGTH + 1)))
 
 
-def _letters(text: str) -> list[str]:
-    return list(chain.from_iterable(map(_runs, words(text))))
+def _char_ngrams(text: str) -> list[str]:
+    return list(chain.from_iterable(map(_word_ngrams, words(text))))
 
 
-READERS = {"stems": stems, "bigrams": _phrases, "char_ngrams": _letters}
+TOKENIZERS = {"stems": stems, "bigrams": _bigrams, "char_ngrams": _char_ngrams}
 
 
 @dataclass(frozen=True)
-class Reading:
+class SentenceCounts:
     """Some notes' sentences, before anything has been learnt from them."""
 
     counts: Mapping[str, csr_matrix]
@@ -47,32 +47,32 @@ class Reading:
     of_notes: csr_matrix
 
     @classmethod
-    def of(cls, texts: Texts, encode: Encode | None) -> Reading:
+    def of(cls, texts: Texts, encode: Encode | None) -> SentenceCounts:
         parts = [sentences(text) or [""] for text in texts]
         flat, starts = list(chain.from_iterable(parts)), np.cumsum([0, *map(len, parts)])
         return cls(
-            {name: count_terms(flat, read) for name, read in READERS.items()},
+            {name: count_terms(flat, read) for name, read in TOKENIZERS.items()},
             encode(flat).astype(np.float32) if encode else np.zeros((len(flat), 0), np.float32),
             csr_matrix((np.ones(len(flat), np.float32), np.arange(len(flat)), starts)),
         )
 
     def terms(self) -> dict[str, TfIdf]:
-        return {name: fit_tf_idf(self.of_notes @ counts, 2, _MOST_TERMS) for name, counts in self.counts.items()}
+        return {name: fit_tf_idf(self.of_notes @ counts, 2, _MAX_TERMS) for name, counts in self.counts.items()}
 
 
 @dataclass(frozen=True)
-class Views:
-    reading: Reading
+class FeatureSets:
+    reading: SentenceCounts
     terms: Mapping[str, TfIdf]
     centre: np.ndarray  # the mean vector
 
     @cached_property
     def sentences(self) -> Sentences:
-        phrases, letters = (
+        bigrams, char_ngrams = (
             self.terms[name].known(self.reading.counts[name]).sign() for name in ("bigrams", "char_ngrams")
         )
         vectors = _VECTOR_WEIGHT * _unit(self.reading.vectors - self.centre)
-        return Sentences(hstack([phrases, _LETTER_WEIGHT * letters], "csr"), vectors, self.reading.of_notes)
+        return Sentences(hstack([bigrams, _NGRAM_WEIGHT * char_ngrams], "csr"), vectors, self.reading.of_notes)
 
     def of_notes(self, name: str) -> csr_matrix:
         if name == "vector":
