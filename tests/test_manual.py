@@ -22,7 +22,7 @@ def test_every_link_path_and_test_that_a_page_names_exists(page):
         assert target.exists(), path
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], (path, anchor)
-    for path in re.findall(r"`((?:mhmodels|dbt_project|tests|dags)/[\w/.]*|\w+/\w+\.py)`", text):
+    for path in re.findall(r"`((?:mhmodels|dbt_project|tests|dags)/[\w/.]*|\w+/[\w/]+\.py)`", text):
         assert any((ROOT / folder / path).exists() for folder in ("", "mhmodels", "tests")), path
     tests = "".join(file.read_text() for file in ROOT.glob("tests/**/test_*.py"))
     assert [name for name in re.findall(r"`(test_\w+)`", text) if f"def {name}(" not in tests] == []

@@ -37,7 +37,8 @@ class Feature:
     def fingerprint(self, code_lists: Mapping[str, Sequence[str]]) -> str:
         """Changes when the feature's meaning does, and not with its wording or with any other feature."""
         codes = [code_lists.get(name, ()) for name in self.code_lists]
-        return hashlib.sha256(f"{self.definition}{[sorted(lines) for lines in codes]}".encode()).hexdigest()[:16]
+        definition = self.definition.replace("event_day", "own_day")  # the name in stored models' fingerprints
+        return hashlib.sha256(f"{definition}{[sorted(lines) for lines in codes]}".encode()).hexdigest()[:16]
 
 
 def _from_signals(source: FeatureSource) -> Iterator[Feature]:

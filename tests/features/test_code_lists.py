@@ -95,16 +95,15 @@ def test_a_malformed_row_is_refused_with_its_file_and_line(tmp_path, name, conte
 @pytest.mark.parametrize(
     ("name", "content", "advice"),
     [
-        ("wards.csv", "", "header ward,is_crisis"),
-        ("wards.csv", "ward,is_crisis\n", "at least one row"),
-        ("wards.csv", "ward,counts\nacute,true\n", "header ward,is_crisis"),
-        ("wards.csv", "ward,is_crisis\nacute,true\n".encode("utf-16"), "UTF-8"),
+        ("wards.csv", "", "no header"),
+        ("wards.csv", "ward,is_crisis\n", "no rows"),
+        ("wards.csv", "ward,counts\nacute,true\n", "no column is_crisis"),
         ("ward.csv", "ward,is_crisis\nacute,true\n", "wards.csv"),
         ("wards.xlsx", b"PK", "wards.csv"),
     ],
 )
 def test_a_file_that_is_no_code_list_is_refused_by_name(tmp_path, name, content, advice):
-    with pytest.raises(Refusal, match=f"{name} .*{advice}"):
+    with pytest.raises(Refusal, match=f"{name}.*{advice}"):
         read_code_lists(_home_with(tmp_path, name, content))
 
 

@@ -5,7 +5,10 @@ from datetime import date
 import polars as pl
 import pytest
 
+from mhmodels.core.weeks import WEEK
+from mhmodels.features.build import current_build
 from mhmodels.features.catalogue import LABEL
+from mhmodels.sources.ingest import ingest
 from tests.features.comparing import KEYS, assert_same, read_rows
 from tests.features.reference.people import people_in
 
@@ -32,3 +35,16 @@ def test_a_week_of_the_full_extract_equals_that_of(packed, generated, originals,
     assert originals["week"].n_unique() > 50
     # The label does use hindsight, which shows that the futures differ.
     assert not copied.sort(KEYS)[LABEL].equals(originals.sort(KEYS)[LABEL])
+
+
+def test_a_weeks_features_stay_as_they_were_when_later_extracts_are_loaded(new_warehouse, trust, tmp_path):
+    """The copies above share one cut-off and one load. Here each cut-off is real."""
+    warehouse, then = new_warehouse(), trust.as_of - 10 * WEEK
+    found = []
+    for extract in trust.as_it_stood(then), trust:
+        extract.write(tmp_path)
+        ingest(warehouse, tmp_path)
+        with current_build(warehouse):
+            found.append(read_rows(warehouse, first=then - 12 * WEEK, last=then).drop(LABEL))
+    assert found[0].height > 5000
+    assert_same(*found)

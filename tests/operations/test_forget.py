@@ -84,7 +84,7 @@ def test_a_backup_with_an_old_ledger_brings_nobody_back(warehouse, new_warehouse
     load(warehouse, tmp_path / "extract")
     backup(warehouse, tmp_path / "backup")
     (tmp_path / "backup" / "forgotten.txt").write_text(f"{PLAIN_HASH}\n")
-    assert "1 patient forgotten" in restore(new := new_warehouse(), tmp_path / "backup")
+    assert restore(new := new_warehouse(), tmp_path / "backup") == 1
     assert load(new, tmp_path / "extract") == ["A", "C"]
 
 

@@ -79,7 +79,7 @@ def test_teams_get_nothing_in_shadow_and_only_their_own_once_live(last_week_publ
         (True, "the safety officer", None),
         (False, "someone", "a fault"),
     ]
-    assert "is not delivered" in go_live(warehouse, "the safety officer")
+    assert "is not delivered" in describe(go_live(warehouse, "the safety officer"))
     assert "withdrew that list" in describe(score(warehouse))
     assert (as_member(seen), delivered(warehouse)) == ("0", [])
     score(warehouse, republish="the fault was elsewhere")
@@ -250,7 +250,7 @@ def test_a_restored_home_gives_equal_scores_and_keeps_a_later_forgetting(
     backup(old, tmp_path / "backup")
     ((gone,),) = table(old, "select patient_id from risk.crisis_list limit 1")
     forget(old, gone, "someone")
-    assert "1 patient forgotten" in restore(new, tmp_path / "backup")
+    assert restore(new, tmp_path / "backup") == 1
     assert not table(new, "select patient_id from raw.patients where patient_id = %s", gone)
     score(new, republish="in the new home")
     scores = "select patient_id, model_version, probability from risk.scores order by 1, 2"

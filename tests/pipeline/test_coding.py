@@ -2,12 +2,14 @@ import openpyxl
 import pytest
 from psycopg2.extensions import parse_dsn
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.models.classifier_training.notes import TrainingOptions, from_warehouse
-from mhmodels.models.classifier_training.train import list_classifiers, train_notes, use_classifier
+from mhmodels.models.classifier_training.train import train_notes, use_classifier
 from mhmodels.reports.coding.score import score_notes
 from mhmodels.store import Warehouse
 from mhmodels.store.cluster import ADMIN
+from mhmodels.store.registry import ModelKind, list_models
 from tests.conftest import change, table
 
 
@@ -17,7 +19,7 @@ def audited(last_week_published, copy_of):
     warehouse = copy_of(last_week_published, quote_notes=True)
     with pytest.raises(Refusal, match="notes train"):
         score_notes(warehouse)
-    assert "in use is now lr" in train_notes(warehouse, ["keyword", "lr"], TrainingOptions())
+    assert "in use is now lr" in describe(train_notes(warehouse, ["keyword", "lr"], TrainingOptions()))
     score_notes(warehouse)
     ((patient,),) = table(
         warehouse,
@@ -31,7 +33,7 @@ def audited(last_week_published, copy_of):
         patient,
     )
     diagnoses = table(warehouse, "select * from raw.diagnoses order by 1, 2, 3")
-    assert score_notes(warehouse).startswith("Scored 0 new notes")
+    assert describe(score_notes(warehouse)).startswith("Scored 0 new notes")
     assert table(warehouse, "select * from raw.diagnoses order by 1, 2, 3") == diagnoses
     return warehouse, patient
 
@@ -99,11 +101,11 @@ def test_the_audit_finds_a_missing_code_and_one_with_no_support(audited):
 def test_only_new_notes_are_scored_and_a_worse_classifier_is_not_used(audited, copy_of):
     warehouse, patient = copy_of(audited[0]), audited[1]
     change(warehouse, "insert into raw.notes (patient_id, written_at, text) values (%s, '2026-02-22', 'New.')", patient)
-    assert score_notes(warehouse).startswith("Scored 1 new notes")
+    assert describe(score_notes(warehouse)).startswith("Scored 1 new notes")
     assert not table(warehouse, "select sentence from coding.audit where sentence is not null")
-    assert "in use stays" in train_notes(warehouse, ["keyword"], TrainingOptions(sample=True))
+    assert "in use stays" in describe(train_notes(warehouse, ["keyword"], TrainingOptions(sample=True)))
     use_classifier(warehouse, "keyword")
-    assert "* keyword-" in list_classifiers(warehouse)
+    assert "* keyword-" in describe(list_models(warehouse, ModelKind.NOTES))
 
 
 def test_a_grant_on_schema_risk_does_not_open_the_suggestions(audited, cluster):

@@ -146,7 +146,7 @@ import pendulum
 from airflow.sdk.execution_time.context import set_current_context
 from airflow.timetables.base import TimeRestriction
 from airflow.timetables.trigger import CronTriggerTimetable
-from mhmodels.scheduling.tasks import week_of_run
+from mhmodels.operations.airflow.tasks import week_of_run
 due = CronTriggerTimetable("0 0 * * MON", timezone="Europe/London").next_dagrun_info(
     last_automated_data_interval=None, restriction=TimeRestriction(pendulum.datetime(2026, 3, 25), None, True)
 )

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from collections import defaultdict
 
 import numpy as np
@@ -9,6 +11,7 @@ from sklearn.metrics import average_precision_score
 from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
+from mhmodels.features.build import current_build
 from mhmodels.features.catalogue import features
 from mhmodels.features.read import read_week
 from mhmodels.lists.runs import TABLES
@@ -16,7 +19,7 @@ from mhmodels.models.training.inputs import KEYS, to_rows
 from mhmodels.models.training.stored_models import open_model
 from mhmodels.operations.weekly import score
 from mhmodels.store import Registry
-from tests.conftest import change, table
+from tests.conftest import change, environment_of, table
 
 
 def everything(warehouse, schema="risk"):
@@ -234,3 +237,13 @@ def test_rows_in_another_order_and_other_shards_give_the_same_ranks_and_reasons(
     for name in TABLES:
         query = f"select to_jsonb(own) - 'run_id' as row from risk.{name} as own order by 1"
         assert table(warehouse, query) == table(last_week_published, query)
+
+
+def test_the_monday_job_does_not_import_shap(last_week_published, copy_of, trust, tmp_path):
+    trust.delta(trust.as_of - WEEK).write(tmp_path)
+    command = [sys.executable, "-X", "importtime", "-m", "mhmodels", "run", tmp_path]
+    done = subprocess.run(command, env=environment_of(copy_of(last_week_published)), capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "Published week" in done.stdout
+    assert "xgboost" in imported
+    assert "shap" not in imported

@@ -41,8 +41,28 @@ def test_every_model_scores_and_any_can_be_champion_with_reasons(all_trained, co
         assert not table(
             warehouse, "select patient_id from risk.crisis_list except select patient_id from risk.reasons"
         )
-        if name != "fusion":  # which leaves out notes as short as these
-            assert table(warehouse, "select description from risk.reasons where feature = 'note_wording'")
+        raised = table(
+            warehouse, "select description from risk.reasons where feature = 'note_wording' and contribution > 0"
+        )
+        # fusion leaves out notes as short as these. The next test gives it whole ones.
+        assert (("The wording of their clinical notes",) in raised) == (name != "fusion")
+
+
+def test_fusion_gives_the_notes_as_a_reason_when_they_help(last_week_published, copy_of):
+    warehouse = copy_of(last_week_published)
+    change(
+        warehouse,
+        """
+        update raw.notes set text = case when exists (
+            select from raw.crisis_events as crises where crises.patient_id = notes.patient_id
+                and occurred_at between written_at + interval '7 days' and written_at + interval '35 days'
+        ) then 'Feels hopeless.' else 'Settled.' end
+        """,
+    )
+    train(warehouse, ["fusion"], trials=0)
+    promote(warehouse, "fusion", "test")
+    score(warehouse, models=["fusion"], republish="new champion")
+    assert table(warehouse, "select from risk.reasons where feature = 'note_wording' and contribution > 0.1")
 
 
 def test_quotes_come_from_the_patients_own_open_notes_and_go_with_them(all_trained, copy_of, trust):
@@ -130,7 +150,7 @@ def test_a_study_resumes_and_an_excluded_period_is_left_out(last_week_published,
         week for week in (date(2023, 1, 2) + at * WEEK for at in range(30)) if week not in training.split.train.weeks
     ]
     assert (missing[0], missing[-1], len(missing)) == (date(2023, 2, 13), date(2023, 5, 22), 15)
-    assert "AUPRC" in training.remarks[-1] + training.remarks[0]
+    assert "AUPRC" in (training.choice.reason or "") + "".join(training.choice.remarks)
 
 
 def test_with_no_notes_the_text_models_are_left_out(last_week_published, copy_of):

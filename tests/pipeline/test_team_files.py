@@ -226,7 +226,7 @@ def test_a_forgotten_patient_is_nowhere_and_no_load_brings_them_back(next_week, 
     for row in book["List"].iter_rows(min_row=8):
         row[3].value = "Yes"
     book.save(file)
-    answered = int(load_feedback(warehouse, file).split()[3])
+    answered = int(describe(load_feedback(warehouse, file)).split()[3])
     traces = [merged, record_number(warehouse, merged), ">007<", '"007"']
 
     def found():
@@ -245,7 +245,7 @@ def test_a_forgotten_patient_is_nowhere_and_no_load_brings_them_back(next_week, 
     assert not page.exists()
     assert table(warehouse, "select count(*), min(forgotten_by) from ops.forgotten") == [(2, "the Caldicott guardian")]
     assert "This record has been erased" in words(read_page(file.with_suffix(".html")))
-    assert f"on {answered - 1} listed" in load_feedback(warehouse, file)
+    assert f"on {answered - 1} listed" in describe(load_feedback(warehouse, file))
     assert "already" in describe(forget(warehouse, "007", "anyone"))
     with pytest.raises(Refusal, match="No patient has"):
         forget(warehouse, "7", "anyone")

@@ -1,7 +1,6 @@
 """The study's tables, on made-up predictions."""
 
 from datetime import date, timedelta
-from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -82,8 +81,7 @@ def test_a_small_group_shows_nothing_and_cannot_be_found_from_the_others(rows):
     ],
 )
 def test_from_what_share_notes_help(lows, said):
-    table = [
-        SimpleNamespace(note_cohort=cohort, model="fusion", trained_on="all", auprc_gain_low=low)
-        for cohort, low in zip(NOTE_COHORTS, lows, strict=True)
-    ]
+    table = pl.DataFrame(
+        {"note_cohort": NOTE_COHORTS, "model": "fusion", "trained_on": "all", "auprc_gain_low": lows}, strict=False
+    )
     assert said in where_notes_help(table, "fusion", "all")

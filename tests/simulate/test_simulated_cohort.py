@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from mhmodels.simulate.timeline import bank_holidays, easter_sunday
+from mhmodels.core.weeks import bank_holidays
 from tests.simulate.simulated_shape import ceiling, labelled_weeks, latest_versions, measure, onsets
 
 
@@ -88,16 +88,6 @@ def test_most_ward_discharges_are_followed_up(trust):
     wait = (pl.col("occurred_at") - pl.col("discharged_at")).dt.total_hours()
     followed = stays.join(seen, on="patient_id").filter(wait.is_between(0, 7 * 24))["id"].n_unique()
     assert 0.6 < followed / len(stays) < 0.95
-
-
-def test_bank_holidays():
-    assert [easter_sunday(year) for year in (2019, 2024, 2025)] == [
-        date(2019, 4, 21),
-        date(2024, 3, 31),
-        date(2025, 4, 20),
-    ]
-    days = [(1, 1), (4, 2), (4, 5), (5, 3), (5, 31), (8, 30), (12, 27), (12, 28)]
-    assert bank_holidays(2021) == [date(2021, *day) for day in days]
 
 
 @pytest.mark.parametrize(("table", "low", "high"), [("contacts", 0, 0.2), ("notes", 0, 0.4), ("crisis_events", 0.6, 1)])

@@ -183,9 +183,9 @@ def test_a_delta_of_late_corrections_is_no_such_stamp(store):
     assert store.select("count(*) from raw.contacts where recorded_at = occurred_at") == [100]
 
 
-def inspected(store, files, **options):
+def inspected(store, files, out=None, **options):
     before = store.everything(EVERYTHING)
-    said = "\n".join(inspect(store.warehouse, folder := store.write(files), LoadOptions(**options)))
+    said = describe(inspect(store.warehouse, folder := store.write(files), LoadOptions(**options), out))
     assert store.everything(EVERYTHING) == before
     assert "Canary" not in said
     return folder, said

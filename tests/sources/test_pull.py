@@ -6,6 +6,7 @@ import pytest
 from psycopg2.extensions import parse_dsn
 from sqlalchemy import URL
 
+from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.pulling.pull import pull
@@ -46,7 +47,7 @@ def queries(store, **changed):
 
 
 def test_what_is_pulled_loads_as_it_was(store, url, tmp_path):
-    said = pull(store.warehouse.settings, url, queries(store), tmp_path / "extract")
+    said = describe(pull(store.warehouse.settings, url, queries(store), tmp_path / "extract"))
     report = ingest(store.warehouse, tmp_path / "extract")
     assert (report.as_of, report.as_of_guessed) == (date(2025, 1, 6), False)
     assert store.select("patient_id, birth_date, opted_out from raw.patients order by 1") == [
@@ -69,7 +70,7 @@ def test_a_failed_query_leaves_no_extract_and_changes_nothing(store, url, tmp_pa
         pull(store.warehouse.settings, url, queries(store, notes=query), tmp_path / "extract")
     assert "Canary" not in str(refused.value)
     assert not list(tmp_path.iterdir())
-    assert " 2 rows" in pull(store.warehouse.settings, url, queries(store), tmp_path / "extract")
+    assert " 2 rows" in describe(pull(store.warehouse.settings, url, queries(store), tmp_path / "extract"))
 
 
 def test_with_no_queries_it_writes_templates_that_are_sql(store, tmp_path):

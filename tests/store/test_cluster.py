@@ -76,7 +76,7 @@ def test_a_database_from_a_newer_release_is_refused(warehouse):
 def test_someone_elses_schema_is_never_taken_over(cluster, tmp_path):
     cluster.create_database("occupied")
     with psycopg2.connect(cluster.dsn("occupied")) as connection:
-        connection.execute("create schema derived")
+        connection.cursor().execute("create schema derived")
     connection.close()
     with pytest.raises(Refusal, match="database of its own"):
         open_warehouse(Settings(home=tmp_path, database_url=cluster.dsn("occupied")))

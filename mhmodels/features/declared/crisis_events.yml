@@ -33,6 +33,6 @@ signals:
     features: [12w, ever, weeks_since]
   - name: crisis_weekend
     plural: crisis_weekend
-    rows: own_day % 7 >= 5
+    rows: event_day % 7 >= 5
     one: weekend crisis event
     features: [24w, ever]

@@ -47,7 +47,7 @@ class CalibratedModel:
     sigmoid: Sigmoid
 
     @classmethod
-    def on(cls, model: Model, rows: Dataset) -> CalibratedModel:
+    def calibrate(cls, model: Model, rows: Dataset) -> CalibratedModel:
         return cls(model, Sigmoid.fit(model.margin(rows), rows.labels))
 
     def probabilities(self, rows: Dataset) -> np.ndarray:

@@ -168,7 +168,7 @@ def _read_notes(context: FitContext, structured: np.ndarray) -> tuple[NoteScorer
     if not residual_score_test(train, structured):
         return None, context
     early_stopping = with_note_history(context.early_stopping, scorer)
-    with_notes = context.on(train, early_stopping)
+    with_notes = context.with_rows(train, early_stopping)
     with_notes.cached("early_stopping", lambda: early_stopping)
     return scorer, with_notes
 

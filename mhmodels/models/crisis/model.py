@@ -41,7 +41,7 @@ class FitContext:
         kept: Kept = self._cache[name]
         return kept
 
-    def on(self, train: Dataset, validation: Dataset) -> FitContext:
+    def with_rows(self, train: Dataset, validation: Dataset) -> FitContext:
         return replace(self, train=train, validation=validation, _cache={})
 
     @property

@@ -43,13 +43,13 @@ def fit_models(
             data.train, data.validation, seed, started + seconds, base_models=[trained[base] for base in spec.builds_on]
         )
         if reads(name, Input.VECTORS) and data.encoded:
-            context = context.on(*data.encoded)
+            context = context.with_rows(*data.encoded)
         trained[name], params, tried = _fit(warehouse, data, name, context, trials)
         remarks = []
         if context.is_out_of_time() and not spec.is_baseline:
             remarks.append(f"{name} was cut short by --minutes" + (f", after {tried} trials." if trials else "."))
         details = {"settings": params, "trials": tried, "seed": seed, "seconds": round(time.monotonic() - started, 1)}
-        yield FittedModel(name, CalibratedModel.on(trained[name], context.validation), details, remarks)
+        yield FittedModel(name, CalibratedModel.calibrate(trained[name], context.validation), details, remarks)
 
 
 def trainable(data: TrainingData, asked: Sequence[str], *, needs_a_champion: bool) -> tuple[list[str], list[str]]:

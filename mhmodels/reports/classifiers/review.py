@@ -73,7 +73,10 @@ def read_review(folder: Path, files: Sequence[Path], calendar: DateContext) -> R
     if len({file.resolve() for file in files}) != 2:
         raise Refusal("Give two files, one from each reviewer.")
     errors = {item: about["error"] for item, about in json.loads((folder / KEY).read_text()).items()}
-    first, second = (_read_answers(file, errors, calendar) for file in files)
+    return summarise(errors, *(_read_answers(file, errors, calendar) for file in files))
+
+
+def summarise(errors: Mapping[str, str], first: Answers, second: Answers) -> Review:
     sure = [item for item in errors if None not in (first[item], second[item])]
     answers = np.array([[own[item] for item in sure] for own in (first, second)])
     miscoded = {

@@ -72,7 +72,7 @@ class TextStream:
             self._check_size()
             sample = self._unpacked.read(_SAMPLE_BYTES)
         rest = self._unpacked.readline(limits.ROW_BYTES)
-        sample += rest.removesuffix(b"\n") if len(rest) % 2 else rest  # whole characters, in UTF-16 too
+        sample += rest[: len(rest) // 2 * 2] if b"\0" in rest else rest  # whole characters, in UTF-16 too
         self._unpacked.seek(0)
         matches = charset_normalizer.from_bytes(
             sample or first, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False

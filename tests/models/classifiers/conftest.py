@@ -36,5 +36,5 @@ def few_epochs():
     """These notes are learnt in a few epochs, where a real corpus so small would get dozens."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(training, "MAX_EPOCHS", 5)
-        patch.setattr(vocabulary, "MOST_READINGS", 2)
+        patch.setattr(vocabulary, "MAX_READINGS", 2)
         yield

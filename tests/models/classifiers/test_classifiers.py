@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from mhmodels.models.catalogue import NOTE_CLASSIFIERS, classifier_class
+from mhmodels.models.classifiers import networks
 from mhmodels.models.classifiers.architecture import TextNetwork
 from mhmodels.models.classifiers.attribution import attribute
 from mhmodels.models.classifiers.batching import Batcher
@@ -98,12 +99,18 @@ def test_without_gensim_a_network_says_how_to_get_it_and_the_others_are_trained(
     assert "scripts/install-gensim" in remarks[0]
 
 
-def test_the_search_tries_other_settings_and_keeps_the_best(context):
-    said = []
-    classifier_class("lstm").fit(
-        replace(context, train=context.train.take(np.arange(32)), trials=3, say=said.append, shared={})
-    )
-    assert sum("epoch 1:" in line for line in said) == 3
+def test_the_search_tries_other_settings_and_keeps_the_best(context, monkeypatch):
+    tried = []
+
+    def scripted(network, *_):
+        tried.append(network)
+        return [0.2, 0.4, 0.7, 0.1][len(tried) - 1]
+
+    monkeypatch.setattr(networks, "train", scripted)
+    kept = classifier_class("lstm").fit(replace(context, train=context.train.take(np.arange(32)), trials=4, shared={}))
+    assert len(tried) == 4
+    assert len({repr(network) for network in tried}) > 2
+    assert kept.network is tried[2]
 
 
 def test_word_vectors_come_from_a_file_by_their_stems(tmp_path):
@@ -122,7 +129,10 @@ def test_integrated_gradients_add_up_and_find_the_word(trained, name):
     )
     change = torch.tensor(model.probabilities([text])[0, 0]).logit() - blank[0, 0]
     assert found.is_complete
-    assert found.attributions.sum() == pytest.approx(change.item(), rel=0.05, abs=0.05)
+    assert change > 1
+    assert found.attributions.sum() == pytest.approx(change.item(), rel=0.05)
+    in_sentence = np.array([token.stem in ("anxieti", "sever") for token in found.tokens])
+    assert found.attributions[in_sentence].sum() > 2 * abs(found.attributions[~in_sentence].sum())
     assert key_word(text, found.tokens, found.attributions, clinical_stems()).token.stem == "anxieti"
 
 

@@ -12,7 +12,7 @@ from mhmodels.models.classifier_training.notes import TrainingOptions, from_file
 from mhmodels.models.classifiers.key_words import FALSE_NEGATIVE, FALSE_POSITIVE
 from mhmodels.reports.classifiers.compare import compare_classifiers
 from mhmodels.reports.classifiers.explain import ExplainOptions, explain_notes
-from mhmodels.reports.classifiers.review import KEY, WORKBOOKS, Review, read_review
+from mhmodels.reports.classifiers.review import KEY, WORKBOOKS, read_review, summarise
 from mhmodels.sources.parsing.cells import DateContext
 from tests.models.classifiers.conftest import made_up_notes
 from tests.reading import read_page, words
@@ -69,7 +69,7 @@ def test_errors_go_out_blinded_and_the_answers_come_back(source, tmp_path, few_e
         "mhmodels.models.classifiers.training.MAX_EPOCHS", 12
     )  # until its only errors are the miscoded notes
     asked, calendar = ExplainOptions("lstm", "Anxiety", notes=4), DateContext.of(source.settings)
-    assert "add up" in explain_notes(source, asked, TrainingOptions(), tmp_path)
+    assert "add up" in describe(explain_notes(source, asked, TrainingOptions(), tmp_path))
     page = read_page(tmp_path / "explained.html")
     assert len(page.xpath("//section")) == 12
     assert "anxiety" in page.xpath("//section//mark[@class='key']/text()")
@@ -95,6 +95,6 @@ def test_a_review_with_the_papers_counts_gives_its_agreement():
         [(FALSE_POSITIVE, True, True)] * 12 + [(FALSE_NEGATIVE, True, True)] * 4 + [(FALSE_NEGATIVE, False, False)] * 2
     )
     rows += [(FALSE_NEGATIVE, True, False)] * 3 + [(FALSE_NEGATIVE, None, True)] * 4
-    said = describe(Review(*(dict(enumerate(column)) for column in zip(*rows, strict=True))))
+    said = describe(summarise(*(dict(enumerate(column)) for column in zip(*rows, strict=True))))
     for figure in "not sure of 4", "18 of 21 (85.7%)", "kappa: 0.50", "14 of 18 (77.8%)", "12 of 12", "2 of 6":
         assert figure in said

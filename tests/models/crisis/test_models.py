@@ -8,9 +8,11 @@ import numpy as np
 import optuna
 import polars as pl
 import pytest
+import shap
 from scipy.special import expit
 
 from mhmodels.models.catalogue import CRISIS_MODELS, model_class
+from mhmodels.models.crisis import trees
 from mhmodels.models.crisis.baselines import LogReg5
 from mhmodels.models.crisis.calibration import CalibratedModel
 from mhmodels.models.crisis.dataset import Dataset
@@ -49,7 +51,7 @@ def world():
 
 
 def fitted(name, train, validation, trained=None):
-    context = FitContext(train, validation, trained=trained or {})
+    context = FitContext(train, validation, base_models=[trained[base] for base in CRISIS_MODELS[name].builds_on])
     return model_class(name).fit(context, model_class(name).defaults(context))
 
 
@@ -68,7 +70,7 @@ def models(world):
 @pytest.mark.parametrize("name", CRISIS_MODELS)
 def test_a_model_learns_is_calibrated_and_comes_back_from_its_files(world, models, name, tmp_path):
     _, tune_rows, test = world
-    model = CalibratedModel.on(models[name], tune_rows)
+    model = CalibratedModel.calibrate(models[name], tune_rows)
     assert auprc(model.model, test) > 1.2 * test.labels.mean()
     assert model.probabilities(test).mean() == pytest.approx(test.labels.mean(), rel=0.15)
     model.save(tmp_path)
@@ -166,3 +168,15 @@ def test_model_code_imports_nothing_of_the_warehouse():
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "torch" in loaded
     assert not {"psycopg2", "dbt", "airflow", "pydantic_settings"} & set(loaded)
+
+
+@pytest.mark.parametrize("name", ["logreg5", "struct_xgb"])
+def test_contributions_equal_those_of_the_shap_library(world, models, name):
+    model, rows = models[name], world[2].take(slice(300))
+    if name == "logreg5":
+        inputs = model.scaler(rows.columns(model.features))
+        theirs = shap.LinearExplainer((model.weights, 0.0), np.zeros((1, inputs.shape[1]))).shap_values(inputs)
+    else:
+        theirs = shap.TreeExplainer(model.booster).shap_values(trees._dense(rows, model.features))
+    assert np.abs(theirs).max() > 0.5
+    assert np.allclose(model.contributions(rows), theirs, atol=1e-5)
