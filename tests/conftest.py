@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -25,7 +26,7 @@ hypothesis_settings.load_profile("seeded")
 SHARED = Path(os.environ.get("MHMODELS_TEST_DATA", Path(__file__).parents[2] / "shared"))
 NEWER_POSTGRES = os.environ.get("MHMODELS_TEST_NEWER_POSTGRES")
 
-for name in [name for name in os.environ if name.startswith("MHMODELS_")]:
+for name in [name for name in os.environ if re.match("MHMODELS_(?!TEST_)", name)]:
     del os.environ[name]  # the tests must never reach a developer's own home or database
 
 

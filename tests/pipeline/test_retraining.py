@@ -44,8 +44,8 @@ def test_every_model_scores_and_any_can_be_champion_with_reasons(all_trained, co
         raised = table(
             warehouse, "select description from risk.reasons where feature = 'note_wording' and contribution > 0"
         )
-        # fusion leaves out notes as short as these. The next test gives it whole ones.
-        assert (("The wording of their clinical notes",) in raised) == (name != "fusion")
+        if name != "fusion":  # which may find nothing in notes so short. The next test is its own
+            assert ("The wording of their clinical notes",) in raised
 
 
 def test_fusion_gives_the_notes_as_a_reason_when_they_help(last_week_published, copy_of):
@@ -53,10 +53,9 @@ def test_fusion_gives_the_notes_as_a_reason_when_they_help(last_week_published, 
     change(
         warehouse,
         """
-        update raw.notes set text = case when exists (
-            select from raw.crisis_events as crises where crises.patient_id = notes.patient_id
-                and occurred_at between written_at + interval '7 days' and written_at + interval '35 days'
-        ) then 'Feels hopeless.' else 'Settled.' end
+        update raw.notes set text = 'Settled.';
+        update raw.notes set text = 'Feels hopeless.' from raw.crisis_events as crises
+        where crises.patient_id = notes.patient_id and occurred_at::date - written_at::date between 7 and 35
         """,
     )
     train(warehouse, ["fusion"], trials=0)

@@ -67,7 +67,7 @@ def next_week(last_week_published, copy_of, trust, tmp_path_factory):
     news = tmp_path_factory.mktemp("news")
     for name, text in files.items():
         (news / name).write_text(text)
-    ingest(warehouse, news)
+    ingest(warehouse, news, LoadOptions(allow=["dates"]))  # it has no crisis since the Monday
     score(warehouse)
     return warehouse, team, who
 

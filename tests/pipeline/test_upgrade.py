@@ -8,7 +8,7 @@ from psycopg2.extensions import parse_dsn
 from sqlalchemy import NullPool, create_engine
 
 from mhmodels.core.settings import Settings
-from mhmodels.store import Warehouse, open_warehouse
+from mhmodels.store import ModelKind, Registry, Warehouse, open_warehouse
 from mhmodels.store.cluster import ADMIN
 from mhmodels.store.migrate import MIGRATIONS
 from tests.conftest import change, table
@@ -27,11 +27,7 @@ def contents(warehouse, tables):
     return {name: table(warehouse, query.format(columns, name)) for name, columns in tables.items()}
 
 
-@pytest.mark.parametrize("released", ["0004", "0009"])
-def test_a_released_database_opens_whole_and_its_analysts_still_read_it(
-    released, cluster, last_week_published, tmp_path
-):
-    name = f"format_{released}"
+def database_of_format(released, name, cluster, tmp_path):
     cluster.create_database(name)
     old = Warehouse(Settings(home=tmp_path, database_url=cluster.dsn(name)), cluster.dsn(name))
     change(old, "create schema ops")
@@ -39,6 +35,15 @@ def test_a_released_database_opens_whole_and_its_analysts_still_read_it(
         config = Config(attributes={"connection": bound})
         config.set_main_option("script_location", str(MIGRATIONS))
         command.upgrade(config, released)
+    return old
+
+
+@pytest.mark.parametrize("released", ["0004", "0009"])
+def test_a_released_database_opens_whole_and_its_analysts_still_read_it(
+    released, cluster, last_week_published, tmp_path
+):
+    name = f"format_{released}"
+    old = database_of_format(released, name, cluster, tmp_path)
     tables, admin = dict(table(old, COLUMNS)), replace(old, dsn=cluster.dsn(name, ADMIN))
     with last_week_published.connect() as source, admin.connect() as target:
         target.execute("set session_replication_role = replica")  # so that the tables can be filled in any order
@@ -55,3 +60,25 @@ def test_a_released_database_opens_whole_and_its_analysts_still_read_it(
         connection.execute(f"set role {name}")
         for each in "risk.runs", "risk.scores", "risk.crisis_list", "risk.reasons":
             assert connection.value(f"select count(*) from {each}") == before[each][0][0] > 0
+
+
+def test_the_note_classifiers_and_cards_of_format_0009_join_the_registry(cluster, tmp_path):
+    old = database_of_format("0009", "registry_0009", cluster, tmp_path)
+    change(
+        old,
+        """
+        insert into ops.loads values (default, now(), '2026-03-02', false, false, false, '', '{}');
+        insert into ops.builds (load_id, project_hash, code_lists) values (1, '', '{}');
+        insert into ops.models values ('m', 'fusion', now(), 1, '2026-01-05', '', '{"split": {"fit": 1, "gate": 3}}');
+        insert into ops.promotions (model_version, is_rollback, reason) values ('m', false, '');
+        insert into ops.note_models
+        select name, 'fusion', now(), now() - ago, '', '{"data_cutoff": "2026-03-02"}'
+        from (values ('chosen', interval '1 day'), ('earlier', '2 days'), ('never', null)) as models (name, ago)
+        """,
+    )
+    with open_warehouse(old.settings).connect() as connection:
+        crisis, notes = Registry(connection), Registry(connection, ModelKind.NOTES)
+        assert (crisis.champion().model_version, notes.champion().model_version) == ("m", "chosen")
+        assert (len(crisis.versions()), len(notes.versions())) == (1, 3)
+        assert crisis.champion().card["split"] == {"train": 1, "test": 3}
+        assert connection.rows("select model_version from ops.promotions") == [("m",)]
