@@ -1,5 +1,6 @@
 BIN := .venv/bin
-QUICK := tests/sources tests/simulate tests/reports tests/models/metrics tests/features/test_declaration.py \
+QUICK := $(addprefix tests/sources/test_,cells.py files.py registers.py standard_formats.py versions.py) \
+	tests/simulate tests/reports tests/models/metrics tests/features/test_declaration.py \
 	tests/features/test_fingerprints.py tests/models/crisis/test_gate.py tests/models/crisis/test_notes.py \
 	tests/models/crisis/test_split.py tests/models/classifiers/test_measures.py
 
@@ -12,7 +13,7 @@ test: setup lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-quick: setup
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -k 'not a_year_of' $(QUICK)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(QUICK)
 
 # The whole fault suite, Airflow's services, Celery and ODBC. Some need redis-server, isql and psqlODBC, or root.
 test-long: setup

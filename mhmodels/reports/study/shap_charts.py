@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import shap
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from mhmodels.models.metrics.subgroups import ALL
@@ -58,6 +59,8 @@ def _dependence(explanation: shap.Explanation, names: list[str]) -> str:
                 explanation[:, name], explanation, hist=False, cmap=_GREYS, dot_size=6, ax=axes, show=False
             )
             axes.set_ylabel("SHAP value")
+        for text in chart.figure.findobj(Text):
+            text.set_fontsize(8)
     return chart.source
 
 
