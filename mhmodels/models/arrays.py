@@ -9,7 +9,7 @@ _FORMAT_0009 = {"rarity": "idf", "letters": "char_ngrams", "phrases": "bigrams",
 
 
 def current_name(stored: str) -> str:
-    """Model files are never rewritten, so those of format 0009 keep their own names for some arrays."""
+    """Translate a stored array's name. Model files are never rewritten, so format 0009 keeps its old names."""
     return ".".join(_FORMAT_0009.get(part, part) for part in stored.split("."))
 
 

@@ -1,4 +1,4 @@
-"""Every model, described once. Other code asks these descriptions, and never tests a model's name.
+"""The catalogue of models. Other code reads these specs, and never branches on a model's name.
 
 A model's class is imported only when it is used, as its libraries are slow to load.
 """
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 TRIALS, CRISIS_MINUTES, CLASSIFIER_MINUTES = 20, 240.0, 45.0
 DEFAULT_CLASSIFIER = "fusion"
-REFERENCE_MODEL = "struct_xgb"  # the first champion, and what the study compares models of the notes with
+REFERENCE_MODEL = "struct_xgb"  # the first champion, and the study's comparator for models that use notes
 FIRST_MODELS = ("one_year_total", "logreg5", REFERENCE_MODEL)  # what `run` trains when there is no champion
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -25,7 +25,7 @@ SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 class Input(Flag):
     FEATURES = auto()
     VECTORS = auto()  # the notes' vectors, without which it cannot be trained
-    TEXT = auto()  # the notes' words, and their vectors if there are any
+    TEXT = auto()  # the notes' text, and their vectors if there are any
     NOTES = VECTORS | TEXT
 
 
@@ -77,7 +77,7 @@ def classifier_class(name: str) -> type[Classifier]:
 
 
 def parse_names(names: Iterable[str], models: Mapping[str, ModelSpec] = CRISIS_MODELS) -> list[str]:
-    """Models' names as users type them, each once and in the catalogue's order."""
+    """Normalise model names as users type them, without duplicates and in the catalogue's order."""
     asked = {name.strip().lower().replace("-", "_") for name in names} - {""}
     if unknown := sorted(asked - set(models)):
         raise Refusal(f"There is no model called {unknown[0]}. The models are {', '.join(models)}.")

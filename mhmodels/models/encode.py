@@ -1,4 +1,4 @@
-"""Encoding the notes that have no vector yet."""
+"""Encodes the notes that have no vector yet."""
 
 import math
 import time
@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 # A commit holds about this much work, whatever the model and the machine.
 _COMMIT_SECONDS = 8.0
 _MIN_BYTES, _MAX_BYTES = 4_000, 4_000_000
-_BYTES_FOR_A_TEXT = 100  # what even the shortest costs to run and to store
+_BYTES_FOR_A_TEXT = 100  # the fixed cost of encoding and storing any text
 
 
 @dataclass(frozen=True)
 class EncodeReport:
-    """Counts are of distinct texts. `encoded` and `waiting` are this shard's."""
+    """Counts of distinct texts. `encoded` and `waiting` are this shard's."""
 
     encoded: int
     waiting: int
@@ -36,7 +36,7 @@ def known_encoder(warehouse: Warehouse) -> StoredEncoder | None:
 
 
 def encode(warehouse: Warehouse, *, shard: int = 0, shards: int = 1, minutes: float | None = None) -> EncodeReport:
-    """It takes no lock, so loads and builds go ahead. `minutes` counts from when the model has loaded."""
+    """Encode a shard's backlog. It takes no lock, so loads and builds go ahead. `minutes` excludes model loading."""
     if not 0 <= shard < shards:
         raise Refusal(f"There is no shard {shard}/{shards}. Shards count from 0: two workers take 0/2 and 1/2.")
     if minutes is not None and not minutes > 0:
@@ -53,7 +53,7 @@ def encode(warehouse: Warehouse, *, shard: int = 0, shards: int = 1, minutes: fl
         encoder = Encoder(name)
         stored = vectors.register(connection, encoder.identity, name, encoder.dimension)
         backlog = Backlog(connection, stored, shard, shards)
-        encoded = _work_through(backlog, encoder, stored, time.monotonic() + 60 * (minutes or math.inf))
+        encoded = _encode_backlog(backlog, encoder, stored, time.monotonic() + 60 * (minutes or math.inf))
         vectors.analyze(connection)
         return EncodeReport(encoded, backlog.count(), deleted)
 
@@ -67,11 +67,11 @@ def _known(connection: Connection, name: str) -> StoredEncoder | None:
     if folder := files.on_disk(name):
         identity = files.identify(folder)
         return next((encoder for encoder in stored if encoder.identity == identity), None)
-    # Another machine does the encoding, and this one has only the name to go by.
+    # Another machine does the encoding, so this one can match only by name.
     return next((encoder for encoder in stored if encoder.name == name), None)
 
 
-def _work_through(backlog: Backlog, encoder: Encoder, stored: StoredEncoder, deadline: float) -> int:
+def _encode_backlog(backlog: Backlog, encoder: Encoder, stored: StoredEncoder, deadline: float) -> int:
     total, encoded, size = backlog.count(), 0, float(_MIN_BYTES)
     how = f"{encoder.hardware.device}, {str(encoder.precision).removeprefix('torch.')}"
     with backlog.newest_first() as waiting, progress.bar(f"Encoding {total:,} texts ({how})", total) as advance:

@@ -74,7 +74,7 @@ def file_notes(file: Path, calendar: DateContext) -> Splits:
 
 
 def _corpus(notes: pl.DataFrame) -> Corpus:
-    """Labels that differ only in case are one, spelt as it first is."""
+    """Build a corpus from a frame. Labels that differ only in case are merged under their first spelling."""
     own = [[name for part in (cell or "").split(";") if (name := " ".join(part.split()))] for cell in notes["labels"]]
     spellings = {name.lower(): name for names in reversed(own) for name in names}
     if len(spellings) > MAX_LABELS:

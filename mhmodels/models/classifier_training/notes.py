@@ -44,7 +44,7 @@ class LabelledNotes:
 
 
 def from_file(settings: Settings, file: Path) -> LabelledNotes:
-    """It needs no database."""
+    """Read labelled notes from a file, with no database."""
     return LabelledNotes(settings, file.name, file_notes(file, DateContext.of(settings)))
 
 

@@ -1,4 +1,4 @@
-"""A network put together from the shared parts."""
+"""A text network assembled from the shared layers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

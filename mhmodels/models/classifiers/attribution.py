@@ -19,7 +19,7 @@ _STEPS = (100, 400, 1600)
 class Attribution:
     tokens: list[Token]
     attributions: np.ndarray
-    gap: float  # how far they are from adding up to the change from a note of zero vectors, as TOLERANCE counts it
+    gap: float  # the completeness error against a baseline of zero vectors, on TOLERANCE's scale
 
     @property
     def is_complete(self) -> bool:
@@ -27,7 +27,7 @@ class Attribution:
 
 
 def attribute(model: NetworkClassifier, text: str, label: int) -> Attribution:
-    """It takes more steps until the shares add up."""
+    """Attribute a label's log-odds to a note's words, with more steps until the attributions add up."""
     network, tokens = model.network.eval(), list(placed_stems(text))[-MAX_NOTE_LENGTH:]
     numbers = torch.tensor(model.vocabulary.numbered([[token.stem for token in tokens]]), device=DEVICE)
     embedded, mask = network.embedding(numbers).detach(), torch.ones_like(numbers, dtype=torch.bool)

@@ -1,4 +1,4 @@
-"""How notes reach a network: in batches of about one length, and on a GPU in bfloat16 through recorded graphs."""
+"""Batches notes by length, and sets up bfloat16 and CUDA graphs on a GPU."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -12,13 +12,13 @@ from mhmodels.models.encoder.hardware import device
 
 DEVICE = torch.device(device())
 _ROUNDED_TO = 16  # few shapes of batch, so few graphs
-_JITTER = 0.1  # so that a note does not meet the same neighbours in each epoch
+_JITTER = 0.1  # so that a note's batch differs from epoch to epoch
 
-Step = Callable[[Tensor, int], None]  # takes the numbers of a batch's notes, and its width
+Step = Callable[[Tensor, int], None]  # takes the indices of a batch's notes, and its padded width
 
 
 class Batcher:
-    """All the notes, kept on the device."""
+    """Keeps all the tokenized notes on the device, and serves padded batches of them."""
 
     def __init__(self, notes: Sequence[Sequence[int]], padding: int = 0) -> None:
         self.lengths = np.array([len(note) for note in notes])
@@ -31,7 +31,7 @@ class Batcher:
         return len(self.lengths)
 
     def batches(self, size: int, random: np.random.Generator | None = None) -> Iterator[tuple[Tensor, int]]:
-        """Shuffled, given a generator."""
+        """Yield each batch's note indices and width, shuffled if a generator is given."""
         order = self.order(random)
         numbers, starts = torch.from_numpy(order).to(DEVICE), np.arange(0, len(order), size)
         for start in random.permutation(starts) if random else starts:
@@ -60,7 +60,7 @@ PLAIN = Precision(in_bfloat16=False, uses_cuda_graphs=False)
 
 
 class CudaGraphStep:
-    """These networks are so small that a GPU waits on Python. So each shape's step is recorded once, and replayed."""
+    """Captures a step as a CUDA graph once per shape. These networks are so small that a GPU would wait on Python."""
 
     def __init__(self, step: Step) -> None:
         self._step, self._stream, self._pool = step, torch.cuda.Stream(), torch.cuda.graph_pool_handle()
@@ -72,7 +72,7 @@ class CudaGraphStep:
             recorded[0].replay()
             return
         self._stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(self._stream):  # a real step first, in which the libraries set themselves up
+        with torch.cuda.stream(self._stream):  # a real warm-up step, in which the libraries initialise
             self._step(notes, width)
         torch.cuda.current_stream().wait_stream(self._stream)
         graph, chosen = self._graphs[len(notes), width] = torch.cuda.CUDAGraph(), notes.clone()

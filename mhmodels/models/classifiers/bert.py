@@ -47,17 +47,17 @@ class Bert(Classifier):
         model = cls._open(context.encoder, files.fetch(context.encoder), len(context.train.names))
         initialise_to_prior(model.network.output, context.train.labels)
         model.network.to(DEVICE)
-        # It reads the validation notes at least twice, and about as many again are tested.
-        reading = 3.5 * len(context.validation) * model._seconds_a_note(context.train.texts[:16])
-        if reading > max(context.seconds_left(), 60):
+        # Inference covers the validation notes at least twice, and about as many test notes.
+        inference = 3.5 * len(context.validation) * model._seconds_a_note(context.train.texts[:16])
+        if inference > max(context.seconds_left(), 60):
             raise Refusal(
-                f"Only reading the notes would take {context.encoder} about {reading / 60:,.0f} minutes here. "
+                f"Only reading the notes would take {context.encoder} about {inference / 60:,.0f} minutes here. "
                 "Use a GPU, more --minutes, or a smaller MHMODELS_ENCODER."
             )
         rate = _RATE_TIMES_WIDTH / model.network.output.in_features
         config = TrainConfig.scaled(len(context.train), rate, batch_size=32, epochs=3, min_steps=1000)
         batchers = model._batcher(context.train.texts), model._batcher(context.validation.texts)
-        sooner = replace(context, deadline=context.deadline - min(reading, context.seconds_left() / 2))
+        sooner = replace(context, deadline=context.deadline - min(inference, context.seconds_left() / 2))
         train(model.network, *batchers, sooner, replace(config, l2=0.01, is_fine_tuning=True, stops_early=False))
         return model
 

@@ -1,4 +1,4 @@
-"""What every note classifier can do."""
+"""The interface of a note classifier."""
 
 import math
 import time
@@ -17,7 +17,7 @@ Texts = Sequence[str] | np.ndarray
 
 @dataclass(frozen=True, eq=False)
 class ClassifierContext:
-    """What a classifier learns from, and within what limits."""
+    """The data, settings and time limit for fitting a classifier."""
 
     train: Corpus
     validation: Corpus
@@ -30,7 +30,7 @@ class ClassifierContext:
     remark: Callable[[str], None] = lambda _: None
     say: Callable[[str], None] = lambda _: None  # progress
     budget: float = math.inf  # its share of --minutes, in seconds, however long other models took
-    shared: dict[Any, Any] = field(default_factory=dict)  # work that is the same for several models
+    shared: dict[Any, Any] = field(default_factory=dict)  # a cache of work that several models share
 
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
@@ -45,7 +45,7 @@ class Classifier(ABC):
 
     @abstractmethod
     def probabilities(self, texts: Texts, patients: np.ndarray | None = None) -> np.ndarray:
-        """A column for each label. Given `patients`, a model that can do so ignores what it learnt from each."""
+        """Predict a column for each label. Given `patients`, a model that can do so predicts out of fold."""
 
     def held_out(self, context: ClassifierContext) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities and labels of notes that it was not fitted on, by which to choose thresholds."""

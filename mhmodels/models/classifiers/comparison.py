@@ -35,7 +35,7 @@ class Predictions:
 
 @dataclass(frozen=True)
 class ClassifierResult:
-    """Each measure has rows for its estimate, low and high, and columns for micro, macro and each class."""
+    """A classifier's metrics. Each has rows for estimate, low and high, and columns for micro, macro and each class."""
 
     name: str
     seconds: float

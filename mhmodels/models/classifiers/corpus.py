@@ -31,7 +31,7 @@ class Corpus:
         return Corpus(self.names, *map(np.concatenate, pairs))
 
     def stratified_sample(self, share: float = SAMPLE) -> Corpus:
-        """Evenly spaced through the notes in the order of their sets of labels, so each label keeps its share."""
+        """A systematic sample of the notes sorted by their sets of labels, so each label keeps its share."""
         order = np.lexsort((hashes(self.ids), *self.labels.T))
         return self.take(np.sort(order[np.arange(0.5 / share, len(self), 1 / share).astype(np.int64)]))
 
@@ -56,7 +56,7 @@ def hashes(keys: Sequence[str] | np.ndarray, seed: int = 0) -> np.ndarray:
 
 
 def split_by_patient(corpus: Corpus, given: np.ndarray | None = None) -> Splits:
-    """`given` names each note's part. If it names no validation notes, some patients are taken from train."""
+    """Split notes by patient, or as `given` says. If it has no validation set, one is taken from train's patients."""
     if given is None:
         parts = _assign_splits(corpus.patients, SPLIT_SHARES)
     else:
@@ -69,7 +69,7 @@ def split_by_patient(corpus: Corpus, given: np.ndarray | None = None) -> Splits:
 
 
 def _assign_splits(patients: np.ndarray, shares: dict[str, float]) -> np.ndarray:
-    """In the order of a hash, so that a patient keeps their part as the trust grows."""
+    """Assign patients to splits in the order of a hash, so that each keeps their split as the trust grows."""
     distinct, patient_of = np.unique(patients, return_inverse=True)
     places = (np.argsort(np.argsort(hashes(distinct), kind="stable")) + 0.5) / max(len(distinct), 1)
     ends = np.cumsum(list(shares.values())) / sum(shares.values())

@@ -1,4 +1,4 @@
-"""The ways in which `fusion` sees notes: by their stems, pairs of stems, runs of letters and sentence vectors."""
+"""The feature sets of `fusion`: stems, bigrams, character n-grams and sentence vectors."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ TOKENIZERS = {"stems": stems, "bigrams": _bigrams, "char_ngrams": _char_ngrams}
 
 @dataclass(frozen=True)
 class SentenceCounts:
-    """Some notes' sentences, before anything has been learnt from them."""
+    """Term counts and vectors for each sentence of some notes, before any fitting."""
 
     counts: Mapping[str, csr_matrix]
     vectors: np.ndarray

@@ -1,7 +1,7 @@
-"""Our own classifier: a model of sentences and several SVMs, joined by one logistic regression for all labels.
+"""Our own classifier: a sentence model and several SVMs, stacked by one logistic regression for all labels.
 
-Each is fitted once for each fold of patients. That gives the scores that the join and the thresholds learn from, and
-lets a known patient's notes be read by models that never saw their codes.
+Each is fitted once for each fold of patients. The stacker and the thresholds are fitted on the out-of-fold scores, and
+a known patient's notes are scored by models that never saw their codes.
 """
 
 import json
@@ -29,7 +29,7 @@ from mhmodels.models.text.tf_idf import TfIdf
 
 FOLDS, MAX_NOTES = 5, 50_000
 _SENTENCES = "sentences"
-# Each SVM's view and settings.
+# Each SVM's feature set and hyperparameters.
 _SVMS: dict[str, tuple[str, dict[str, Any]]] = {
     "l1_stems": ("stems", {"C": 1, "penalty": "l1", "dual": False, "tol": 1e-2}),
     "char_ngrams": ("char_ngrams", {"C": 0.5}),
@@ -58,13 +58,13 @@ class FusionClassifier(Classifier):
         if len(notes) > MAX_NOTES:
             notes = notes.stratified_sample(MAX_NOTES / len(notes))
         encoder, folds = _choose_encoder(context, notes), _folds(notes.patients)
-        reading = SentenceCounts.of(notes.texts, _encoding(encoder, context))
-        model = cls(reading.terms(), reading.vectors.mean(axis=0), {}, np.empty(0), encoder)
-        views = FeatureSets(reading, model.terms, model.centre)
+        counts = SentenceCounts.of(notes.texts, _encoding(encoder, context))
+        model = cls(counts.terms(), counts.vectors.mean(axis=0), {}, np.empty(0), encoder)
+        feature_sets = FeatureSets(counts, model.terms, model.centre)
         for name in _SENTENCES, *(name for name in _SVMS if name != "vector" or encoder):
             context.say(f"  fitting its member `{name}`")
-            model.members[name] = _fit_member(name, views, notes.labels, folds)
-        inputs = _join_inputs(model._scores(views, folds))
+            model.members[name] = _fit_member(name, feature_sets, notes.labels, folds)
+        inputs = _join_inputs(model._scores(feature_sets, folds))
         regression = LogisticRegression(max_iter=1000).fit(inputs, notes.labels.ravel())
         model.join = np.append(regression.coef_[0], regression.intercept_)
         model._held_out = model._joined(inputs, len(notes)), notes.labels
@@ -78,21 +78,21 @@ class FusionClassifier(Classifier):
         found = []
         for start in range(0, len(texts), _NOTES_PER_BATCH):
             some = slice(start, start + _NOTES_PER_BATCH)
-            views = FeatureSets(
+            feature_sets = FeatureSets(
                 SentenceCounts.of(texts[some], self.encoder.encode if self.encoder else None), self.terms, self.centre
             )
-            scores = self._scores(views, None if patients is None else _folds(patients[some]))
+            scores = self._scores(feature_sets, None if patients is None else _folds(patients[some]))
             found.append(self._joined(_join_inputs(scores), len(scores)))
         return np.concatenate(found)
 
-    def _scores(self, views: FeatureSets, folds: np.ndarray | None) -> np.ndarray:
-        """By note, label and member: from each note's own fold, or else the mean of the folds."""
+    def _scores(self, feature_sets: FeatureSets, folds: np.ndarray | None) -> np.ndarray:
+        """Scores by note, label and member: out of fold, or else the mean over folds."""
         scores = []
         for name, weights in self.members.items():
             if name == _SENTENCES:
-                by_fold = np.array([views.sentences.log_odds(own) for own in weights])
+                by_fold = np.array([feature_sets.sentences.log_odds(own) for own in weights])
             else:
-                inputs = views.of_notes(_SVMS[name][0])
+                inputs = feature_sets.of_notes(_SVMS[name][0])
                 by_fold = np.array([inputs @ own[:-1] + own[-1] for own in weights])
             scores.append(by_fold.mean(axis=0) if folds is None else by_fold[folds, np.arange(len(folds))])
         return np.stack(scores, axis=-1)
@@ -126,15 +126,15 @@ def _folds(patients: np.ndarray) -> np.ndarray:
     return hashes(patients, seed=1) % FOLDS
 
 
-def _fit_member(name: str, views: FeatureSets, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
+def _fit_member(name: str, feature_sets: FeatureSets, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
     kept = [np.flatnonzero(folds != fold) for fold in range(FOLDS)]
     if name == _SENTENCES:
-        return np.array([fit_sentences(views.sentences.take(notes), labels[notes]) for notes in kept])
-    view, settings = _SVMS[name]
-    inputs, learner = views.of_notes(view), LinearSVC(**settings, random_state=0)
+        return np.array([fit_sentences(feature_sets.sentences.take(notes), labels[notes]) for notes in kept])
+    feature_set, settings = _SVMS[name]
+    inputs, learner = feature_sets.of_notes(feature_set), LinearSVC(**settings, random_state=0)
 
     def fit(own: csr_matrix, labels: np.ndarray) -> np.ndarray:
-        if view != "bigrams":
+        if feature_set != "bigrams":
             return np.column_stack([fit_linear(learner, own, label) for label in labels.T])
         ratios = naive_bayes_ratios(own, labels).T
         lines = (fit_linear(learner, own @ diags(ratio), label) for ratio, label in zip(ratios, labels.T, strict=True))
@@ -146,16 +146,16 @@ def _fit_member(name: str, views: FeatureSets, labels: np.ndarray, folds: np.nda
 
 
 def _join_inputs(scores: np.ndarray) -> csr_matrix:
-    """For each note and label: its scores, how far they are behind the note's best label, and which label it is."""
+    """The stacker's inputs for each note and label: its scores, their gap to the note's best label, and the label."""
     notes, labels, members = scores.shape
-    levelled = scores * np.append(0.25, np.ones(members - 1))  # log-odds run about four times as far as margins
+    levelled = scores * np.append(0.25, np.ones(members - 1))  # log-odds are about four times the scale of SVM margins
     mean = levelled.mean(axis=-1)
     dense = np.dstack([levelled, mean - mean.max(axis=1, keepdims=True), mean**2]).reshape(notes * labels, -1)
     return hstack([csr_matrix(dense), kron(np.ones((notes, 1)), identity(labels))], "csr")
 
 
 def _choose_encoder(context: ClassifierContext, notes: Corpus) -> Encoder | None:
-    """The first that should fit in the time. That is worked out, and not timed, so a busy machine chooses the same."""
+    """The first encoder that fits the time budget. That is estimated, not timed, so a busy machine chooses the same."""
     tokens = sum(map(len, notes.texts)) / _CHARACTERS_PER_TOKEN
     for name in context.frozen_encoders:
         try:

@@ -29,7 +29,7 @@ class Keyword(Classifier):
 
     @classmethod
     def fit(cls, context: ClassifierContext) -> Self:
-        """A label that is not one of ours gets the one word with the best F1 on the training notes."""
+        """Choose each label's words. A label outside KEYWORDS gets the word with the best F1 on the training notes."""
         counts = count_terms(context.train.texts, stems)
         terms = fit_tf_idf(counts)
         present, labels = terms.known(counts).sign(), context.train.labels

@@ -1,4 +1,4 @@
-"""The parts of the paper's networks. Each takes states and a mask of the real ones, and padding changes no result."""
+"""The layers of the paper's networks. Each takes states and a padding mask, and padding changes no result."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ _POOL, _HEADS, _HEAD_SIZE, _CONTEXT = 4, 12, 64, 128
 
 
 class Convolution(nn.Module):
-    """Then a ReLU, and the maximum of each four places. Its input must be 0 where it is padding."""
+    """A convolution, ReLU and max-pooling over four positions. Its input must be 0 where it is padding."""
 
     def __init__(self, inputs: int, filters: int, kernels: Sequence[int]) -> None:
         super().__init__()

@@ -79,7 +79,7 @@ class Logistic(_LinearClassifier):
 
 
 class Svm(_LinearClassifier):
-    """Its probabilities are only its margins, squashed."""
+    """A linear SVM. Its probabilities are only a sigmoid of its margins, and are not calibrated."""
 
     read, c_values = tokens.stems, (0.1, 0.3, 1, 3)
 

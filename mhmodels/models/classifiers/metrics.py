@@ -10,12 +10,12 @@ _CELLS_PER_BATCH = 10_000_000
 
 
 def confusion_counts(predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """By note, then hits, predictions and labels, then class."""
+    """Flags by note, then kind (true positive, predicted, labelled), then class."""
     return np.stack([predicted & labels, predicted, labels], axis=1)
 
 
 def measures(totals: np.ndarray) -> dict[str, np.ndarray]:
-    """From tallies summed over notes. The last axis is micro, macro and then each class. 0 / 0 is 0.
+    """Metrics from confusion counts summed over notes. The last axis is micro, macro and each class. 0 / 0 is 0.
 
     The macro average leaves out a class with no labels and no predictions.
     """
@@ -40,7 +40,7 @@ def best_threshold(scores: np.ndarray, labels: np.ndarray, beta: float) -> tuple
 
 
 def resampled(by_note: np.ndarray, patients: np.ndarray, samples: int = SAMPLES) -> np.ndarray:
-    """The tallies' totals in each resample of patients. Any number of models can share them, along another axis."""
+    """Total confusion counts in each bootstrap resample of patients. Models can share them, along another axis."""
     values, random = by_note.reshape(len(patients), -1), np.random.default_rng(0)
     blocks = np.array_split(np.arange(samples), samples * len(patients) // _CELLS_PER_BATCH + 1)
     numbers = np.unique(patients, return_inverse=True)[1]

@@ -21,7 +21,7 @@ _KERNELS = {"".join(map(str, sizes)): sizes for sizes in ((3,), (4,), (5,), (3, 
 
 
 class TokenizedNotes:
-    """A course's notes as numbers, which every network shares."""
+    """The training and validation notes as token ids, which every network shares."""
 
     def __init__(self, context: ClassifierContext) -> None:
         self._context, self._notes = context, [stems(text) for text in context.train.texts]
@@ -31,7 +31,7 @@ class TokenizedNotes:
         self.validation = self.vocabulary.numbered([stems(text) for text in context.validation.texts])
 
     def untrained(self, architecture: Architecture, seed: int = 0) -> tuple[Architecture, TextNetwork]:
-        """A file of word vectors sets the size of the embedding."""
+        """Build a network with initial word vectors. A file of them sets the size of the embedding."""
         context, size = self._context, architecture.embedding
         if size not in self._vectors:
             self._vectors[size] = word_vectors(self._words, self._notes, size, context.word_vectors, context.seed)

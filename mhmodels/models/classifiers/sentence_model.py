@@ -1,6 +1,6 @@
-"""A linear model of sentences that learns from notes' labels alone: a note's odds are the sum of its sentences' odds.
+"""A multiple-instance linear model, trained on notes' labels: a note's odds are the sum of its sentences' odds.
 
-One sentence is usually all that earns a note its label, and a bag of the whole note's words drowns it.
+One sentence usually decides a note's label, and a bag of the whole note's words dilutes it.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 from scipy.special import expit
 
-_RIDGE, _STEPS, _LABELS_PER_BATCH = 0.5, 30, 32
+_L2_PENALTY, _STEPS, _LABELS_PER_BATCH = 0.5, 30, 32
 _START, _INTERCEPT_SCALE = -5.0, 3.0
 
 
@@ -26,7 +26,7 @@ class Sentences:
         return Sentences(self.terms[kept], self.vectors[kept], of_notes[:, kept])
 
     def odds(self, weights: np.ndarray) -> np.ndarray:
-        """`weights` has rows for the terms, the vector's dimensions and an intercept, and a column for each label."""
+        """Each sentence's odds. `weights` has rows for terms, dimensions and intercept, and a column per label."""
         terms = self.terms.shape[1]
         return np.exp((self.terms @ weights[:terms] + self.vectors @ weights[terms:-1] + weights[-1]).clip(-30, 30))
 
@@ -46,7 +46,7 @@ def fit_sentences(sentences: Sentences, labels: np.ndarray) -> np.ndarray:
 
 
 def _fit(sentences: Sentences, labels: np.ndarray) -> np.ndarray:
-    """A term that leans towards or away from a label is penalised less for it."""
+    """Fit weights for a block of labels. A term with a large naive Bayes ratio for a label is penalised less."""
     count, by_term = labels.shape[1], sentences.terms.T.tocsr()
     log_ratios = np.abs(naive_bayes_ratios((sentences.of_notes @ sentences.terms).sign(), labels))
     scales = np.vstack([log_ratios, np.ones((sentences.vectors.shape[1], count)), np.full(count, _INTERCEPT_SCALE)])
@@ -62,11 +62,11 @@ def _fit(sentences: Sentences, labels: np.ndarray) -> np.ndarray:
         totals = sentences.of_notes @ odds
         log_odds, penalised = np.log(totals), flat[:-count]
         errors = odds * (sentences.of_notes.T @ ((expit(log_odds) - labels) / totals))
-        slopes = (np.vstack([by_term @ errors, sentences.vectors.T @ errors, errors.sum(axis=0)]) * scales).ravel()
-        slopes = slopes.astype(np.float64)
-        slopes[:-count] += _RIDGE * penalised
+        gradient = (np.vstack([by_term @ errors, sentences.vectors.T @ errors, errors.sum(axis=0)]) * scales).ravel()
+        gradient = gradient.astype(np.float64)
+        gradient[:-count] += _L2_PENALTY * penalised
         fit = (np.logaddexp(0, log_odds) - labels * log_odds).sum(dtype=np.float64)
-        return float(fit + _RIDGE / 2 * penalised @ penalised), slopes
+        return float(fit + _L2_PENALTY / 2 * penalised @ penalised), gradient
 
     options = {"maxiter": _STEPS, "maxcor": 4}
     return weights_of(minimize(loss, np.zeros(scales.size), jac=True, method="L-BFGS-B", options=options).x)

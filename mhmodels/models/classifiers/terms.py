@@ -19,7 +19,7 @@ def count_terms(texts: Texts, read: Callable[[str], list[str]]) -> csr_matrix:
 
 
 def fit_tf_idf(counts: csr_matrix, min_notes: int = 1, most: int = 300_000) -> TfIdf:
-    """On the commonest terms."""
+    """Fit TF-IDF on the commonest terms."""
     notes = np.bincount(counts.indices, minlength=BUCKETS)
     buckets = np.flatnonzero(notes >= min_notes)
     if not len(buckets):

@@ -1,4 +1,4 @@
-"""A note's words as the paper reads them: without stop words, and stemmed. Negations are kept."""
+"""Tokenizes notes as the paper does: stemmed, and without stop words. Negations are kept."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ class Token(NamedTuple):
 
 @lru_cache(maxsize=500_000)
 def stem(word: str) -> str:
-    """Empty for a stop word."""
+    """A word's Porter stem, or empty for a stop word."""
     word = word.lower()[:_MAX_WORD_LENGTH]
     return "" if word in _STOP_WORDS else _PORTER.stemWord(word)
 

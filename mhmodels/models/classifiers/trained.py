@@ -35,7 +35,7 @@ class TrainedClassifier:
 
 
 def train_each(names: Sequence[str], context: ClassifierContext) -> Iterator[TrainedClassifier]:
-    """A model that cannot be trained is left out with a remark, unless it is the only one."""
+    """Train each classifier. One that cannot be trained is left out with a remark, unless it is the only one."""
     for done, name in enumerate(names):
         context.say(f"Training {name} ...")
         started = time.monotonic()

@@ -1,4 +1,4 @@
-"""The one loop that trains every network, on CUDA or the CPU."""
+"""The training loop of every note network, on CUDA or the CPU."""
 
 import copy
 import math
@@ -16,7 +16,7 @@ from mhmodels.models.classifiers.metrics import best_threshold
 
 MAX_EPOCHS = 30
 _PATIENCE = 2  # epochs, and at least this many steps:
-_PATIENT_STEPS = 400
+_PATIENCE_STEPS = 400
 _WARM_UP = 0.1
 _FAST_PATH_TOLERANCE = 0.2  # one step that is lost or repeated is over 0.3
 # A dense layer's inputs are maxima, and so all positive. At the full rate Adam moves a unit's weights the same way at
@@ -36,7 +36,7 @@ class TrainConfig:
 
     @classmethod
     def scaled(cls, notes: int, learning_rate: float, batch_size: int, epochs: int, min_steps: int) -> TrainConfig:
-        """The paper's settings would give a small corpus too few steps to learn anything."""
+        """Scale the batch size and epochs to the corpus. The paper's would give a small one too few steps."""
         batch_size = min(batch_size, max(16, notes // 100))
         enough = math.ceil(min_steps / math.ceil(notes / batch_size))
         return cls(learning_rate, batch_size, min(max(epochs, enough), MAX_EPOCHS))
@@ -57,7 +57,7 @@ def predict(network: nn.Module, batcher: Batcher, precision: Precision, batch_si
 def train(
     network: nn.Module, batcher: Batcher, validation: Batcher, context: ClassifierContext, config: TrainConfig
 ) -> float:
-    """Leaves the network as it was after the epoch with the best validation F1, and returns that F1."""
+    """Train the network, keep the weights of the epoch with the best validation F1, and return that F1."""
     network.to(DEVICE)
     steps = math.ceil(len(batcher) / config.batch_size)
     labels = torch.from_numpy(context.train.labels).float().to(DEVICE)
@@ -78,12 +78,12 @@ def train(
         context.say(f"  epoch {epoch + 1}: validation F1 {f1:.3f}")
         if f1 > best:
             best, best_epoch = f1, epoch
-        if f1 == best:  # of equals, the last is the surest
+        if f1 == best:  # on a tie, the later epoch is the more confident
             kept = copy.deepcopy(network.state_dict())
         if is_late:
             context.remark(f"was cut short by --minutes, in epoch {epoch + 1} of {config.epochs}.")
             break
-        if config.stops_early and epoch - best_epoch >= max(_PATIENCE, _PATIENT_STEPS / steps):
+        if config.stops_early and epoch - best_epoch >= max(_PATIENCE, _PATIENCE_STEPS / steps):
             break
     network.load_state_dict(kept)
     network.zero_grad()

@@ -16,9 +16,9 @@ from mhmodels.models.classifiers.tokens import stem
 
 PADDING, UNKNOWN = 0, 1
 MAX_WORDS, MAX_NOTE_LENGTH = 40_000, 512
-_WORDS_TO_READ, MAX_READINGS = 5_000_000, 20  # a small corpus is read more often
+_WORDS_TO_READ, MAX_READINGS = 5_000_000, 20  # a small corpus gets more epochs
 _MAX_IN_A_FILE = 1_000_000
-_SPREAD = 0.3
+_EMBEDDING_STD = 0.3
 
 Stems = Sequence[Sequence[str]]
 
@@ -30,7 +30,7 @@ def most_common_words(notes: Stems) -> list[str]:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """It keeps only the words' hashes."""
+    """Maps words to token ids. It stores only the words' hashes."""
 
     hashes: np.ndarray
 
@@ -42,7 +42,7 @@ class Vocabulary:
         return {own: number for number, own in enumerate(self.hashes.tolist(), UNKNOWN + 1)}
 
     def numbered(self, notes: Stems) -> list[list[int]]:
-        """As in the paper, a long note keeps its end."""
+        """Convert notes to token ids. As in the paper, a long note keeps its end."""
         distinct = list(set(chain.from_iterable(notes)))
         numbers = {
             word: self._numbers.get(own, UNKNOWN) for word, own in zip(distinct, hashes(distinct).tolist(), strict=True)
@@ -59,11 +59,11 @@ def word_vectors(words: Sequence[str], notes: Stems, size: int, file: Path | Non
         )
     known = _read(file) if file else _trained(notes, size, seed) if words else {}
     size = len(next(iter(known.values()))) if known else size
-    vectors = np.random.default_rng(seed).normal(0, _SPREAD, (UNKNOWN + 1 + len(words), size)).astype(np.float32)
+    vectors = np.random.default_rng(seed).normal(0, _EMBEDDING_STD, (UNKNOWN + 1 + len(words), size)).astype(np.float32)
     if found := [number for number, word in enumerate(words) if word in known]:
         given = np.array([known[words[number]] for number in found])
         given -= given.mean(axis=0)
-        vectors[UNKNOWN + 1 + np.array(found)] = given * _SPREAD / (given.std() + 1e-9)
+        vectors[UNKNOWN + 1 + np.array(found)] = given * _EMBEDDING_STD / (given.std() + 1e-9)
     elif file:
         raise Refusal(f"{file.name} has none of the notes' words.")
     vectors[PADDING] = 0
@@ -75,13 +75,13 @@ def _trained(notes: Stems, size: int, seed: int) -> dict[str, np.ndarray]:
 
     total = sum(map(len, notes))
     epochs = min(max(_WORDS_TO_READ // total, 1), MAX_READINGS)
-    # Only one worker gives the same vectors each time.
+    # Word2Vec is deterministic only with one worker.
     learnt = Word2Vec(notes, vector_size=size, min_count=2, epochs=epochs, workers=1, seed=seed).wv
     return dict(zip(learnt.index_to_key, learnt.vectors, strict=True))
 
 
 def _read(file: Path) -> dict[str, np.ndarray]:
-    """Each stem takes the vector of its commonest word, which such a file lists first."""
+    """Read a word2vec file. Each stem takes the vector of its commonest word, which such a file lists first."""
     from gensim.models import KeyedVectors
 
     try:

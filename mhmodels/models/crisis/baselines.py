@@ -18,7 +18,7 @@ class _Linear(Model):
     weights: np.ndarray
 
     def contributions(self, rows: Dataset) -> np.ndarray:
-        """For a linear model these are the exact SHAP values."""
+        """Each weight times its scaled feature: the exact SHAP values of a linear model."""
         return self.scaler(rows.columns(self.features)).astype(np.float64) * self.weights
 
     def margin(self, rows: Dataset) -> np.ndarray:
@@ -46,7 +46,7 @@ class OneYearTotal(_Linear):
 
 
 class LogReg5(_Linear):
-    """The paper's text does not name its five features. These are our choice."""
+    """Logistic regression on five features. They are our choice, as the paper's text does not name its own."""
 
     features = ("weeks_since_crisis", "crisis_episodes_ever", "contacts_4w", "contacts_dna_24w", "weeks_since_referral")
 

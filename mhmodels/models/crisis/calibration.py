@@ -1,4 +1,4 @@
-"""Turns a model's margin into a probability, with a sigmoid: steps, as in isotonic fits, would tie a list's top."""
+"""Platt scaling, from a model's margin to a probability. Isotonic regression would give ties at a list's top."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -22,7 +22,7 @@ class Sigmoid:
 
     @classmethod
     def fit(cls, margins: np.ndarray, labels: np.ndarray) -> Sigmoid:
-        """Maximum likelihood, with a pull towards slope 1 that only matters when there are a handful of crises."""
+        """Fit by maximum likelihood, with a penalty towards slope 1 that matters only with a handful of crises."""
         centre = float(margins.mean())
         centred = margins - centre
 
@@ -54,7 +54,7 @@ class CalibratedModel:
         return self.sigmoid(self.model.margin(rows))
 
     def contributions(self, rows: Dataset) -> np.ndarray:
-        """On the scale of the published probability's log-odds."""
+        """The model's attributions, on the scale of the published probability's log-odds."""
         return self.sigmoid.slope * self.model.contributions(rows)
 
     def save(self, folder: Path) -> None:

@@ -50,7 +50,7 @@ class Ensemble(Model):
         return margins
 
     def contributions(self, rows: Dataset) -> np.ndarray:
-        """The two networks start from different averages. That difference is due to having no note."""
+        """Attributions from each row's own network. The gap between the two baselines is put down to having no note."""
         hybrid = self.hybrid.contributions(rows)
         structured = self.structured.contributions(rows)
         rest = self.structured.margin(rows) - structured.sum(axis=1) - (self.hybrid.margin(rows) - hybrid.sum(axis=1))

@@ -1,4 +1,4 @@
-"""Which sentences raised a score: each is taken out of its note in turn, and the patient is scored again."""
+"""Finds the sentences that raised a score by ablation: each is removed in turn, and the patient is rescored."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class _Ablation:
-    """A row's notes, with one sentence out of one of them."""
+    """A row's notes, with one sentence removed from one of them."""
 
     row: int
     history: np.ndarray
@@ -37,12 +37,12 @@ class _Ablation:
 
 
 def needs_encoder(model: Model) -> bool:
-    """A model that reads the words too is traced through those alone, which is far cheaper."""
+    """Whether ablation must re-encode. A model that also reads text is ablated on text alone, which is far cheaper."""
     return model.reads_vectors and not model.reads_text
 
 
 def strongest_sentences(model: Model, rows: Dataset, quotable: np.ndarray, encode: Encode | None) -> Iterator[Evidence]:
-    """A few for each row, strongest first. `quotable` says which notes they may come from."""
+    """A few sentences for each row, strongest first. `quotable` says which notes they may come from."""
     for block in rows.blocks(100):
         some = rows.take(block)
         if ablations := list(_ablations(model, some, quotable)):
@@ -70,13 +70,11 @@ def _ablations(model: Model, rows: Dataset, quotable: np.ndarray) -> Iterator[_A
         for note in pairs.note[own & is_read & quotable[pairs.note]][-_LATEST_NOTES:].tolist():
             parts = sentences(notes.texts[note])
             for sentence in list(dict.fromkeys(parts))[:_MAX_SENTENCES]:
-                yield _Ablation(
-                    row, history, note, sentence, "\n".join(period for period in parts if period != sentence)
-                )
+                yield _Ablation(row, history, note, sentence, "\n".join(part for part in parts if part != sentence))
 
 
 def _without(rows: Dataset, ablations: Sequence[_Ablation], encode: Encode | None) -> Dataset:
-    """Each cut becomes a patient of its own. A note with nothing left of it is gone."""
+    """A dataset in which each ablation is a patient of its own. A note with no text left is dropped."""
     notes = rows.notes
     assert notes is not None and notes.texts is not None
     histories = [cut.history if cut.rest else cut.history[cut.history != cut.note] for cut in ablations]
@@ -98,9 +96,10 @@ def _without(rows: Dataset, ablations: Sequence[_Ablation], encode: Encode | Non
 
 
 def _shortened_vectors(notes: Notes, ablations: Sequence[_Ablation], encode: Encode) -> np.ndarray:
-    """A note's vector is a mean over its tokens, so it moves about as the mean of its sentences' own vectors does.
+    """Approximate each ablated note's vector, by the shift in the mean of its sentences' own vectors.
 
-    That takes one pass of the encoder over each note, where encoding every shortened note would take one a sentence.
+    A note's vector is a mean over its tokens, so it moves about as far. This takes one pass of the encoder over each
+    note, where encoding every shortened note would take one a sentence.
     """
     assert notes.texts is not None
     parts = {note: sentences(notes.texts[note]) for note in {cut.note for cut in ablations}}

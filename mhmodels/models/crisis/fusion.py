@@ -66,7 +66,7 @@ class Fusion(Model):
     def fit(cls, context: FitContext, params: Params) -> Self:
         quiet = replace(context, report=lambda step, loss: None)  # a trial is pruned on the first trees' curve
         trees = [_fit_trees(context, params, None), *(_fit_trees(quiet, params, fold) for fold in range(FOLDS))]
-        if context.is_out_of_time():  # half-grown folds would drag the whole below the first trees alone
+        if context.is_out_of_time():  # undertrained folds would make the ensemble worse than the first trees alone
             return cls(trees[:1] * len(trees), None, None, _fit_network(quiet), 0.0)
         on_train, on_early_stopping = (
             _out_of_fold(trees[1:], context.train),
@@ -174,7 +174,7 @@ def _read_notes(context: FitContext, structured: np.ndarray) -> tuple[NoteScorer
 
 
 def residual_score_test(train: Dataset, structured: np.ndarray) -> bool:
-    """A score test, over patients. Both sides are out of fold, and these rows hold far more crises than the watched."""
+    """Score test over patients, out of fold on both sides, on train: it has far more crises than early stopping."""
     recent = np.concatenate([train.columns([RECENT_WARNING], block)[:, 0] for block in train.blocks()])
     agreement = np.bincount(train.patients, (train.labels - expit(structured)) * (recent - recent.mean()))
     return bool(agreement.sum() > _STANDARD_ERRORS * np.linalg.norm(agreement))
@@ -186,6 +186,6 @@ def _correction_matrix(with_notes: Dataset, structured: np.ndarray) -> xgb.DMatr
 
 
 def _fit_network(context: FitContext) -> Model:
-    """Small and heavily decayed: it is there to be smooth where the trees move in steps."""
+    """Fit a small network with heavy weight decay, to smooth the trees' step functions."""
     usual = StructuredNetwork.defaults(context)
     return StructuredNetwork.fit(context, {**usual, "width": 128, "layers": 1, "weight_decay": 1.0})

@@ -1,4 +1,4 @@
-"""What every crisis model can do."""
+"""The interface of a crisis model."""
 
 import math
 import time
@@ -21,7 +21,7 @@ NOTE_WORDING = "note_wording"  # all that a model reads in the notes' text, as o
 
 @dataclass(frozen=True, eq=False)
 class FitContext:
-    """What a model is fitted with. `train` may have sampled negatives. `validation` is later, and has them all."""
+    """The data and limits for a fit. `train` may have sampled negatives. `validation` is later, and has them all."""
 
     train: Dataset
     validation: Dataset
@@ -35,7 +35,7 @@ class FitContext:
         return time.monotonic() > self.deadline
 
     def cached[Kept](self, name: str, make: Callable[[], Kept]) -> Kept:
-        """For work that is the same in every trial."""
+        """Compute a value once, for work that is the same in every trial."""
         if name not in self._cache:
             self._cache[name] = make()
         kept: Kept = self._cache[name]
@@ -46,7 +46,7 @@ class FitContext:
 
     @property
     def early_stopping(self) -> Dataset:
-        """The rows that decide when to stop: `validation`, with its negatives thinned as those of `train` are."""
+        """The early-stopping set: `validation`, with its negatives subsampled as those of `train` are."""
 
         def subsample() -> Dataset:
             kept = np.random.default_rng(self.seed).random(len(self.validation)) < self.train.negative_share
@@ -64,7 +64,7 @@ class Model(ABC):
 
     @classmethod
     def suggest(cls, trial: Trial) -> Params:
-        """Settings to try. A model with no defaults has nothing to tune."""
+        """Hyperparameters for a trial. A model with no defaults has nothing to tune."""
         return {}
 
     @classmethod
@@ -89,7 +89,7 @@ class Model(ABC):
 
     @abstractmethod
     def contributions(self, rows: Dataset) -> np.ndarray:
-        """A column for each name in `explained`. With one constant for all rows, they add up to the margin."""
+        """Attributions: a column for each name in `explained`. With one constant for all rows, they sum to `margin`."""
 
     @abstractmethod
     def save(self, folder: Path) -> None: ...

@@ -28,7 +28,7 @@ from mhmodels.models.crisis.scaling import Scaler
 if TYPE_CHECKING:
     from optuna import Trial
 
-_FULL_SIZE = 1_000_000  # rows to fit on, at which the defaults are the paper's
+_FULL_SIZE = 1_000_000  # training rows at which the defaults are the paper's
 _NO_NOTE_WEEKS = 1000
 
 
@@ -36,10 +36,10 @@ _NO_NOTE_WEEKS = 1000
 class _Inputs:
     features: tuple[str, ...]
     scaler: Scaler
-    vector_scale: np.ndarray  # each dimension's mean and then its spread; no columns for a network without notes
+    vector_scale: np.ndarray  # each dimension's mean and then its standard deviation; no columns without notes
 
     def batches(self, rows: Dataset) -> Batches:
-        """Vectors are gathered a batch at a time: a dense column for each dimension would be gigabytes."""
+        """A function that builds one batch's inputs. Gathering every row's note vector at once would take gigabytes."""
         mean, spread = self.vector_scale
         if not len(mean):
             return lambda chosen: self.scaler(rows.columns(self.features, chosen))
@@ -71,7 +71,7 @@ class Network(Model):
 
     @classmethod
     def defaults(cls, context: FitContext) -> Params:
-        """The paper's size for a trust of the paper's size. A smaller trust has a narrower, shallower network."""
+        """The paper's hyperparameters for a trust of its size. A smaller trust gets a narrower, shallower network."""
         size = min(1.0, len(context.train) / _FULL_SIZE) ** 0.5
         return {
             "width": max(64, round(1000 * size)),
@@ -95,7 +95,7 @@ class Network(Model):
 
     @classmethod
     def fit(cls, context: FitContext, params: Params, only: Callable[[Dataset], np.ndarray] | None = None) -> Self:
-        """`only` picks the rows to learn from, without copying them."""
+        """Fit the network. `only` selects the training rows, without copying them."""
         features, notes = context.train.names if cls.takes_structured else (), context.train.notes
         vector_scale = np.zeros((2, 0), np.float32)
         if cls.takes_notes:

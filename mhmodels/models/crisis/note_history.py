@@ -1,4 +1,4 @@
-"""A patient's history of notes as a few columns: what each note foretold, fading as it ages."""
+"""Summarises a patient's past notes as a few columns: each note's predicted risk, decayed by its age."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,16 +12,16 @@ _HALF_LIVES = (0.7, 2, 6, 26)
 _TARGETS = (*(f"crisis_in_{weeks}w" for weeks in _HORIZONS), "written_in_crisis", "structured_risk")
 COLUMNS = tuple(f"notes_{target}_{view}" for view in (*_HALF_LIVES, "rise", "latest") for target in _TARGETS)
 RECENT_WARNING = "notes_crisis_in_4w_2"
-_PRIOR_WEIGHT = 0.5  # an average note of this weight joins each mean, so that one old note says little
+_PRIOR_WEIGHT = 0.5  # each mean is shrunk towards an average note of this weight, so one old note counts little
 _MAX_NOTES = 400_000
-_MIN_WARNINGS = 20  # notes written in the 4 weeks before a crisis
+_MIN_POSITIVE_NOTES = 20  # notes written in the 4 weeks before a crisis
 
 
 def fit_note_scorer(train: Dataset, structured: np.ndarray, *, with_vectors: bool) -> NoteScorer | None:
-    """Learns only from the patients and weeks of `train`, and only from outcomes that its labels hold.
+    """Fit the note scorer, only on the patients and weeks of `train` and on the outcomes that its labels hold.
 
-    Few notes come just before a crisis, so it also learns two targets that every note has: whether it was written in
-    one, and `structured`, the risk that the other features showed at the time.
+    Few notes come just before a crisis, so it also learns two auxiliary targets that every note has: whether it was
+    written in one, and `structured`, the risk that the other features showed at the time.
     """
     notes, last = train.notes, int(train.weeks.max())
     if not notes:
@@ -42,11 +42,11 @@ def fit_note_scorer(train: Dataset, structured: np.ndarray, *, with_vectors: boo
     usable = (
         np.isin(notes.patients, train.patients) & np.isin(notes.event_weeks, train.weeks) & (notes.known_weeks <= last)
     )
-    warns = usable & (targets[:, 0] == 1)
-    if warns.sum() < _MIN_WARNINGS:
+    is_positive = usable & (targets[:, 0] == 1)
+    if is_positive.sum() < _MIN_POSITIVE_NOTES:
         return None
     sampled = np.random.default_rng(0).random(len(notes)) < _MAX_NOTES / usable.sum()
-    chosen = np.flatnonzero(warns | (usable & sampled))
+    chosen = np.flatnonzero(is_positive | (usable & sampled))
     return NoteScorer.fit(notes, chosen, targets[chosen], with_vectors=with_vectors)
 
 

@@ -1,4 +1,4 @@
-"""Learns what in a note matters, from its words and its vector, and gives each note a few scores."""
+"""Ridge regressions that give each note a few scores, from its words and its vector."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,10 +12,10 @@ from mhmodels.models.text.tf_idf import TfIdf
 
 FOLDS = 4
 _BLOCK = 20_000
-_MIN_PATIENTS = 5  # who must share a word: a name or a street is not learnt
-_VECTOR_WEIGHT = 0.5  # a typical vector's length, beside the words' 1
+_MIN_PATIENTS = 5  # who must share a word, so that a name or a street is not learnt
+_VECTOR_WEIGHT = 0.5  # a typical vector's norm, where the words' is 1
 _STEPS = 12
-_RIDGE = 100.0
+_L2_PENALTY = 100.0
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class NoteScorer:
     weights: np.ndarray  # by input (words, dimensions, a constant), fold and target
 
     def scores(self, notes: Notes, chosen: np.ndarray, *, out_of_fold: bool = False) -> np.ndarray:
-        """A patient whose outcomes it learnt from must be scored out of fold, by the model that never saw them."""
+        """Score the chosen notes. Patients that it was trained on must be scored out of fold."""
         flat, blocks = self.weights.reshape(len(self.weights), -1), []
         for block in np.array_split(chosen, len(chosen) // _BLOCK + 1):
             distinct, copies = _distinct(notes, block)
@@ -41,7 +41,7 @@ class NoteScorer:
         return csr_array(TfIdf(self.buckets, self.idf).transform(bags))
 
     def _dense(self, notes: Notes, chosen: np.ndarray) -> np.ndarray:
-        """A note that is not encoded yet counts as having the average vector."""
+        """The scaled vectors and a constant. A note that is not encoded yet counts as having the average vector."""
         mean, divisor = self.vector_scale
         dense = np.zeros((len(chosen), len(mean) + 1), np.float32)
         if len(mean):
@@ -52,7 +52,7 @@ class NoteScorer:
 
     @classmethod
     def fit(cls, notes: Notes, chosen: np.ndarray, targets: np.ndarray, *, with_vectors: bool) -> NoteScorer:
-        """`targets` has a row for each chosen note, with NaN where a target does not apply."""
+        """Fit all folds and targets. `targets` has a row for each chosen note, with NaN where one does not apply."""
         blocks = [_bags(notes, block) for block in np.array_split(chosen, len(chosen) // _BLOCK + 1)]
         bags = vstack(blocks, format="csr")
         blocks.clear()
@@ -75,7 +75,7 @@ class NoteScorer:
         ).astype(np.float32)
         mask, wanted = in_train.reshape(len(chosen), -1), (in_train * centred[:, None, :]).reshape(len(chosen), -1)
         weights = _conjugate_gradients(
-            lambda trial: inputs.transposed_times(mask * inputs.times(trial)) + np.float32(_RIDGE) * trial,
+            lambda trial: inputs.transposed_times(mask * inputs.times(trial)) + np.float32(_L2_PENALTY) * trial,
             inputs.transposed_times(wanted),
         )
         fitted = inputs.times(weights)
@@ -99,7 +99,7 @@ class _Inputs:
 
 
 def _conjugate_gradients(apply: Callable[[np.ndarray], np.ndarray], wanted: np.ndarray) -> np.ndarray:
-    """SciPy's solver takes one column at a time. Here one pass over the notes serves every fold and target."""
+    """Solve for every fold and target in the same passes over the notes. SciPy's solver takes one column at a time."""
     solution, residual, direction = np.zeros_like(wanted), wanted.copy(), wanted.copy()
     size = (residual**2).sum(axis=0)
     for _ in range(_STEPS):

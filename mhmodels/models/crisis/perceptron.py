@@ -1,4 +1,4 @@
-"""The paper's feed-forward network, and the one loop that trains it on CUDA or the CPU."""
+"""The paper's feed-forward network, and its training loop, on CUDA or the CPU."""
 
 import copy
 import math
@@ -23,7 +23,7 @@ _EVALUATIONS_PER_EPOCH = 2
 
 @dataclass(frozen=True)
 class NetworkShape:
-    """The input is the structured features, then the note vector, then the weeks since that note."""
+    """Layer sizes. The input is the structured features, then the note vector, then the weeks since that note."""
 
     structured: int
     text: int
@@ -47,7 +47,7 @@ def _layer(inputs: int, outputs: int, dropout: float) -> nn.Module:
 
 
 class Perceptron(nn.Module):
-    """Each kind of input has a layer of its own, half as wide as the layers that follow their joining."""
+    """An MLP with a branch for each kind of input, half as wide as the layers after they are concatenated."""
 
     def __init__(self, shape: NetworkShape) -> None:
         super().__init__()
@@ -60,7 +60,7 @@ class Perceptron(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         *parts, weeks_since_note = inputs.split([*self.sizes, inputs.shape[1] - sum(self.sizes)], dim=1)
-        joined = [branch(period) for branch, period in zip(self.branches, parts, strict=True)]
+        joined = [branch(part) for branch, part in zip(self.branches, parts, strict=True)]
         log_odds: Tensor = self.output(self.hidden(torch.cat([*joined, weeks_since_note], dim=1)))
         return log_odds.squeeze(1)
 
@@ -77,7 +77,7 @@ def predict(network: nn.Module, batches: Batches, chosen: np.ndarray) -> np.ndar
 def fit_perceptron(
     shape: NetworkShape, train: Examples, early_stopping: Examples, context: FitContext, params: Params
 ) -> Perceptron:
-    """Keeps a moving average of the weights, and returns the one that did best on the watched rows."""
+    """Train with a moving average of the weights, and return the average that did best on the early-stopping set."""
     torch.manual_seed(context.seed)
     random, labels = np.random.default_rng(context.seed), torch.tensor(train.labels, dtype=torch.float32)
     network = Perceptron(shape).to(DEVICE)
@@ -88,14 +88,14 @@ def fit_perceptron(
     steps = math.ceil(len(train.chosen) / params["batch_size"])
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 2 / (steps + 2)))
     half_epochs = (
-        period
+        part
         for _ in range(params["epochs"])
-        for period in np.array_split(random.permutation(train.chosen), _EVALUATIONS_PER_EPOCH)
+        for part in np.array_split(random.permutation(train.chosen), _EVALUATIONS_PER_EPOCH)
     )
     best, lowest, best_evaluation = network, math.inf, 0
-    for evaluation, period in enumerate(half_epochs):
+    for evaluation, part in enumerate(half_epochs):
         network.train()
-        for batch in np.array_split(period, math.ceil(steps / _EVALUATIONS_PER_EPOCH)):
+        for batch in np.array_split(part, math.ceil(steps / _EVALUATIONS_PER_EPOCH)):
             log_odds = network(torch.from_numpy(train.batches(batch)).to(DEVICE))
             optimiser.zero_grad()
             nn.functional.binary_cross_entropy_with_logits(log_odds, labels[batch].to(DEVICE)).backward()

@@ -1,4 +1,4 @@
-"""Puts features on a common scale with no gaps, for the models that are not trees."""
+"""Imputes and standardises features, for the models that are not trees."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _MAX_Z_SCORE = 6.0  # standard deviations; a rare flag would otherwise reach 100
 
 @dataclass(frozen=True)
 class Scaler:
-    """A time since something that never happened is longer than any seen. Any other gap is 0. All are then logged."""
+    """Imputes, logs and standardises. A null time since an event is longer than any seen, and any other null is 0."""
 
     fill: np.ndarray
     mean: np.ndarray
@@ -26,7 +26,7 @@ class Scaler:
         fill = np.where([name.startswith("weeks_since") for name in names], 2 * longest + 1, 0).astype(np.float32)
         logged = _logged(values, fill)
         mean, spread = logged.mean(axis=0, dtype=np.float64), logged.std(axis=0, dtype=np.float64)
-        # A feature that never varied has taught the model nothing, so it stays 0 whatever it later becomes.
+        # A feature that was constant in training stays 0, whatever it later becomes.
         return cls(fill, mean.astype(np.float32), np.where(spread > 1e-6, spread, np.inf).astype(np.float32))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:

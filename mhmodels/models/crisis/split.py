@@ -1,4 +1,4 @@
-"""The split by time: fit, a gap, tune and calibrate, a gap, and then the latest labelled weeks as the gate."""
+"""The split by time: training set, a gap, validation set, a gap, and the latest labelled weeks as the test set."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,11 +10,11 @@ from mhmodels.core.weeks import HORIZON, WEEK
 USUAL_WEEKS = 13
 POSITIVE_WEEKS_PER_CRISIS = 4  # each crisis makes up to four weeks positive
 _ENOUGH_POSITIVES = 100 * POSITIVE_WEEKS_PER_CRISIS
-_MAX_SHARE = 0.15  # of all the weeks, or of all the positives, for each of the later parts
+_MAX_SHARE = 0.15  # of all the weeks, or of all the positives, for each of validation and test
 _STUDY_WEEKS = 52
 _MAX_TEST_SHARE = 0.3
 _MAX_TUNING_ROWS = 500_000  # in a study
-_MAX_LATER_ROWS = 1_000_000  # in each of the later parts, which are held in memory
+_MAX_LATER_ROWS = 1_000_000  # in each of validation and test, which are held in memory
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def _period(counts: LabelCounts, first: date, last: date) -> Period:
 
 
 def _subsampled(period: Period, counts: LabelCounts, max_rows: int) -> Period:
-    """Every second to fourth week of a large part. A label spans four weeks, so each crisis is still in it."""
+    """Keep every second to fourth week of a large period. A label spans four weeks, so each crisis is still in it."""
     every = min(POSITIVE_WEEKS_PER_CRISIS, (period.positives + period.negatives) // max_rows + 1)
     kept = {week: counts[week] for week in period.weeks[::-every]}
     return replace(_period(kept, period.first, period.last), crises=period.crises)
@@ -75,8 +75,8 @@ def without(counts: LabelCounts, periods: Sequence[tuple[date, date]]) -> LabelC
     }
 
 
-def _split(counts: LabelCounts, usual_weeks: int, gate_share: float) -> Split:
-    """The later parts have fewer weeks in a short history, and more where the usual number hold few crises."""
+def _split(counts: LabelCounts, usual_weeks: int, test_share: float) -> Split:
+    """Split by time. Validation and test are shorter in a short history, and longer where they hold few crises."""
     if not counts:
         raise Refusal(
             "There is nothing to train on: no patient was scored in a week whose next 28 days are in the data. "
@@ -97,7 +97,7 @@ def _split(counts: LabelCounts, usual_weeks: int, gate_share: float) -> Split:
             period = _period(counts, period.first - WEEK, last)
         return period
 
-    test = ending(whole.last, gate_share)
+    test = ending(whole.last, test_share)
     validation = ending(test.first - HORIZON, _MAX_SHARE)
     train = _period(counts, whole.first, validation.first - HORIZON)
     if all(period.crises >= 3 and period.negatives for period in (train, validation, test)):

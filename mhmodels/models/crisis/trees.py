@@ -21,9 +21,9 @@ _PATIENCE = 2.0  # in rounds times the learning rate, so that a slow learner wai
 
 
 def _dense(rows: Dataset, names: Sequence[str], chosen: RowIndex = slice(None)) -> np.ndarray:
-    """Puts "empty" at one end of each feature's range, where one split parts it from the rest.
+    """Replace nulls with a value at one end of each feature's range, where one split separates them from the rest.
 
-    With no gaps XGBoost keeps a byte a cell in place of four, and grows trees faster.
+    With no missing values XGBoost keeps a byte a cell in place of four, and grows trees faster.
     """
     values = rows.columns(names, chosen)
     ends = np.array([1e6 if name.startswith("weeks_since") else -1e6 for name in names], np.float32)
@@ -50,13 +50,13 @@ class _Blocks(xgb.DataIter):
 
 class _Progress(xgb.callback.TrainingCallback):
     def __init__(self, context: FitContext, learning_rate: float) -> None:
-        self._lesson, self._rate = context, learning_rate
+        self._context, self._rate = context, learning_rate
 
     def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
-        # Trials are compared when they have learnt equally far, not after equally many trees.
+        # Trials are compared at equal rounds times learning rate, not after equally many trees.
         if (step := int((epoch + 1) * self._rate)) > int(epoch * self._rate):
-            self._lesson.report(step, evals_log["early_stopping"]["logloss"][-1])
-        return self._lesson.is_out_of_time()
+            self._context.report(step, evals_log["early_stopping"]["logloss"][-1])
+        return self._context.is_out_of_time()
 
 
 def matrices(context: FitContext) -> tuple[xgb.DMatrix, xgb.DMatrix]:
@@ -68,7 +68,7 @@ def matrices(context: FitContext) -> tuple[xgb.DMatrix, xgb.DMatrix]:
 
 
 def boost(train: xgb.DMatrix, early_stopping: xgb.DMatrix, context: FitContext, params: Params) -> xgb.Booster:
-    """Adds trees until the watched rows stop improving."""
+    """Add trees until the loss on the early-stopping set stops improving."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*(GPU|CUDA)")  # with none, XGBoost says so and uses the CPU
         booster = xgb.train(
@@ -94,7 +94,7 @@ class Trees(Model):
 
     @classmethod
     def defaults(cls, context: FitContext) -> Params:
-        """More crises bear deeper trees."""
+        """Default hyperparameters, with deeper trees where there are more crises."""
         crises = int(context.train.labels.sum()) / 4
         return {
             "learning_rate": 0.05 if crises < 20_000 else 0.1,

@@ -15,7 +15,7 @@ _FINISHED = (TrialState.COMPLETE, TrialState.PRUNED)
 
 
 def open_study(name: str, storage: BaseStorage | None, seed: int, *, prune: bool = True) -> optuna.Study:
-    """A study of this name in the storage goes on from where it stopped."""
+    """Create an Optuna study, or resume the one of this name in the storage."""
     pruner = optuna.pruners.MedianPruner(n_startup_trials=3, n_warmup_steps=1) if prune else optuna.pruners.NopPruner()
     study = optuna.create_study(
         storage=storage, study_name=name, direction="maximize", pruner=pruner, load_if_exists=True
@@ -36,7 +36,7 @@ def tune(
     trials: int,
     advance: Callable[[float], None] = lambda _: None,
 ) -> tuple[Model, Params]:
-    """The first trial is the default settings. Stops at this many trials in all, or when time is up."""
+    """Tune from the defaults until this many trials in all, or the deadline. Return the best model and settings."""
     defaults, best = model_type.defaults(context), {}
     if not study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
         study.enqueue_trial(dict(defaults))
@@ -49,7 +49,7 @@ def tune(
 
         model = model_type.fit(replace(context, report=report), {**defaults, **model_type.suggest(trial)})
         if context.is_out_of_time() and study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
-            raise optuna.TrialPruned  # cut short, so its score is not that of its settings
+            raise optuna.TrialPruned  # cut short, so its score understates its settings
         best[trial.number] = model
         return Ranking(model.margin(context.validation), context.validation.labels).auprc()
 

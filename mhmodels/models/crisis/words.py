@@ -1,4 +1,4 @@
-"""Notes as bags of hashed words and word pairs. Hashing keeps no vocabulary, so a model's files hold no one's words."""
+"""Notes as bags of hashed words and bigrams. With no vocabulary, a model's files hold no text from notes."""
 
 import numpy as np
 import polars as pl
@@ -9,12 +9,12 @@ from mhmodels.models.text.negation import CONTRACTED_NEGATION, NEGATIONS
 
 BUCKETS = 1 << 20
 _TOKEN = r"\p{L}+(?:['’]\p{L}+)?|[.;:!?\n]"  # noqa: RUF001
-_ENDS_PER_CLAUSE = r"^([.;:!?\n]|but|however|although|though)$"
+_CLAUSE_END = r"^([.;:!?\n]|but|however|although|though)$"
 _NEGATES = f"^({'|'.join(NEGATIONS)}|.*{CONTRACTED_NEGATION})$"
 
 
 def bags_of_words(texts: pl.Series) -> csr_array:
-    """1 for each word and adjacent pair in a note. After "no" or "denies", a clause's words count as other words."""
+    """Flag each word and bigram in a note. After "no" or "denies", a clause's words hash as negated forms."""
     tokens = (texts.str.to_lowercase() + ".").str.extract_all(_TOKEN)
     note = np.repeat(np.arange(len(texts), dtype=np.int64), tokens.list.len().to_numpy())
     words = tokens.explode()
@@ -22,7 +22,7 @@ def bags_of_words(texts: pl.Series) -> csr_array:
     word = words.cast(pl.Enum(vocabulary)).to_physical().to_numpy()
 
     place = np.arange(len(word), dtype=np.int32)
-    ends, negates = (vocabulary.str.contains(pattern).to_numpy()[word] for pattern in (_ENDS_PER_CLAUSE, _NEGATES))
+    ends, negates = (vocabulary.str.contains(pattern).to_numpy()[word] for pattern in (_CLAUSE_END, _NEGATES))
     negated = np.maximum.accumulate(np.where(negates, place, -1)) > np.maximum.accumulate(np.where(ends, place, -1))
     hashes = np.array([murmurhash3_32(each, positive=True) for each in vocabulary], np.uint32)
     single = hashes[word] + negated * np.uint32(0x9E3779B9)

@@ -1,4 +1,4 @@
-"""Cutting a note's tokens into chunks, and gathering chunks into batches."""
+"""Splits a note's tokens into chunks, and groups chunks into batches."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -11,13 +11,13 @@ class Chunk(NamedTuple):
 
 
 def cut(tokens: list[int], room: int) -> list[list[int]]:
-    """The fewest chunks that fit, of even length, so that a note's last words are never read without context."""
+    """Split tokens into the fewest chunks that fit, of even length, so that a note's last words keep their context."""
     count = max(1, -(-len(tokens) // room))
     return [tokens[start:end] for start, end in pairwise(len(tokens) * part // count for part in range(count + 1))]
 
 
 def batches(chunks: Sequence[Chunk], budget: int) -> Iterator[list[Chunk]]:
-    """Longest first, each of at most `budget` tokens with its padding, unless one chunk alone is more."""
+    """Batch chunks, longest first, in at most `budget` padded tokens each, unless one chunk alone is more."""
     ordered = sorted(chunks, key=lambda chunk: -len(chunk.tokens))
     start = 0
     while start < len(ordered):

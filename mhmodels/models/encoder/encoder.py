@@ -24,7 +24,7 @@ _PROBE_COSINE = 0.9997  # a margin over the 0.999 that every note must reach
 
 
 class Encoder:
-    """`name` is a Hugging Face model or a local folder. Only a model that is not yet on disk needs the network."""
+    """Embeds texts with a Hugging Face model or a local folder's. Only a model not yet on disk needs the network."""
 
     def __init__(self, name: str, hardware: Hardware | None = None) -> None:
         self.name = name
@@ -43,7 +43,7 @@ class Encoder:
             self._lower_precision()
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
-        """One row for each text. A text that is longer than the window is read whole, in chunks."""
+        """One vector for each text. A text that is longer than the window is encoded whole, in chunks."""
         means = self._means(texts)
         if not _fits_float16(means) and self.precision != torch.float32:
             self._load(torch.float32)
@@ -54,7 +54,7 @@ class Encoder:
 
     @property
     def operations_a_token(self) -> int:
-        """A multiplication and an addition for each weight outside the embeddings."""
+        """FLOPs per token: a multiplication and an addition for each weight outside the embeddings."""
         return 2 * int(self._model.num_parameters(exclude_embeddings=True))
 
     def _load(self, precision: torch.dtype) -> None:
@@ -62,7 +62,7 @@ class Encoder:
         self.precision = precision
 
     def _lower_precision(self) -> None:
-        """Some models lose too much in 16 bits. They stay in fp32."""
+        """Switch to 16 bits, unless the probe texts show that this model loses too much accuracy in them."""
         exact = self._means(_PROBES)
         self._load(self.hardware.precision)
         if not cosines(exact, self._means(_PROBES)).min() >= _PROBE_COSINE:
@@ -119,7 +119,7 @@ class Encoder:
 
 
 def cosines(first: NDArray[np.floating], second: NDArray[np.floating]) -> NDArray[np.float64]:
-    """Row by row. It is NaN where a row is not finite."""
+    """Cosine similarity row by row. It is NaN where a row is not finite."""
     left, right = first.astype(np.float64), second.astype(np.float64)
     with np.errstate(invalid="ignore"):
         return np.asarray((left * right).sum(1) / np.sqrt((left**2).sum(1) * (right**2).sum(1)))

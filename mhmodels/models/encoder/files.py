@@ -1,4 +1,4 @@
-"""An encoder's files: finding them, fetching them and naming them. Nothing here imports torch."""
+"""Finds, downloads and fingerprints an encoder's files. Nothing here imports torch."""
 
 import hashlib
 import re
@@ -12,7 +12,7 @@ from mhmodels.core import Refusal
 constants.HF_HUB_DISABLE_TELEMETRY = True
 
 MAX_TOKENS = 512
-# Any change to chunking or pooling must change these words, or new vectors would be mixed with old ones.
+# Any change to chunking or pooling must change this string, or new vectors would be mixed with old ones.
 _RECIPE = f"mean of the last layer over all tokens; even chunks of at most {MAX_TOKENS} tokens"
 
 _WEIGHTS = ("model.safetensors", "model-*-of-*.safetensors")
@@ -46,7 +46,7 @@ def fetch(name: str) -> Path:
 
 
 def identify(folder: Path) -> str:
-    """The same for the same files wherever they lie, so a hub model and a copy of it share their vectors."""
+    """A hash of the encoder's files, whatever their path, so a hub model and a copy of it share their vectors."""
     tokenizer = _matching(folder, "tokenizer.json") or _matching(folder, *_VOCABULARIES)
     files = [*_matching(folder, *_WEIGHTS, *_CONFIGURATIONS, *_TOKEN_LISTS), *tokenizer]
     parts = [_RECIPE, *(f"{file.name} {_sha256(file)}" for file in files)]

@@ -1,4 +1,4 @@
-"""How to run an encoder on this machine."""
+"""Chooses the device, precision and batch size for an encoder."""
 
 from dataclasses import dataclass
 

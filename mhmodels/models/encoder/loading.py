@@ -1,4 +1,4 @@
-"""Loading a model and its tokenizer from a folder, with no network, pickle or foreign code."""
+"""Loads a model and its tokenizer from a folder, with no network, pickle or remote code."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

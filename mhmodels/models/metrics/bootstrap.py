@@ -1,4 +1,4 @@
-"""Intervals that resample patients, because one patient's weeks are not independent."""
+"""Bootstrap intervals that resample patients, because one patient's weeks are not independent."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -36,7 +36,7 @@ class Resamples:
 
 
 def interval(resampled: np.ndarray) -> tuple[float, float]:
-    """The middle 95% of the resamples in which a statistic exists."""
+    """The 95% percentile interval, over the resamples in which the statistic is defined."""
     found = resampled[np.isfinite(resampled)]
     low, high = np.quantile(found, [0.025, 0.975]) if len(found) else (np.nan, np.nan)
     return float(low), float(high)

@@ -1,4 +1,4 @@
-"""The paper's tests of one model against another."""
+"""The paper's significance tests of one model against another."""
 
 import numpy as np
 from scipy import stats
@@ -22,7 +22,7 @@ def delong_test(first: Ranking, second: Ranking) -> float:
 
 
 def net_reclassification(new: np.ndarray, old: np.ndarray, labels: np.ndarray) -> float:
-    """Takes each model's categories: the net share of positives moved up, plus that of negatives moved down."""
+    """NRI from each model's risk categories: the net share of positives moved up, plus that of negatives moved down."""
     moves, positive = np.sign(new - old), labels.astype(bool)
     return float(moves[positive].mean() - moves[~positive].mean()) if 0 < positive.sum() < len(labels) else np.nan
 

@@ -25,7 +25,7 @@ class Decision:
 
 
 def evaluate_gate(challenger: np.ndarray, champion: np.ndarray, outcomes: Outcomes, *, same_model: bool) -> Decision:
-    """Takes each model's probabilities. Both are scored on the same resamples of patients."""
+    """Decide whether the challenger passes, from both models' probabilities on the same resamples of patients."""
     ours, theirs = Ranking(challenger, outcomes.labels), Ranking(champion, outcomes.labels)
     resamples = Resamples(outcomes.patients)
     low, high = interval(ours.auprcs(resamples) - theirs.auprcs(resamples))
@@ -42,7 +42,7 @@ def evaluate_gate(challenger: np.ndarray, champion: np.ndarray, outcomes: Outcom
 
 
 def miscalibration(probabilities: np.ndarray, outcomes: Outcomes) -> str | None:
-    """Says what is wrong if the whole 95% interval of observed over predicted is outside the allowed range."""
+    """Describe the fault, if the whole 95% interval of observed over predicted is outside the allowed range."""
     top = probabilities >= np.quantile(probabilities, 1 - _TOP)
     for who, chosen in (("all patients", np.ones_like(top)), ("the highest scores", top)):
         labels, predicted = outcomes.labels[chosen], probabilities[chosen]

@@ -1,6 +1,6 @@
-"""Whether the published lists still do as the model says that they should.
+"""Detects drift in the published lists' calibration and yield.
 
-Listed and unlisted patients are judged apart: teams act on the listed, and a prevented crisis looks like a false alarm.
+Listed and unlisted patients are tested apart: teams act on the listed, and a prevented crisis looks like a false alarm.
 """
 
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _PREVENTION = "Care that prevents crises would look the same, so ask the teams b
 
 @dataclass(frozen=True)
 class ListTotals:
-    """Over some weeks' lists."""
+    """Patients, observed crises and expected crises, summed over some weeks' lists."""
 
     patients: int
     crises: int
@@ -26,17 +26,17 @@ class ListTotals:
 
 
 def drift_warnings(listed: ListTotals, unlisted: ListTotals, listed_earlier: ListTotals) -> Iterator[str]:
-    for who, tally in ("not listed", unlisted), ("listed", listed):
-        seen, expected = tally.crises / _WEEKS_PER_CRISIS, tally.expected / _WEEKS_PER_CRISIS
+    for who, totals in ("not listed", unlisted), ("listed", listed):
+        seen, expected = totals.crises / _WEEKS_PER_CRISIS, totals.expected / _WEEKS_PER_CRISIS
         too_few = stats.poisson.cdf(round(seen), CALIBRATED[0] * expected) < _ALPHA
         too_many = stats.poisson.sf(round(seen) - 1, CALIBRATED[1] * expected) < _ALPHA
-        if tally.patients and (too_few or too_many):
-            advice = _PREVENTION if too_few and tally is listed else "Check the extract, and run `mhmodels train`."
+        if totals.patients and (too_few or too_many):
+            advice = _PREVENTION if too_few and totals is listed else "Check the extract, and run `mhmodels train`."
             yield (
                 f"calibration has drifted among patients who were {who}: on recent lists they had "
-                f"{tally.crises / tally.expected:.2f} times the crises predicted. {advice}"
+                f"{totals.crises / totals.expected:.2f} times the crises predicted. {advice}"
             )
-    now, then = (round(tally.crises / _WEEKS_PER_CRISIS) for tally in (listed, listed_earlier))
+    now, then = (round(totals.crises / _WEEKS_PER_CRISIS) for totals in (listed, listed_earlier))
     if listed.patients and then:
         share = listed.patients / (listed.patients + listed_earlier.patients)
         if stats.binomtest(now, now + then, share, alternative="less").pvalue < _ALPHA:

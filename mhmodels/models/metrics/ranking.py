@@ -1,4 +1,4 @@
-"""How well scores rank. One sort serves any number of resamples, which differ only in their weights."""
+"""AUPRC and AUROC. One sort serves any number of resamples, which differ only in their weights."""
 
 import numpy as np
 
@@ -10,14 +10,14 @@ def log_losses(margins: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 class Ranking:
-    """Each measure is NaN where it needs a positive or a negative and there is none."""
+    """Ranking metrics for one set of scores. Each is NaN where it needs a positive or a negative and there is none."""
 
     def __init__(self, scores: np.ndarray, labels: np.ndarray) -> None:
-        """Rows fall into steps, one for each distinct score that a positive has, from the highest down."""
+        """Bin the rows into steps, one for each distinct score that a positive has, from the highest down."""
         self._positive = labels.astype(bool)
         levels = np.unique(-scores[self._positive])
         self._steps = len(levels)
-        self._step = np.searchsorted(levels, -scores)  # the first step whose threshold takes the row in
+        self._step = np.searchsorted(levels, -scores)  # the first step whose threshold includes the row
         self._tied = levels[np.minimum(self._step, self._steps - 1)] == -scores if self._steps else self._positive
 
     def auprc(self) -> float:
@@ -45,12 +45,12 @@ class Ranking:
         return self._negatives_below(None)[self._step[self._positive], 0], above / hits.sum()
 
     def _negatives_below(self, resamples: Resamples | None) -> np.ndarray:
-        """As a share. A tie counts as a half."""
+        """The share of negatives below each step. A tie counts as a half."""
         taken = self._by_step(~self._positive, resamples).cumsum(axis=0)
         return 1 - (taken - self._by_step(~self._positive & self._tied, resamples) / 2) / taken[-1]
 
     def _by_step(self, counted: np.ndarray, resamples: Resamples | None) -> np.ndarray:
-        """A row for each step and one for the scores below them all, and a column for each resample."""
+        """Counts with a row for each step and one for the scores below them all, and a column for each resample."""
         if resamples:
             return resamples.totals(counted, self._step, self._steps + 1)
         return np.bincount(self._step, counted, self._steps + 1)[:, None]

@@ -1,4 +1,4 @@
-"""The words that negate what follows them. Stored models depend on these, so a change needs them trained again."""
+"""The words that negate what follows them. Stored models depend on these, so a change needs retraining."""
 
 NEGATIONS = frozenset(
     ("no", "not", "nil", "never", "none", "nor", "neither", "without", "cannot", "deny", "denies", "denied", "denying")

@@ -1,4 +1,4 @@
-"""A note's sentences."""
+"""Splits a note into sentences."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""TF-IDF of hashed terms. With no vocabulary, a model's files hold no one's words."""
+"""TF-IDF of hashed terms. With no vocabulary, a model's files hold no text from notes."""
 
 from dataclasses import dataclass
 from typing import Self

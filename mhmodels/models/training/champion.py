@@ -1,4 +1,4 @@
-"""Choosing the model whose scores make the lists."""
+"""Chooses the model whose scores make the lists."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from mhmodels.store import Connection, Lock, ModelVersion, Registry, Warehouse, 
 @dataclass(frozen=True)
 class Challenger:
     version: ModelVersion
-    probabilities: np.ndarray  # on the gate's rows
+    probabilities: np.ndarray  # on the test set
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def choose_champion(warehouse: Warehouse, data: TrainingData, challengers: Seque
 
 
 def _first_champion(best_first: Sequence[Challenger]) -> Challenger:
-    """The trees are the paper's best on structured data, and stand unless another model is shown to be better."""
+    """The model to beat when there is no champion: the trees, which are the paper's best on structured data."""
     return next((each for each in best_first if each.version.model == REFERENCE_MODEL), best_first[0])
 
 
@@ -80,7 +80,7 @@ def _score_test(warehouse: Warehouse, data: TrainingData, champion: ModelVersion
 
 
 def promote(warehouse: Warehouse, name: str, reason: str, by: str | None = None) -> ModelVersion:
-    """By an operator's decision, with no gate. `name` is a version, or a model for its newest version."""
+    """Promote a model by an operator's decision, with no gate. `name` is a version, or a model for its newest."""
     with current_build(warehouse) as (connection, build), connection.advisory_lock(Lock.REGISTRY):
         _require_a_name(connection, by)
         registry = Registry(connection)

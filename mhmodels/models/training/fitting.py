@@ -1,4 +1,4 @@
-"""Fitting, tuning and calibrating crisis models, for the registry or for a study."""
+"""Fits, tunes and calibrates crisis models, for the registry or for a study."""
 
 import hashlib
 import time
@@ -69,7 +69,7 @@ def trainable(data: TrainingData, asked: Sequence[str], *, needs_a_champion: boo
 def _fit(
     warehouse: Warehouse, data: TrainingData, name: str, context: FitContext, trials: int
 ) -> tuple[Model, Params, int]:
-    """Returns the model, its settings and the number of trials behind them."""
+    """Fit or tune a model, and return it, its hyperparameters and the number of trials."""
     if not trials or CRISIS_MODELS[name].is_baseline:
         with progress.bar(f"Training {name}"):
             params = model_class(name).defaults(context)
@@ -78,7 +78,7 @@ def _fit(
     from mhmodels.models.crisis.tuning import finished_trials, open_study, tune
     from mhmodels.models.training.optuna_storage import study_storage
 
-    # The same command on the same data goes on with the same study.
+    # The same command on the same data resumes the same Optuna study.
     identity = (
         data.build.load_id,
         data.split,

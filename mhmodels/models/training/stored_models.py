@@ -1,4 +1,4 @@
-"""Putting models into the registry, and opening those that fit the build."""
+"""Registers crisis models, and loads those that are compatible with the build."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Training the crisis models."""
+"""Trains the crisis models."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -59,14 +59,14 @@ def train(
 
 
 def tuning_groups(models: Sequence[str]) -> list[list[str]]:
-    """The groups that can be tuned apart. A model is tuned with those that it builds on."""
+    """Groups of models that can be tuned independently. A model is tuned with those that it builds on."""
     asked = [name for name in with_base_models(models) if name not in baselines()]
     bases = {base for name in asked for base in CRISIS_MODELS[name].builds_on}
     return sorted((with_base_models([name]) for name in asked if name not in bases), key=len, reverse=True)
 
 
 def tune_models(warehouse: Warehouse, models: Sequence[str], *, trials: int, minutes: float) -> None:
-    """Leaves only the studies, from which `train` goes on."""
+    """Tune models and keep only their Optuna studies, which `train` resumes."""
     data = read_training_data(warehouse, models, None, (), 0)
     for fitted in fit_models(
         warehouse, data, [name for name in models if not data.why_untrainable(name)], trials, minutes, 0
