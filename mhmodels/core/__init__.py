@@ -1,4 +1,4 @@
-"""What every package uses: settings, errors, progress, weeks and atomic files."""
+"""What every package uses: settings, errors, progress, weeks and atomic file writes."""
 
 from mhmodels.core.messages import Refusal, counted
 

@@ -1,4 +1,4 @@
-"""One line for a failure that no step foresaw."""
+"""One-line messages for unexpected exceptions."""
 
 import errno
 import traceback
@@ -16,7 +16,7 @@ _ADVICE: dict[int | None, str] = {
 
 
 def explain(error: Exception) -> str:
-    """A library's message, like a server's details, can quote the row that it failed on, so it is left out."""
+    """Describe an error. A library's message and a server's details can quote the failing row, so are left out."""
     if isinstance(error, psycopg2.Error):
         return f"the database said: {error.diag.message_primary or str(error).strip()}"
     if isinstance(error, OSError):

@@ -1,4 +1,4 @@
-"""Files and folders that appear whole or not at all, and are closed to other users."""
+"""Atomic writes of files and folders, which are closed to other users."""
 
 import os
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from mhmodels.core import Refusal
 
 
 def require_writable(file: Path) -> None:
-    """For before long work, so that a mistyped path does not waste it."""
+    """Check an output path before long work, so that a mistyped one does not waste it."""
     if file.is_dir():
         raise Refusal(f"{file} is a folder. Give a file's name.")
     if not file.parent.is_dir():

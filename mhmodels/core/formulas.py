@@ -1,4 +1,4 @@
-"""Keeps text in a CSV file from running as a spreadsheet's formula.
+"""Escapes CSV text that a spreadsheet would run as a formula.
 
 Such a cell is written with an apostrophe before it, which our readers take off again. A signed number is left alone.
 """

@@ -24,7 +24,7 @@ def cancel_on_signal(cancel: Callable[[], None]) -> Iterator[None]:
 
 @contextmanager
 def watch_signals() -> Iterator[None]:
-    """For the main thread."""
+    """Run the registered cancel callbacks when a stop signal arrives. Use it from the main thread."""
     reader, writer = socket.socketpair()
     writer.setblocking(False)
     Thread(target=_watch, args=[reader], daemon=True).start()

@@ -1,4 +1,4 @@
-"""The error that a user can act on, and counts in words."""
+"""The error that a user can act on, and pluralised counts."""
 
 
 class Refusal(Exception):

@@ -15,7 +15,7 @@ _loggers: list[Logger] = []
 
 @contextmanager
 def logged_to(logger: Logger) -> Iterator[None]:
-    """For Airflow, which logs all of standard error as errors."""
+    """Send progress to a logger instead, since Airflow logs all of standard error as errors."""
     _loggers.append(logger)
     try:
         yield

@@ -1,4 +1,4 @@
-"""Every setting, once. Each is read from the environment as MHMODELS_<NAME>."""
+"""All settings. Each is read from the environment as MHMODELS_<NAME>."""
 
 import os
 from datetime import date, datetime
@@ -88,7 +88,7 @@ def read_settings() -> Settings:
     names = [name.upper() for name in Settings.model_fields]
     for given in {name.removeprefix("MHMODELS_") for name in os.environ if name.startswith("MHMODELS_")}:
         for meant in get_close_matches(given.upper(), names, 1, cutoff=0.9):
-            if meant != given.upper():  # the default would stand in silence
+            if meant != given.upper():  # or the typo would silently leave the default
                 raise Refusal(f"MHMODELS_{given} is not a setting. Did you mean MHMODELS_{meant}?")
     try:
         return Settings()

@@ -1,4 +1,4 @@
-"""A week is named by its Monday."""
+"""Week arithmetic and holidays. A week is named by its Monday."""
 
 from datetime import date, timedelta
 from functools import cache
@@ -20,7 +20,7 @@ def week_number(week: date) -> int:
 
 
 def day_of(number: int) -> date:
-    """From days since 0001-01-01, as dbt counts them."""
+    """The date for a count of days since 0001-01-01, as dbt counts them."""
     return date.fromordinal(int(number) + 1)
 
 
@@ -44,12 +44,12 @@ def resolve_week(week: date | None, cutoff: date) -> date:
 
 @cache
 def bank_holidays(year: int) -> frozenset[date]:
-    """England's. A set, since the library's own object fills itself as it is asked, which threads cannot share."""
+    """England's bank holidays, as a set: the library's own object fills lazily, so threads cannot share it."""
     import holidays
 
     return frozenset(holidays.country_holidays("GB", subdiv="ENG", years=year))
 
 
 def is_holiday(day: date) -> bool:
-    """A bank holiday, or any day from Christmas Eve to 2 January, when clinics all but close."""
+    """Whether it is a bank holiday, or from Christmas Eve to 2 January, when most clinics close."""
     return day in bank_holidays(day.year) or not (1, 2) < (day.month, day.day) < (12, 24)

@@ -1,1 +1,1 @@
-"""The trust's data on its way in, from an extract's files to the tables in schema `raw`."""
+"""Ingestion of the trust's data, from an extract's files to the tables in schema `raw`."""

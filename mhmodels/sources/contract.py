@@ -50,12 +50,12 @@ class Table:
     @property
     def columns(self) -> dict[str, Column]:
         """Every column that a file may have."""
-        stamp = {"recorded_at": ColumnKind.RECORDED_AT} if self.date else {}
-        return {self.key: ColumnKind.KEY, **self.values, **stamp, "deleted": ColumnKind.STRICT_YES_NO}
+        recorded_at = {"recorded_at": ColumnKind.RECORDED_AT} if self.date else {}
+        return {self.key: ColumnKind.KEY, **self.values, **recorded_at, "deleted": ColumnKind.STRICT_YES_NO}
 
     @property
     def required(self) -> tuple[str, ...]:
-        """What every stored row has."""
+        """The columns that every stored row must have."""
         return ("patient_id", self.date) if self.date else (self.key,)
 
 

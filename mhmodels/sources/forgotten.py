@@ -1,4 +1,4 @@
-"""Leaving forgotten patients' rows out of a load."""
+"""Leaves forgotten patients' rows out of a load."""
 
 from dataclasses import dataclass, field
 
@@ -16,7 +16,7 @@ class Forgotten:
     rows: int = 0
 
     def without(self, cells: pl.DataFrame, known: pl.Series) -> pl.DataFrame:
-        """No `known` patient is forgotten, so their ids need no hashing."""
+        """Drop forgotten patients' rows. No `known` patient is forgotten, so their ids need no hashing."""
         if not self.ledger.entries or "patient_id" not in cells.columns:
             return cells
         ids = clean_cells(cells["patient_id"], ColumnKind.KEY)

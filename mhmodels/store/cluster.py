@@ -48,7 +48,7 @@ log_checkpoints = off
 
 
 def _server_account() -> pwd.struct_passwd | None:
-    """Postgres will not run as root, so root hands it to an unprivileged account."""
+    """The unprivileged account to run the server as, if we are root. Postgres will not run as root."""
     if os.geteuid() != 0:
         return None
     with suppress(KeyError):
@@ -86,7 +86,7 @@ class Cluster:
             self.create_database(OWNER)
 
     def stop(self) -> bool:
-        """Returns whether it was up."""
+        """Stop the server, and return whether it was up."""
         with self._lock:
             if not self.is_up():
                 return False
@@ -95,7 +95,7 @@ class Cluster:
             return True
 
     def create_database(self, name: str) -> None:
-        """The owner is no superuser, just as on a trust's own server."""
+        """Create a database if it is missing. Its owner is no superuser, just as on a trust's own server."""
         with closing(psycopg2.connect(self.dsn(ADMIN, ADMIN))) as connection, connection.cursor() as cursor:
             connection.autocommit = True
             cursor.execute("select from pg_roles where rolname = %s", [OWNER])

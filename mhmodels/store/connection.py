@@ -71,7 +71,7 @@ class Connection(psycopg2.extensions.connection):
         return self.value(statement, [tuple(columns.values())])
 
     def transaction(self) -> Self:
-        """For a `with` block. psycopg2 opens a transaction there even on a connection that autocommits."""
+        """Open a transaction as a `with` block. psycopg2 does so even on a connection that autocommits."""
         return self
 
     def schema_of(self, query: str) -> Schema:

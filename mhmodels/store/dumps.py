@@ -14,7 +14,7 @@ from mhmodels.store.programs import client_environment, find_clients
 
 
 def dump(connection: Connection, programs: Path | None, schemas: Sequence[str], file: Path) -> None:
-    """By the oldest pg_dump that the server accepts, since no older pg_restore can read what it writes."""
+    """Dump with the oldest pg_dump that the server accepts, since no older pg_restore can read what it writes."""
     server, clients = connection.server_version // 10_000, find_clients(programs)
     able = [version for version in clients if version >= server]
     if not able:
@@ -29,7 +29,7 @@ def dump(connection: Connection, programs: Path | None, schemas: Sequence[str], 
 
 
 def load_dump(connection: Connection, programs: Path | None, file: Path) -> None:
-    """In one transaction. It goes through psql, to leave out a setting that servers before Postgres 17 refuse."""
+    """Restore a dump in one transaction, through psql, to leave out a setting that Postgres before 17 refuses."""
     clients = find_clients(programs)
     folder, environment = clients[max(clients)], os.environ | client_environment(connection)
     script: list[str | Path] = [

@@ -31,7 +31,7 @@ class ForgetLedger:
 
     @classmethod
     def open(cls, connection: Connection, settings: Settings) -> Self:
-        """The entries of `ops.forgotten`. The caller holds the data lock."""
+        """Load the ledger from `ops.forgotten`. The caller holds the data lock."""
         ledger = cls(settings.folder())
         stored = connection.value("select array(select id_hash from ops.forgotten)")
         for entry in sorted(stored, key=lambda entry: ":" not in entry):

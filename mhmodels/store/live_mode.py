@@ -1,4 +1,4 @@
-"""Shadow or live. In shadow, lists are made and judged, and teams get nothing."""
+"""Shadow mode and live mode. In shadow mode, lists are made and evaluated, and teams get nothing."""
 
 from mhmodels.store.connection import Connection
 

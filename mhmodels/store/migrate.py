@@ -43,13 +43,13 @@ def _stored_revision(connection: Connection) -> str | None:
 
 
 def _upgrade(connection: Connection) -> None:
-    """All pending migrations run in one transaction, and two first runs take turns."""
+    """Run all pending migrations in one transaction, under a lock so that two first runs take turns."""
     from alembic import command
     from alembic.config import Config
     from sqlalchemy import StaticPool, create_engine
 
     connection.autocommit = False
-    # psycopg2's lookup of hstore takes a connection that has `execute` for a cursor.
+    # psycopg2's hstore lookup mistakes a connection that has `execute` for a cursor.
     engine = create_engine(
         "postgresql+psycopg2://", creator=lambda: connection, poolclass=StaticPool, use_native_hstore=False
     )

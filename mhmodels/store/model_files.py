@@ -18,7 +18,7 @@ def _checksum(folder: Path) -> str:
 
 
 def write_folder(store: Path, model: str, card: Mapping[str, Any], save: Callable[[Path], None]) -> tuple[str, str]:
-    """Returns the new version's name, which is its folder's, and the checksum."""
+    """Write a model's folder, and return the new version's name, which is the folder's, and its checksum."""
     with TemporaryDirectory(dir=store, prefix=".draft-") as scratch:
         draft = Path(scratch) / model
         draft.mkdir()

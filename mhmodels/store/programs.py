@@ -32,7 +32,7 @@ _PASSED_ON = (
 
 
 def client_environment(connection: Connection) -> dict[str, str]:
-    """For a program that is to connect as this connection did. An argument would show the password to other users."""
+    """Environment variables for a client to connect as we did. An argument would show the password to other users."""
     info = connection.info
     return {
         **{f"PG{key.upper().replace('_', '')}": text for key, text in info.dsn_parameters.items() if key in _PASSED_ON},

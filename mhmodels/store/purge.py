@@ -1,4 +1,4 @@
-"""Takes deleted rows out of Postgres's own files, where they stay readable until their space is used again."""
+"""Purges deleted rows from Postgres's own files, where they stay readable until their space is reused."""
 
 import time
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _BUSY = (
 
 
 def rewrite_tables(connection: Connection, tables: Sequence[str]) -> None:
-    """With the planner's statistics, which hold samples of ids and dates."""
+    """Rewrite tables with VACUUM FULL, and the planner's statistics too, which hold samples of ids and dates."""
     connection.execute(f"set lock_timeout = '{_PATIENCE_SECONDS}s'")
     try:
         connection.execute(f"analyze {', '.join(tables)}")
@@ -31,7 +31,7 @@ def rewrite_tables(connection: Connection, tables: Sequence[str]) -> None:
 
 
 def _wait_for_older_transactions(connection: Connection) -> None:
-    """A rewrite keeps any deleted row that some transaction could still see."""
+    """Wait for older transactions to end, since a rewrite keeps any deleted row that one could still see."""
     now, deadline = connection.value("select pg_current_xact_id()::xid"), time.monotonic() + _PATIENCE_SECONDS
     older = """
         select exists (
@@ -48,7 +48,7 @@ def _wait_for_older_transactions(connection: Connection) -> None:
 
 
 def clear_write_ahead_log(warehouse: Warehouse) -> None:
-    """Of the private cluster. Postgres keeps old segments under new names, so each is written over and then removed."""
+    """Clear the private cluster's write-ahead log. Postgres recycles old segments, so each is overwritten first."""
     admin = Warehouse(warehouse.settings, Cluster(warehouse.settings).dsn(ADMIN, ADMIN))
     ahead = "select count(*) from pg_ls_waldir() where name > pg_walfile_name(pg_current_wal_insert_lsn())"
     with admin.connect() as connection:

@@ -38,7 +38,7 @@ class ModelVersion:
     deleted_at: datetime | None = None
 
     def folder(self, settings: Settings) -> Path:
-        """Its files, checked against the checksum."""
+        """The folder of its files, verified against the checksum."""
         return verified_folder(ModelKind(self.kind).folder(settings), self.model_version, self.checksum)
 
 
@@ -103,7 +103,7 @@ class Registry:
         self.connection.insert("ops.model_promotions", model_version=version.model_version, **why)
 
     def previous_champion(self) -> ModelVersion | None:
-        """Each rollback undoes one promotion, so a second goes further back and not forward again."""
+        """The champion that a rollback restores. Each undoes one promotion, so a second goes further back."""
         query = "select * from ops.model_promotions join ops.model_versions using (model_version) where kind = %s"
         champions: list[str] = []
         for promotion in self.connection.rows(f"{query} order by promotion_id", [self.kind]):

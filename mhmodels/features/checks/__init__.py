@@ -1,1 +1,1 @@
-"""The data checks that stand between a build and a list."""
+"""The data checks that a build must pass before a week is scored."""

@@ -1,4 +1,4 @@
-"""Checking a week's data."""
+"""Runs the checks on a week's data."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +21,7 @@ Measurer = Callable[[Connection], Iterable[Measurement] | None]
 def check(
     warehouse: Warehouse, week: date | None = None, *, waive: Sequence[str] = (), reason: str = ""
 ) -> CheckResult:
-    """Returns the verdict if the week passes. Otherwise it is refused, with the findings."""
+    """Check a week, and return the result if it passes. Otherwise raise a refusal with the findings."""
     if bool(waive) != bool(reason.strip()):
         raise Refusal("--waive and --reason go together: name the check, and say why the data is right.")
     week = choose_week(warehouse, week)
@@ -38,7 +38,7 @@ def check(
 
 
 def check_build(warehouse: Warehouse, connection: Connection, build: Build, week: date) -> CheckResult:
-    """Checks the week, unless that is done for this build and champion. The caller is reading the build."""
+    """Check the week, unless already done for this build and champion. The caller is inside `current_build`."""
     champion = Registry(connection).champion()
     version = champion.model_version if champion else None
     with connection.advisory_lock(Lock.CHECKS):
@@ -61,7 +61,7 @@ def check_build(warehouse: Warehouse, connection: Connection, build: Build, week
 def _measure(
     warehouse: Warehouse, week: date, champion: ModelVersion | None, earlier: population.LastAccepted, weeks_ago: int
 ) -> list[Measurement]:
-    """The parts are independent, and each keeps one core busy, so they run side by side."""
+    """Take every measurement, in parallel: the parts are independent, and each keeps one core busy."""
 
     def run(part: Measurer) -> list[Measurement]:
         with warehouse.connect() as connection:
@@ -93,6 +93,6 @@ def _measure_features(
 ) -> Iterator[Measurement]:
     names = list(features())
     values = as_matrix(read_week(connection, week, names), names)
-    # A week long before the champion's training data is no more bound to resemble it than the other way round.
+    # A week long before the champion's training data need not resemble it.
     training_profile = champion.card["profile"] if champion and week > champion.seen_until - timedelta(weeks=52) else {}
     yield from drift.measure_features(drift.profile(names, values), len(values), earlier, training_profile)

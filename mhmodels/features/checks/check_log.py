@@ -1,4 +1,4 @@
-"""The record of checks, their profiles and their waivers."""
+"""Stores and reads checks, their measurements and their waivers."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -70,7 +70,7 @@ def stored_result(connection: Connection, week: date, build_id: int, model_versi
 
 
 def last_accepted(connection: Connection, week: date, build_id: int) -> tuple[dict[tuple[str, str], float], int]:
-    """What the last check that passed, waivers included, observed, and how many weeks before this one it was."""
+    """The measurements of the last check that passed or was waived, and how many weeks before this one it was."""
     found = connection.rows(
         """
         select check_id, week from ops.checks

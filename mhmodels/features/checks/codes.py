@@ -10,7 +10,7 @@ from mhmodels.features.checks.recent import CHECKED_WEEKS, REFERENCE_WEEKS, is_h
 
 
 def measure_codes(table: str, columns: Iterable[str], rows: pl.DataFrame, week: date) -> Iterator[Measurement]:
-    """A code that is renamed, or mapped to another, shows as a code that has all but gone."""
+    """Count each column's filled cells and codes. A renamed or remapped code shows as one that has nearly vanished."""
     rows = rows.with_columns(back=pl.col("age") // 7)
     earlier = rows.filter(pl.col("back") >= CHECKED_WEEKS)
     # The mix of work changes over a holiday, so such a week is not judged by itself.

@@ -1,6 +1,6 @@
-"""Whether the features are as they were at the last accepted check, and as the champion learnt them.
+"""Feature drift, against the last accepted check and against the champion's training data.
 
-A fault that reaches all of a table's history leaves recent weeks looking like earlier ones. It shows here.
+A fault in all of a table's history leaves recent weeks looking like earlier ones, so only this check shows it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,11 +14,11 @@ from mhmodels.features.checks.population import LastAccepted
 FeatureProfile = Mapping[
     str, Sequence[float]
 ]  # by feature: the share of patients who have it, and its mean over everyone
-_STEADY = 150  # patients with a feature, for its mean to be judged
+_MIN_PATIENTS = 150  # patients who must have a feature for its mean to be checked
 
 
 def profile(names: Sequence[str], values: np.ndarray) -> dict[str, list[float]]:
-    """A patient "has" a count or flag that is not 0, and any other feature that is not empty."""
+    """Each feature's prevalence and mean. A count or flag is present if not 0, any other feature if not null."""
     nonzero, filled, total = np.zeros((3, len(names)))
     for start in range(0, len(values), 20_000):
         block = values[start : start + 20_000]
@@ -51,16 +51,16 @@ def measure_features(
             yield Measurement(
                 "features_shifted", subject, measure, share * patients, expected, lower_bound(expected, 0.25, 2)
             )
-            if expected >= _STEADY and _has_a_level(feature):
+            if expected >= _MIN_PATIENTS and _has_stable_mean(feature):
                 measure = f"mean of {name}, against {against}"
                 yield Measurement("features_shifted", subject, measure, mean, usual[1], usual[1] / 1.7, usual[1] * 1.7)
 
 
 def _is_seasonal(feature: Feature) -> bool:
-    """A window of a week or two empties over Christmas. The checks on its source cover it."""
+    """Whether its window is a week or two, which empties over Christmas. The checks on its source cover it."""
     return feature.window in (1, 2)
 
 
-def _has_a_level(feature: Feature) -> bool:
-    """Totals and times since grow with the years. Long windows and scores hold steady."""
+def _has_stable_mean(feature: Feature) -> bool:
+    """Whether its mean should be stable, as for long windows and scores. Totals and times since grow over the years."""
     return (feature.window or 0) >= 12 or (feature.kind == "value" and feature.source.table == "wellbeing_assessments")

@@ -1,4 +1,4 @@
-"""What a failed check says: what changed, by how much, and what to do."""
+"""The messages of failed checks: what changed, by how much, and what to do."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""One measured number, and the range that would be no surprise."""
+"""A measurement and its acceptable range."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import nbinom
 
 # A year's checks make some ten thousand comparisons, and none should stop a list by chance.
-_CHANCE = 1e-6
+_ALPHA = 1e-6
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,16 @@ def dispersion(counts: Sequence[float] | np.ndarray) -> float:
     return spread**2 / max(middle, 1)
 
 
-def _by_chance(quantile: float, expected: float, dispersion: float) -> float:
-    """Counts of people vary more than Poisson's, and the dispersion is itself an estimate, so it is widened."""
+def _count_quantile(quantile: float, expected: float, dispersion: float) -> float:
+    """A negative binomial quantile. Dispersion is widened: it is an estimate, and such counts are overdispersed."""
     dispersion = max(1.5 * dispersion, 1.25)
     return float(nbinom.ppf(quantile, max(expected, 0.5) / (dispersion - 1), 1 / dispersion))
 
 
 def lower_bound(expected: float, share: float, dispersion: float = 1) -> float:
-    """A count is too low only if it is under this share of the usual, and also past what chance would give."""
-    return min(share * expected, _by_chance(_CHANCE, expected, dispersion))
+    """The lowest acceptable count. Too low is both under this share of the expected, and beyond chance."""
+    return min(share * expected, _count_quantile(_ALPHA, expected, dispersion))
 
 
 def upper_bound(expected: float, multiple: float, dispersion: float = 1) -> float:
-    return max(multiple * expected, _by_chance(1 - _CHANCE, expected, dispersion))
+    return max(multiple * expected, _count_quantile(1 - _ALPHA, expected, dispersion))

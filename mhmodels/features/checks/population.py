@@ -23,7 +23,7 @@ def measure_freshness(connection: Connection, week: date) -> Iterator[Measuremen
 
 
 def measure_cohort(connection: Connection, week: date, earlier: LastAccepted, weeks_ago: int) -> Iterator[Measurement]:
-    """Against last week in this extract, and against the last accepted check, which saw an earlier extract."""
+    """Compare the cohort's size with last week's in this extract, and with the last accepted check's in its own."""
     now, last_week = (
         connection.value("select count(*) from derived.cohort where scored @> %s", [week_number(monday)])
         for monday in (week, week - WEEK)
@@ -60,7 +60,7 @@ def measure_teams(
 
 
 def _team_contacts(caseloads: pl.DataFrame, contacts: pl.DataFrame) -> Iterator[Measurement]:
-    """Contacts name no team, so a team's are those of its patients. The whole trust's rise and fall is allowed for."""
+    """Count each team's patients with a contact (contacts name no team), allowing for trust-wide changes."""
     seen = (
         contacts.with_columns(back=pl.col("age") // 7)
         .filter(pl.col("back") <= CHECKED_WEEKS, pl.col("entered") >= 7 * pl.col("back"))

@@ -28,7 +28,7 @@ def coded_columns(table: Table) -> dict[str, str]:
 
 
 def read_recent(connection: Connection, table: Table, week: date) -> pl.DataFrame:
-    """`age` is 0 for the Sunday before the week. `entered` and `touched` are ages too, and `patient` is a hash."""
+    """Read recent rows. `age`, `entered` and `touched` are days before the week's eve (Sunday). `patient` is a hash."""
     own = table.date
     content = ", ".join("text_hash" if kind is ColumnKind.NOTE else name for name, kind in table.values.items())
     codes = "".join(f", {sql} as {name}" for name, sql in coded_columns(table).items())

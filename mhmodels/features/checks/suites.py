@@ -32,7 +32,7 @@ _RANGES = {
 
 
 def _row_suite() -> list[Expectation]:
-    """What the definition of a scored week guarantees."""
+    """Expectations that follow from the definition of a scored week."""
     required = ("patient_id", "weeks_since_crisis", "last_episode_days")
     return [
         expect.ExpectColumnValuesToBeUnique(column="patient_id"),

@@ -17,8 +17,8 @@ _DAYS = 7 * CHECKED_WEEKS
 _BUSY = 20  # patient-days a week
 
 
-def _as_seen(rows: pl.DataFrame) -> np.ndarray:
-    """Counts by how many Mondays ago we look (0 is this one), and by the day's age on that Monday."""
+def _counts_as_of(rows: pl.DataFrame) -> np.ndarray:
+    """Row counts as known on each Monday, by weeks ago (0 is this one) and by the day's age on that Monday."""
     age, entered = rows["age"].to_numpy(), rows["entered"].to_numpy()
     seen = np.zeros((REFERENCE_WEEKS + 1, _DAYS))
     for back in range(REFERENCE_WEEKS + 1):
@@ -28,7 +28,7 @@ def _as_seen(rows: pl.DataFrame) -> np.ndarray:
 
 
 def _patient_days(rows: pl.DataFrame) -> pl.DataFrame:
-    """One crisis makes many rows, so patient-days are the steadier count."""
+    """Reduce rows to patient-days, a steadier count since one crisis makes many rows."""
     return rows.group_by("patient", "age").agg(pl.max("entered"))
 
 
@@ -42,13 +42,13 @@ def _too_few(
 
 
 def measure_volumes(table: str, rows: pl.DataFrame, week: date) -> Iterator[Measurement]:
-    # Appointments booked earlier are still there when a feed stops, so these rows must also be freshly entered.
+    # Appointments booked earlier remain when a source stops, so count only rows that were also entered recently.
     monday = pl.col("age") // 7 * 7
     fresh = rows.filter(pl.any_horizontal((pl.col("entered", "touched") - monday).is_between(0, 2)))
-    last_days = _as_seen(_patient_days(fresh))
+    last_days = _counts_as_of(_patient_days(fresh))
     yield _too_few("source_stopped", table, "patient-days in the last 3 days", last_days, range(3), week, 0.15)
 
-    patient_days, all_rows = _as_seen(_patient_days(rows)), _as_seen(rows)
+    patient_days, all_rows = _counts_as_of(_patient_days(rows)), _counts_as_of(rows)
     repeats = _repeats(rows)
     for back in range(CHECKED_WEEKS):
         ages, named = range(7 * back, 7 * back + 7), f"in the week of {week - timedelta(weeks=back + 1)}"

@@ -46,7 +46,7 @@ def prepare_mhsds(folder: Path, files: Files) -> dict[str, JoinedTable]:
 
 
 def _latest(table: pl.DataFrame, *key: str) -> pl.DataFrame:
-    """Open referrals, spells and so on recur each month. A row with no key is kept, to be counted as a reject."""
+    """Keep each key's last row, as open referrals and spells recur each month. Rows with no key stay, as rejects."""
     return table.filter(pl.struct(key).is_last_distinct() | pl.col(key[0]).is_null())
 
 
@@ -55,7 +55,7 @@ def _join(rows: pl.DataFrame, other: pl.DataFrame, *key: str) -> pl.DataFrame:
 
 
 def _day(name: str) -> pl.Expr:
-    """As an ISO date, so that two spellings make one key. A timestamp's date is the one that it shows."""
+    """A column as ISO dates, so that two spellings make one key. A timestamp's date is taken as written."""
 
     def iso(cells: pl.Series) -> pl.Series:
         days = times.read_times(cells.str.replace(r"[T ]\d\d?:\d\d.*$", ""), "UTC", 2099)
@@ -69,7 +69,7 @@ def _earliest_first(table: pl.DataFrame, name: str) -> pl.DataFrame:
 
 
 def _people(rows: pl.DataFrame) -> pl.DataFrame:
-    """A national extract has only an age. Month 1 is April 1900. A death stands even if a later month leaves it out."""
+    """People's latest rows, keeping any death. A national extract has only an age, and its month 1 is April 1900."""
     month = pl.col("Month") + 2 - 6 - 12 * pl.col("AgeRepPeriodEnd").cast(pl.Int64, strict=False)
     born = pl.format("{}-{}-28", 1900 + month // 12, month % 12 + 1)
     rows = rows.with_columns(
@@ -101,7 +101,7 @@ def _with_team_types(rows: pl.DataFrame, tables: Tables) -> pl.DataFrame:
 
 
 def _contacts(tables: Tables, referrals: pl.DataFrame) -> pl.DataFrame:
-    """A contact's team is the one that it names, or else its referral's main or first team."""
+    """Contacts with their team type: that of the team named, or else of the referral's main or first team."""
     rows = _join(
         _latest(tables["201"], "Contact"), referrals.select("Referral", "Team", "TeamType"), "Referral", "Team"
     )
@@ -110,7 +110,7 @@ def _contacts(tables: Tables, referrals: pl.DataFrame) -> pl.DataFrame:
 
 
 def _honos(tables: Tables, patients: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFrame:
-    """From a row for each item to a row for each patient and day."""
+    """Pivot HoNOS from a row for each item to a row for each patient and day."""
     activities = _join(_latest(tables["202"], "Activity"), contacts, "Contact")
     places = (
         (tables["606"], patients, "Referral"),

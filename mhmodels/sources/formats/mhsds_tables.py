@@ -64,7 +64,7 @@ class Submissions:
 
 
 def read_submissions(folder: Path, files: Files) -> Submissions:
-    """From files that have a table's number in their name, such as MHS001, in the folder or in folders within it."""
+    """Read the files that have a table's number in their name, such as MHS001, in the folder or its subfolders."""
     paths = sorted(path for path in folder.rglob("[!.~]*") if is_readable(path) and _number(path) in _COLUMNS)
     names = tuple(str(path.relative_to(folder)) for path in paths)
     present = set(map(_number, paths))
@@ -131,7 +131,7 @@ def _read(path: Path, spec: str, files: Files) -> Iterator[pl.DataFrame]:
 
 
 def _latest_submissions(tables: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
-    """A month that is submitted again is replaced whole, so a row that it no longer has is gone."""
+    """Keep each month's latest submission. It replaces the month whole, so a row that it no longer has is gone."""
     month = [pl.col("Month"), pl.col("Provider").fill_null("")]
     latest = pl.concat(table.select(*month, "Submission").unique() for table in tables.values())
     latest = latest.group_by("Month", "Provider").agg(latest=pl.col("Submission").max())
@@ -145,7 +145,7 @@ def _latest_submissions(tables: dict[str, pl.DataFrame]) -> dict[str, pl.DataFra
 
 
 def _with_one_set_of_keys(tables: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
-    """The provider's own, which its other data shares, unless a table lacks them or there are several providers."""
+    """Use the provider's own keys, as its other data does, unless a table lacks them or there are several providers."""
     has_one_provider = tables["001"]["Provider"].n_unique() <= 1
     for key in _KEYS:
         using = {number: table for number, table in tables.items() if key in table.columns}

@@ -1,1 +1,1 @@
-"""Looking at an extract before it is loaded."""
+"""Inspects an extract before it is loaded."""

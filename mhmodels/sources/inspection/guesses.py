@@ -66,7 +66,7 @@ def guess_table(file_name: str) -> Table | None:
 
 
 def guess_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
-    """From each of our columns to the file's. Its date is the first dated column that nothing else explains."""
+    """Map our columns to the file's. The table's date is the first dated column that no other guess took."""
     found = {
         column: name for column in table.columns for name in names if normalise_name(name) == normalise_name(column)
     }

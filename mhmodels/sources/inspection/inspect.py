@@ -1,4 +1,4 @@
-"""Reporting on an extract without loading it."""
+"""Reports on an extract without loading it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -60,6 +60,6 @@ def _profiles(extract: Extract, calendar: DateContext, delta: bool) -> list[Tabl
 
 
 def _free_name(folder: Path, text: str) -> Path:
-    """An earlier starter may have been edited where it lies."""
+    """A name for a starter mapping that overwrites no other, since an earlier one may have been edited in place."""
     files = (folder / f"starter-{number}.yml" for number in count(1))
     return next(file for file in files if not file.exists() or file.read_bytes() == text.encode())

@@ -1,4 +1,4 @@
-"""What one table's source holds, read as a load would read it."""
+"""Profiles one table's source, read as a load would read it."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ from mhmodels.sources.parsing.rows import RowReader
 from mhmodels.sources.readers.table import Header, OnProgress
 
 _MAX_VALUES, _MAX_CODE_LENGTH = 20, 40
-_MAX_DISTINCT_CODES = 200  # distinct values, past which a column holds no codes, and may hold names
+_MAX_DISTINCT_CODES = 200  # a column with more distinct values is not coded, and may hold names
 
 
 def is_coded(column: Column) -> bool:

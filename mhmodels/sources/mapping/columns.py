@@ -9,12 +9,12 @@ from mhmodels.sources.mapping.schema import ColumnRule
 from mhmodels.sources.parsing import times
 from mhmodels.sources.parsing.cells import DateContext, clean_cells
 
-UNMAPPED = "(unmapped) "  # before a value, so that no yes, no, level or date is read from it, and it is a reject
-_DATE_BEFORE_PER_TIME = r"^(?:\d{4}-\d\d-\d\d|\d+/\d+/\d+)[ T]"
+UNMAPPED = "(unmapped) "  # a prefix that makes a value unparsable, so that it is a reject
+_LEADING_DATE = r"^(?:\d{4}-\d\d-\d\d|\d+/\d+/\d+)[ T]"
 
 
 def source_column(name: str) -> str:
-    """It matches the same header as the name does, and is never `line` or `parse_error`."""
+    """The internal name of a source's column. It matches the same header, and is never `line` or `parse_error`."""
     return f"_{normalise_name(name)}"
 
 
@@ -29,7 +29,7 @@ def text_of(cells: pl.DataFrame, name: str) -> pl.Series:
 
 
 def among(cells: pl.DataFrame, name: str, values: Iterable[str]) -> pl.Series:
-    """An empty value stands for an empty cell."""
+    """Whether each cell is one of the values. An empty value stands for an empty cell."""
     return (
         _as_code(text_of(cells, name)).fill_null("").is_in(_as_code(pl.Series(list(values), dtype=pl.String)).implode())
     )
@@ -75,12 +75,12 @@ def _evaluated(cells: pl.DataFrame, sql: str) -> pl.Series:
 
 
 def _as_code(cells: pl.Series) -> pl.Series:
-    """Codes match in any case, and after a spreadsheet has dropped their leading zeros or added a point."""
+    """Normalise codes, to match in any case and after a spreadsheet has dropped leading zeros or added a point."""
     return cells.str.strip_chars().str.to_lowercase().str.replace(r"^0*(\d+?)(?:\.0+)?$", "$1")
 
 
 def _recoded(cells: pl.Series, rule: ColumnRule, column: Column) -> pl.Series:
-    """A value that is not mapped stands if it is one of our categories, or if the column is free text."""
+    """Apply a rule's `values`. An unmapped value is kept if it is one of our categories, or the column is free text."""
     given: Mapping[str, str] = rule.values or {}
     codes = dict(zip(_as_code(pl.Series(list(given), dtype=pl.String)), given.values(), strict=True))
     is_coded = isinstance(column, IntRange) or column in (ColumnKind.YES_NO, ColumnKind.STRICT_YES_NO)
@@ -99,7 +99,7 @@ def _recoded(cells: pl.Series, rule: ColumnRule, column: Column) -> pl.Series:
 
 
 def _at_time(days: pl.Series, clocks: pl.Series, zone: str, latest_year: int) -> pl.Series:
-    """A date that cannot be read stays as it is, to be refused or set aside with its own cause."""
+    """Join dates to times of day. An unreadable date stays as it is, to be refused or rejected with its own cause."""
     read = times.read_times(days, zone, latest_year)
-    joined = read.dt.to_string("%Y-%m-%d ") + clocks.str.replace(_DATE_BEFORE_PER_TIME, "")
+    joined = read.dt.to_string("%Y-%m-%d ") + clocks.str.replace(_LEADING_DATE, "")
     return joined.fill_null(read.cast(pl.String)).fill_null(days.cast(pl.String))

@@ -39,7 +39,7 @@ class Files:
     _taken: dict[File, np.ndarray] = field(default_factory=dict)  # by row: 1 if seen, 2 if a table took it
 
     def named(self, pattern: str, *, optional: bool) -> Sequence[File]:
-        """In any case, with or without the ending. Only a pattern with * or ? may match several."""
+        """The files that match a name, in any case, with or without the extension. Only * or ? may match several."""
         if pattern in self.joined:
             return [self.joined[pattern]]
         found = [

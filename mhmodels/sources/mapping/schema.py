@@ -1,4 +1,4 @@
-"""What a mapping file may say. Every value in it is text, so that `01` and `No` stay as they are written."""
+"""The schema of a mapping file. Every value in it is text, so that `01` and `No` stay as they are written."""
 
 import codecs
 from pathlib import Path
@@ -87,7 +87,7 @@ class Lookup(_Reads):
 
 
 class TableRule(_Reads):
-    """Some rows of one table."""
+    """How to read some of one table's rows from a file."""
 
     lookups: Annotated[list[Lookup], BeforeValidator(_listed)] = []
     columns: dict[str, ColumnRule] = {}
@@ -121,7 +121,7 @@ class MappingFile(_Strict):
 
 class _Loader(yaml.BaseLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """YAML's own rule would keep the last of two entries in silence."""
+        """Refuse a duplicate key, of which YAML's loader would silently keep the last."""
         seen = set()
         for key, _ in node.value:
             if str(key.value) in seen:
@@ -131,7 +131,7 @@ class _Loader(yaml.BaseLoader):
 
 
 def find_mapping(given: Path) -> Path:
-    """A file, or the name of one that is shipped."""
+    """The path of a mapping, given a file or the name of one that is shipped."""
     for file in given, SHIPPED / f"{given.name}.yml":
         if file.is_file():
             return file

@@ -112,7 +112,7 @@ class _RuleReader:
             if source_column(name) in sheet.header.found
         }
         rules = {name: rule for name, rule in (named | part.columns).items() if rule.value != ""}
-        # In the file's order, since the last column is the one that a cut would damage.
+        # In the file's order, since the last column is the one that truncation would damage.
         places = {
             name: max((sheet.header.found.get(source_column(each), -1) for each in rule.source), default=-1)
             for name, rule in rules.items()
@@ -130,7 +130,7 @@ class _RuleReader:
                     matched.columns
                 )
                 cells = cells.with_columns(matched)
-            taken = _is_taken(cells, part) | cells["parse_error"].is_not_null()  # whose cells cannot be trusted
+            taken = _is_taken(cells, part) | cells["parse_error"].is_not_null()  # no filter can be trusted on those
             source.files.mark(self.file, start, taken)
             start, cells = start + cells.height, cells.filter(taken)
             if part.remark:
@@ -149,7 +149,7 @@ class _RuleReader:
                 ) from None
 
     def _read(self, lookup: Lookup) -> pl.DataFrame:
-        """Its keys and then what it takes, with one row for each key."""
+        """Read a lookup table: its keys and then the columns that it takes, with one row for each key."""
         order, keys = lookup.first_by or lookup.last_by, [theirs for _, theirs in lookup.keys]
         needed, files, kept = [*keys, *lookup.take, *_filtered(lookup), *filter(None, [order])], self._source.files, []
         names = [*(f"key {at}" for at in range(len(keys))), *map(source_column, lookup.take)]

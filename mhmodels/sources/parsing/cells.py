@@ -43,7 +43,7 @@ class ParsedCells:
     values: pl.Series
     failed: pl.Series  # where a cell held something that could not be read; its value is null
     cause: str
-    sets_aside: bool  # whether a failure costs the whole row, or only the cell
+    sets_aside: bool  # whether a failure rejects the whole row, or only the cell
     placeholders: int = 0  # dates that stand for unknown or still open; their value is null
 
 
@@ -52,7 +52,7 @@ def is_time(column: Column) -> bool:
 
 
 def clean_cells(cells: pl.Series, column: Column) -> pl.Series:
-    """Without surrounding spaces or NULs, which Postgres cannot store, and null where empty."""
+    """Strip surrounding spaces and NULs, which Postgres cannot store, and make empty cells null."""
     if cells.dtype != pl.String:
         if is_time(column):
             return cells
@@ -121,7 +121,7 @@ def _each_distinct(cells: pl.Series, read: Callable[[str], object], dtype: pl.Da
 
 
 def _whole(cell: str) -> str:
-    """A column with gaps is often saved as floating-point: 2.0 for 2."""
+    """Drop a zero fraction, since a column with gaps is often saved as floating-point: 2.0 for 2."""
     return re.sub(r"[.,]00?$", "", cell)
 
 

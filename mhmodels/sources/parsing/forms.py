@@ -18,7 +18,7 @@ MAX_BYTES = 2000 * limits.MB  # it is held in memory
 def read_form(
     file: Path, columns: Mapping[str, Column], calendar: DateContext, optional: Collection[str] = ()
 ) -> pl.DataFrame:
-    """The columns that it has, typed, and each row's `line`."""
+    """Read a form's columns, typed, and each row's `line`."""
     if not file.is_file():
         raise Refusal(f"{file} is not a file.")
     with open_table(file, columns, lambda _: None) as sheet:

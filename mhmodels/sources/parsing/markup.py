@@ -13,7 +13,7 @@ _AS_A_BROWSER_SHOWS_IT = ParserConfig(css=CSS_PROFILES["strict"])
 
 
 def plain_notes(notes: pl.Series) -> pl.Series:
-    """Null where the markup cannot be read, and an empty string where it holds no words."""
+    """Strip notes' HTML or RTF. A note is null if its markup cannot be read, and an empty string if it has no words."""
     marked = (notes.str.starts_with(_RTF) | notes.str.contains(_HTML)).arg_true()
     if marked.len():
         notes = notes.clone().scatter(marked, pl.Series(map(_words, notes.gather(marked)), dtype=pl.String))
@@ -28,6 +28,6 @@ def _words(note: str) -> str | None:
             text = inscriptis.get_text(note, _AS_A_BROWSER_SHOWS_IT)
     except Exception:  # broken markup can raise anything, and its message can quote the note
         return None
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # RTF writes an emoji as two halves
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # RTF writes emoji as surrogate pairs
     lines = (line.strip() for line in text.replace("\0", "").replace("\xa0", " ").splitlines())
     return "\n".join(filter(None, lines))

@@ -20,7 +20,7 @@ _FAULT = pl.Schema({"line": pl.Int64, "column_name": pl.String, "cause": pl.Stri
 class Batch:
     rows: pl.DataFrame  # line, deleted, and the contract's columns that the file has
     rejects: pl.DataFrame  # line, column_name, cause, set_aside, key, day
-    days: pl.Series  # the own date of every row, stored or not
+    days: pl.Series  # the event date of every row, stored or not
     placeholders: int
 
 
@@ -58,7 +58,7 @@ class RowReader:
         return self._sorted(rows, pl.concat(faults), placeholders)
 
     def _own_date(self, rows: pl.DataFrame) -> pl.Expr:
-        """Stands in for a recorded_at in the future, which would hide its row and outrank every later version."""
+        """The event date, to replace a future recorded_at, which would hide its row and outrank later versions."""
         dates = [pl.col(name) for name in (self.table.date, *self.table.ending[:1]) if name and name in rows.columns]
         past = (pl.when(each < self.calendar.future).then(each) for each in dates)
         return pl.max_horizontal(*past, pl.lit(None, times.LOCAL))
@@ -75,7 +75,7 @@ class RowReader:
             yield _faults(lines, ~known & judged, "patient_id", "names no known patient")
 
     def _sorted(self, rows: pl.DataFrame, faults: pl.DataFrame, placeholders: int) -> Batch:
-        # A row whose own date is unreadable is placed in time by its recorded_at.
+        # A row whose event date is unreadable is placed in time by its recorded_at.
         dates = [pl.col(name).dt.date() for name in (self.table.date, "recorded_at") if name and name in rows.columns]
         places = rows.select("line", key=self.table.key, day=pl.coalesce(*dates, pl.lit(None, pl.Date)))
         set_aside = faults.filter("set_aside")["line"]
@@ -84,7 +84,7 @@ class RowReader:
         return Batch(rows, faults.join(places, on="line") if faults.height else faults, places["day"], placeholders)
 
     def _check(self, name: str, given: pl.Series, failed: pl.Series, cells: pl.DataFrame) -> None:
-        """The faults of a cell that put the whole file in doubt."""
+        """Refuse the whole file for an oversized cell, a truncated last row or a month-first date."""
         if given.dtype != pl.String:
             return
         for line in cells["line"].filter(given.str.len_bytes() > limits.CELL_BYTES):

@@ -31,16 +31,16 @@ _LAYOUTS = (
     rf"{_DAY}(?<month>[a-z]{{3}}){_YEAR}",
 )
 _MONTH_FIRST = rf"(?<month>[0-9]{{1,2}}){_GAP}{_DAY}{_GAP}{_YEAR}"
-_COMMONEST = {19: "%Y-%m-%d %H:%M:%S", 10: "%Y-%m-%d"}  # by their length
+_ISO_FORMATS = {19: "%Y-%m-%d %H:%M:%S", 10: "%Y-%m-%d"}  # by their length
 
 
 def read_times(cells: pl.Series, zone: str, latest_year: int, *, keep_order: bool = False) -> pl.Series:
-    """Null where a cell cannot be read. A two-digit year is the last that is not after `latest_year`.
+    """Parse times, with null for unreadable cells. A two-digit year is the last that is not after `latest_year`.
 
     `keep_order` is for times that put versions in order: see `_local`.
     """
     if cells.dtype == pl.String:
-        times = _commonest(cells)
+        times = _read_iso(cells)
         for layout in _LAYOUTS:
             unread = (times.is_null() & cells.is_not_null()).arg_true()
             if unread.len():
@@ -54,7 +54,7 @@ def read_times(cells: pl.Series, zone: str, latest_year: int, *, keep_order: boo
 
 
 def is_placeholder(times: pl.Series) -> pl.Series:
-    """1900-01-01 and the days before it, where an offset or Excel's calendar moves it, and any date from 2099 on."""
+    """Flag dates from 2099 on, and 1900-01-01 with the days before it, where an offset or Excel's calendar moves it."""
     early = times.is_between(datetime(1899, 12, 30), datetime(1900, 1, 2), closed="left")
     return (early | (times >= datetime(2098, 12, 31))).fill_null(False)
 
@@ -63,10 +63,10 @@ def is_month_first(unread: pl.Series, zone: str, latest_year: int) -> pl.Series:
     return _read(unread, _MONTH_FIRST, zone, latest_year).is_not_null()
 
 
-def _commonest(cells: pl.Series) -> pl.Series:
-    """Spares most files the patterns, which cost twenty times as much."""
+def _read_iso(cells: pl.Series) -> pl.Series:
+    """Parse ISO times directly. That spares most files the regular expressions, which cost twenty times as much."""
     example = cells.drop_nulls().first()
-    layout = _COMMONEST.get(len(str(example)))
+    layout = _ISO_FORMATS.get(len(str(example)))
     if layout is None or str(example)[4] != "-":
         return pl.Series(cells.name, dtype=LOCAL).extend_constant(None, cells.len())
     times = cells.str.to_datetime(
@@ -77,7 +77,7 @@ def _commonest(cells: pl.Series) -> pl.Series:
 
 
 def _local(utc: pl.Expr, zone: str, keep_order: bool) -> pl.Expr:
-    """When the clocks go back an hour comes twice, and its second 01:10 would sort before its first 01:30.
+    """Convert UTC to local time. When the clocks go back, the second 01:10 would sort before the first 01:30.
 
     To keep their order, the second hour's times become 01:59:59 and a microsecond for each second into that hour.
     """

@@ -1,4 +1,4 @@
-"""Making an extract from the trust's own warehouse."""
+"""Runs the queries, and writes their results as an extract."""
 
 import json
 import re
@@ -18,7 +18,7 @@ from mhmodels.sources.parsing.times import read_times
 from mhmodels.sources.pulling.queries import AS_OF, templates, write_query
 from mhmodels.sources.readers.text import open_text
 
-# Every query then reads one moment's data, and can change nothing.
+# Every query then reads the same snapshot, and can change nothing.
 _SNAPSHOT = {
     "postgresql": "set transaction isolation level repeatable read, read only",
     "sqlite": "pragma query_only = on",
@@ -97,7 +97,7 @@ def _cutoff(connection: Connection, query: str, settings: Settings) -> date:
 
 
 def _cause(error: exc.DBAPIError) -> str:
-    """An error about a value quotes it."""
+    """Describe a database error, without the message of one about a value, which would quote it."""
     said = str(error.orig).strip().partition("\n")[0]
     if isinstance(error, exc.DataError) or re.search(r"conver|decode|truncat|invalid input", said, re.IGNORECASE):
         return "a value could not be converted. Run the query in the database's own client to see which."

@@ -23,7 +23,7 @@ _HINTS = {
 
 
 def write_query(connection: Connection, query: str, file: Path, advance: Callable[[float], None]) -> int:
-    """Text is the one type that every database and every row agree on, and loading reads it as it reads a CSV file."""
+    """Write a query's rows as text, the one type that all databases and rows agree on. It loads as a CSV file does."""
     options = {"stream_results": True, "max_row_buffer": _ROWS_PER_FETCH, "no_parameters": True}
     with connection.exec_driver_sql(query, execution_options=options) as result:
         if not result.returns_rows:

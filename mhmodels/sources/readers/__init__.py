@@ -1,1 +1,1 @@
-"""Files as they are really saved, read a batch at a time. Readers know column names, and nothing of their meaning."""
+"""File readers, which yield a batch at a time. They know column names, and nothing of their meaning."""

@@ -1,4 +1,4 @@
-"""Which reader a file's name calls for."""
+"""Chooses a reader by a file's extension."""
 
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager

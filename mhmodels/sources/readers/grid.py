@@ -21,7 +21,7 @@ def cell(position: int) -> str:
 
 
 def as_grids(rows: Iterable[Row], width: int) -> Iterator[pl.DataFrame]:
-    """A grid has a column for each cell, then `line`, the row's own `width`, and whether it `overflows` the header."""
+    """Turn rows into frames with a column for each cell, `line`, the row's `width` and whether it `overflows`."""
     rest = iter(rows)
     while some := list(islice(rest, limits.BATCH_CELLS // width)):
         cells = pl.Series(pa.array([row for _, row in some], type=pa.list_(pa.large_string())))
@@ -36,7 +36,7 @@ def as_grids(rows: Iterable[Row], width: int) -> Iterator[pl.DataFrame]:
 
 
 def data_rows(path: Path, header: Header, grids: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Drops empty rows, rules of dashes, repeats of the header and SQL Server's footer, whose count must be met."""
+    """Drop empty rows, lines of dashes, repeated headers and SQL Server's footer, whose row count must be met."""
     named = max(position for position, name in enumerate(header.names, 1) if name.strip())
     first, whole = pl.col(cell(0)), pl.concat_str(map(cell, range(len(header.names))), ignore_nulls=True)
     parse_error = (

@@ -5,12 +5,12 @@ from pathlib import Path
 from mhmodels.core import Refusal
 
 MB = 1_000_000
-FILE_BYTES = 50_000 * MB  # once unpacked
+FILE_BYTES = 50_000 * MB  # once decompressed
 ROW_BYTES = 16 * MB
 CELL_BYTES = 4 * MB
 COLUMNS = 1_000
 HEADER_LINES = 50
-MAX_COMPRESSION_RATIO = 200  # real text packs about fivefold
+MAX_COMPRESSION_RATIO = 200  # real text compresses about fivefold
 GZIP_RATIO_CHECKED_FROM_BYTES = 32 * MB
 WORKBOOK_RATIO_CHECKED_FROM_BYTES = 4 * MB  # its XML costs far more to read
 WORKBOOK_MEMORY_BYTES = 256 * MB  # the parts that cannot be streamed, such as shared strings

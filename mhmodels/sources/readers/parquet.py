@@ -13,7 +13,7 @@ from mhmodels.core import Refusal
 from mhmodels.sources.readers import limits
 from mhmodels.sources.readers.table import Header, OnProgress, SourceTable
 
-_ROWS_AT_PER_TIME = 1024  # a row's size is unknown until it is read
+_ROWS_PER_READ = 1024  # a row's size is unknown until it is read
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def _batches(path: Path, file: pq.ParquetFile, header: Header, advance: OnProgre
 
 def _gathered(file: pq.ParquetFile, columns: list[str]) -> Iterator[pa.Table]:
     batches, size = [], 0
-    for batch in file.iter_batches(_ROWS_AT_PER_TIME, columns=columns, use_threads=False):
+    for batch in file.iter_batches(_ROWS_PER_READ, columns=columns, use_threads=False):
         batches.append(batch)
         size += batch.get_total_buffer_size() + batch.num_rows
         if size > limits.BATCH_BYTES:
@@ -59,14 +59,14 @@ def _gathered(file: pq.ParquetFile, columns: list[str]) -> Iterator[pa.Table]:
 
 
 def _as_cells(path: Path, name: str, stored: pa.ChunkedArray) -> pl.Series:
-    """A whole number is written without a point, so that an id is the same however it was typed."""
+    """Convert a column to text or times. A whole number has no point, so that an id is the same whatever its type."""
     if stored.type == pa.uuid():
         return pl.Series(name, [key and str(key) for key in stored.to_pylist()], pl.String)
     if getattr(stored.type, "tz", None):  # Polars knows no zone that is a bare offset
         stored = stored.cast(pa.timestamp(stored.type.unit, "UTC"))
     column = pl.Series(name, stored)
     if column.dtype in (pl.Date, pl.Datetime):
-        return _within_the_calendar(column)
+        return _clip_dates(column)
     if column.dtype.is_nested() or column.dtype == pl.Duration:
         raise Refusal(f"{path.name}, column {column.name}: its type is not text, a number, a date or yes and no.")
     if column.dtype.is_float():
@@ -81,8 +81,8 @@ def _as_cells(path: Path, name: str, stored: pa.ChunkedArray) -> pl.Series:
     return cells.str.replace(r"\.0+$", "") if column.dtype.is_numeric() else cells
 
 
-def _within_the_calendar(times: pl.Series) -> pl.Series:
-    """Databases write `infinity` as the largest number that fits."""
+def _clip_dates(times: pl.Series) -> pl.Series:
+    """Clip times to the calendar's range, since databases write `infinity` as the largest number that fits."""
     if getattr(times.dtype, "time_unit", None) == "ns":
         return times
     first, last = pl.Series([date(2, 1, 1), date(9999, 12, 31)]).cast(times.dtype).to_physical()

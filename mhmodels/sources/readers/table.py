@@ -81,7 +81,7 @@ class Header:
 
 @dataclass(frozen=True)
 class SourceTable:
-    """Each batch has the wanted columns that were found, as text or as times, and two more.
+    """A header, and batches that have the wanted columns that were found, as text or as times, and two more.
 
     `line` is where the row starts. `parse_error` says why its cells do not line up with the header, if they do not.
     A batch also has `unterminated` if it ends a text file, to mark a last row with no line break after it.

@@ -1,4 +1,4 @@
-"""A file's bytes as text, unpacked and decoded a block at a time."""
+"""A file's bytes as text, decompressed and decoded a block at a time."""
 
 import codecs
 import gzip
@@ -18,13 +18,13 @@ from mhmodels.sources.readers.table import OnProgress, refusal
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _SAMPLE_BYTES = 1 << 20
 
-# A decoder's own error does not say where in the file it is. No sound text decodes to this lone surrogate.
+# A decoder's own error does not say where in the file it is. No valid text decodes to this lone surrogate.
 _UNREADABLE = "\udc80"
 codecs.register_error("mhmodels.mark", lambda error: (_UNREADABLE, error.end))
 
 
 class TextStream:
-    """Whole lines, each ending in a line feed whatever the file uses. `line` counts those read so far."""
+    """Reads whole lines, each ending in a line feed whatever the file uses. `line` counts those read so far."""
 
     def __init__(
         self, path: Path, file: BinaryIO, unpacked: BinaryIO, advance: OnProgress, encoding: str | None
@@ -35,7 +35,7 @@ class TextStream:
         self._stream = io.TextIOWrapper(unpacked, encoding or self._encoding(), errors="mhmodels.mark")
 
     def read(self, size: int = 0) -> str:
-        """At least one line, and about `size` characters. Empty at the end of the file."""
+        """Read at least one line, and about `size` characters. Empty at the end of the file."""
         block = self._stream.read(size)
         rest = self._stream.readline(limits.ROW_BYTES)
         if len(rest) == limits.ROW_BYTES:
@@ -66,7 +66,7 @@ class TextStream:
         limits.check_size(self.path, self._unpacked.tell(), self._file.tell())
 
     def _encoding(self) -> str:
-        """By the first lines that are not ASCII, which may be far into the file."""
+        """Detect the encoding from the first lines that are not ASCII, which may be far into the file."""
         sample = first = self._unpacked.read(_SAMPLE_BYTES)
         while sample and sample.isascii():
             self._check_size()

@@ -47,7 +47,7 @@ def _refusing_damage(path: Path) -> Iterator[None]:
 
 
 def _check_size(path: Path) -> None:
-    """The stated sizes can be trusted, since `zipfile` reads no further."""
+    """Refuse a workbook that is too large. Its stated sizes can be trusted, since `zipfile` reads no further."""
     with zipfile.ZipFile(path) as archive:
         parts = archive.infolist()
     limits.check_size(path, sum(part.file_size for part in parts), path.stat().st_size)
