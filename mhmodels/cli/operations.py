@@ -1,4 +1,4 @@
-"""Commands that start, watch and protect a home."""
+"""Commands that start, monitor, back up and control access to the system."""
 
 import csv
 import getpass

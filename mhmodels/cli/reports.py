@@ -1,4 +1,4 @@
-"""Commands for what people read, and for what they send back."""
+"""Commands that write reports and load teams' feedback."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""A few patients' recent scores, and the sentences behind their latest."""
+"""Listed patients' score trends and attributions, and the note sentences behind their latest score."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -32,7 +32,7 @@ _QUOTES = {
 @dataclass(frozen=True)
 class Explanations:
     patient_ids: pl.Series
-    rows: Dataset  # the week's own
+    rows: Dataset  # for this week only
     contributions: np.ndarray
     trends: pl.DataFrame
     quotes: pl.DataFrame
@@ -46,7 +46,7 @@ def read_explanations(
     week: date,
     weeks: int = TREND_WEEKS,
 ) -> Explanations:
-    """Earlier weeks are scored again by this model, so a first list has trends, and they outlast a retraining."""
+    """Explain patients' scores. This model rescores past weeks, so a first list has trends that outlast retraining."""
     reads, quoting = model.model, warehouse.settings.quote_notes
     mondays = pl.DataFrame({"week": [week - back * WEEK for back in range(weeks)]})
     frame = read_chosen(connection, keys.to_frame("patient_key").join(mondays, how="cross"), [*KEYS, *reads.features])

@@ -34,7 +34,7 @@ def _faults(answers: pl.DataFrame) -> Iterator[tuple[int, str]]:
 
 
 def store_answers(connection: Connection, file: Path, answers: pl.DataFrame) -> None:
-    """An empty answer leaves the stored one, so two people can each fill in a copy."""
+    """Store a team's answers. An empty answer keeps the stored one, so two people can each fill in a copy."""
     with connection.transaction():
         connection.execute(
             "create temp table answers on commit drop as select 0::bigint as line, * from risk.feedback limit 0"

@@ -26,7 +26,7 @@ class PatientContext:
 
     @property
     def until(self) -> date:
-        """The latest week's pages also show what has happened since its Monday. A past week's have no hindsight."""
+        """The day before which facts are shown: the cut-off for the latest week, and its Monday for a past week."""
         return self.cutoff if self.week == monday_of(self.cutoff) else self.week
 
     @cached_property
@@ -73,7 +73,7 @@ class PatientContext:
 
     @cached_property
     def recent_crises(self) -> pl.DataFrame:
-        """Those in crisis, or who left any ward, from 7 days before the Monday. A stay says more than an event."""
+        """Patients in crisis, or who left any ward, from 7 days before the Monday. A stay outranks an event."""
         found = self._read(
             """
             with stays as (
@@ -115,7 +115,7 @@ class PatientContext:
         )
 
     def _contacts(self, patient_ids: pl.Series) -> pl.DataFrame:
-        """A contact after its own table's cut-off is only a booking, even if that day has passed."""
+        """Last and next contacts. One after its table's cut-off is only a booking, even if that day has passed."""
         return self._read(
             """
             select keys.survivor_id as patient_id,

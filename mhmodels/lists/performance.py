@@ -1,4 +1,4 @@
-"""Recording how each published list did, as its 28 days pass."""
+"""Records how each published list performed, once its 28 days have passed."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -14,7 +14,7 @@ from mhmodels.store import Build, Connection
 
 
 def record_performance(connection: Connection, build: Build) -> None:
-    """Crises are entered late, so a week is judged again until the data runs 28 days past its own 28."""
+    """Evaluate past runs. Crises are entered late, so a week is re-evaluated until 28 days after its horizon."""
     due = connection.rows(
         """
         select run_id, week from risk.runs left join ops.judged_runs using (run_id)
@@ -45,7 +45,7 @@ def drift(connection: Connection, week: date) -> list[str]:
     last = week - HORIZON
     recent, earlier = last - RECENT_WEEKS * WEEK, last - (RECENT_WEEKS + EARLIER_WEEKS) * WEEK
 
-    def tally(after: date, until: date, counted: str) -> ListTotals:
+    def totals(after: date, until: date, counted: str) -> ListTotals:
         sums = ", ".join(
             f"coalesce(sum({counted.format(everyone=everyone, listed=listed)}), 0) as {everyone}"
             for everyone, listed in (
@@ -57,8 +57,8 @@ def drift(connection: Connection, week: date) -> list[str]:
         weeks = "is_champion and characteristic = 'all' and week > %s and week <= %s"
         return ListTotals(*connection.rows(f"select {sums} from risk.performance where {weeks}", [after, until])[0])
 
-    listed, unlisted = tally(recent, last, "{listed}"), tally(recent, last, "{everyone} - {listed}")
-    return list(drift_warnings(listed, unlisted, tally(earlier, recent, "{listed}")))
+    listed, unlisted = totals(recent, last, "{listed}"), totals(recent, last, "{everyone} - {listed}")
+    return list(drift_warnings(listed, unlisted, totals(earlier, recent, "{listed}")))
 
 
 def _read_outcomes(connection: Connection, weeks: list[date]) -> pl.DataFrame:

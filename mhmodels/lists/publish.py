@@ -50,7 +50,7 @@ def publish_week(
         )
     read = cache(lambda: read_scored_week(warehouse, connection, week, chosen))
     if earlier and is_same:
-        # A withdrawal, or notes encoded since, is a reason to republish, but not for a retry to fail.
+        # A withdrawal, or newly encoded notes, allows republishing, but must not make a plain retry fail.
         is_withdrawn = live_mode.is_withdrawn(connection, earlier.run_id)
         if not (republish and (is_withdrawn or read().notes_not_encoded != earlier.notes_not_encoded)):
             return Publication(week, earlier.run_id, is_withdrawn=is_withdrawn)
@@ -74,7 +74,7 @@ def publish_week(
 def _open_models(
     warehouse: Warehouse, connection: Connection, build: Build, champion: ModelVersion, named: Sequence[str]
 ) -> LoadedModels:
-    """A model that is neither champion nor asked for must not hold up the list."""
+    """Load the models to score with. One that is neither champion nor named is skipped if it cannot be loaded."""
     in_use, chosen = Registry(connection).in_use(), {}
     if missing := [name for name in named if name not in in_use]:
         raise Refusal(f"{missing[0]} has not been trained. Run `mhmodels train --models {','.join(missing)}`.")

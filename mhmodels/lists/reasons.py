@@ -26,29 +26,29 @@ def main_reasons(
 ) -> pl.DataFrame:
     reasons = []
     for row, (patient_id, own) in enumerate(zip(patient_ids, contributions, strict=True)):
-        raised = _one_a_topic(names, own)
+        raised = _top_per_topic(names, own)
         # A short caseload puts low scores on its list, and there may be nothing that raised them.
         for position, at in enumerate(raised or [int(own.argmin())], 1):
-            words = _in_words(rows, row, names[at])
+            words = _describe(rows, row, names[at])
             words = words if raised else f"Nothing raised this score. {words}"
             reasons.append((patient_id, position, names[at], words, float(own[at])))
     return pl.DataFrame(reasons, schema=_SCHEMA, orient="row")
 
 
 def by_topic(rows: Dataset, row: int, names: Sequence[str], contributions: np.ndarray) -> list[tuple[str, float]]:
-    """Each topic's total, in the words of the feature that did most to move it that way."""
+    """Each topic's total contribution, described by the feature that did most to move it that way."""
     places = defaultdict(list)
     for at, name in enumerate(names):
         places[_topic(name)].append(at)
     totals = ((own, float(contributions[own].sum())) for own in places.values())
-    return [(_in_words(rows, row, names[own[(contributions[own] * total).argmax()]]), total) for own, total in totals]
+    return [(_describe(rows, row, names[own[(contributions[own] * total).argmax()]]), total) for own, total in totals]
 
 
 def _topic(name: str) -> str:
     return name if name == NOTE_WORDING else features()[name].topic
 
 
-def _in_words(rows: Dataset, row: int, name: str) -> str:
+def _describe(rows: Dataset, row: int, name: str) -> str:
     if name != NOTE_WORDING:
         return features()[name].reason(float(rows.values[row, rows.names.index(name)]))
     assert rows.notes is not None
@@ -56,8 +56,8 @@ def _in_words(rows: Dataset, row: int, name: str) -> str:
     return "The wording of their clinical notes" if len(recent.note) else "No clinical note in the last two years"
 
 
-def _one_a_topic(names: Sequence[str], contributions: np.ndarray) -> list[int]:
-    """Missed appointments in 4, 8 and 12 weeks are one reason, told by whichever raised the score most."""
+def _top_per_topic(names: Sequence[str], contributions: np.ndarray) -> list[int]:
+    """The top feature of each top topic, so that missed appointments in 4, 8 and 12 weeks are one reason."""
     chosen: dict[str, int] = {}
     for at in np.argsort(-contributions, kind="stable"):
         if contributions[at] <= 0 or len(chosen) == MAX_REASONS:

@@ -1,4 +1,4 @@
-"""Publishing a week: all of its tables in one transaction, so a reader sees the old week or the new, whole."""
+"""Publishes all of a week's tables in one transaction, so a reader sees either the old run or the new."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ def record(connection: Connection, run: Run, status: str) -> int:
 
 
 def publish(connection: Connection, run: Run, tables: Mapping[str, pl.DataFrame]) -> int:
-    """Any rows that the week already has go to the archive. The caller holds the publishing lock."""
+    """Write a run, and archive any rows that the week already has. The caller holds the publishing lock."""
     with connection.transaction():
         connection.execute(
             "update risk.runs set status = 'superseded' where week = %s and status = 'published'", [run.week]
@@ -68,14 +68,14 @@ def publish(connection: Connection, run: Run, tables: Mapping[str, pl.DataFrame]
         for table in _CARE_TABLES:
             connection.execute(f"delete from care.{table} where week = %s", [run.week])
             connection.write_frame(f"care.{table}", tables[table].with_columns(week=run.week, run_id=run_id))
-        # Or the planner takes the new week for one row, and joins it to itself row by row.
+        # Otherwise the planner estimates one row for the new week, and chooses nested-loop joins.
         written = [*(f"risk.{table}" for table in TABLES), *(f"care.{table}" for table in _CARE_TABLES)]
         connection.execute("analyze " + ", ".join(f"{table} (week)" for table in written))
     return run_id
 
 
 def withdraw_quotes(connection: Connection) -> None:
-    """Those whose note has since been withdrawn, corrected or restricted."""
+    """Delete quotes whose note has since been withdrawn, corrected or restricted."""
     connection.execute("""
         delete from care.quotes where (patient_id, text_hash::uuid) not in (
             select own.patient_id, notes.text_hash
@@ -93,7 +93,7 @@ def newest(connection: Connection, until: date = date.max) -> StoredRun | None:
 
 
 def deaths_on_newest_list(connection: Connection) -> str | None:
-    """What to say if any part of the teams' pages shows as living a patient whose death has been loaded since."""
+    """A warning if any part of the teams' pages shows as living a patient whose death has been loaded since."""
     count = connection.value(
         """
         select count(distinct patient_id) from (

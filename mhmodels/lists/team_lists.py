@@ -37,7 +37,7 @@ def team_lists(
 
 
 def _died_since(connection: Connection, week: date) -> pl.DataFrame:
-    """A patient who has died since Monday keeps their score, but the list that teams work from must not name them."""
+    """Patients to leave off the newest list because they have died, even since Monday. They keep their score."""
     is_newest = not connection.value("select exists (select from risk.crisis_list where week > %s)", [week])
     return connection.read_frame("select * from ops.dead_patient_ids() as patient_id where %s", [is_newest])
 

@@ -21,7 +21,7 @@ def queue(connection: Connection, settings: Settings, alert: Alert) -> None:
 
 
 def send_waiting(connection: Connection, send: Callable[[Alert], None]) -> int:
-    """Oldest first. If one cannot be sent, it and the rest stay for the next try."""
+    """Send the waiting alerts, oldest first. If one cannot be sent, it and the rest stay for the next try."""
     with connection.advisory_lock(Lock.ALERTS):
         waiting = connection.rows(
             "select alert_key, subject, body from ops.alerts where sent_at is null order by raised_at"

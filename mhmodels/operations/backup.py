@@ -1,4 +1,4 @@
-"""Carrying the database and the models to a new home."""
+"""Backs up the database and the models, and restores them into a new home."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ _FOLDERS = ("models", "seeds", "mappings", "queries")
 
 
 def backup(warehouse: Warehouse, folder: Path) -> Path:
-    """The dump comes first: a model's files are written before its row, so every row in it has its files."""
+    """Write a backup. The dump is first: a model's files are written before its row, so every row has its files."""
     folder, settings = folder.resolve(), warehouse.settings
     with (
         warehouse.connect() as connection,

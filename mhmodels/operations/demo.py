@@ -41,7 +41,7 @@ class DemoResult:
 def demo(settings: Settings, patients: int, seed: int) -> Iterator[StepResult | DemoResult]:
     """Yield each step's result. It never touches the trust's own database."""
     home = settings.folder() / "demo"
-    # A folder is how an encoder reaches a closed network.
+    # On a closed network, the encoder comes from a local folder.
     encoder = settings.encoder if Path(settings.encoder).expanduser().is_dir() else SMALL_ENCODER
     own = settings.model_copy(update={"home": home, "database_url": None, "encoder": encoder, "quote_notes": True})
     if home.exists():

@@ -1,4 +1,4 @@
-"""Takes a patient out of the pages and workbooks already written. The rest of each, and any answers, stay."""
+"""Erases a patient from the pages and workbooks already written. The rest of each, and any answers, stay."""
 
 import os
 import re
@@ -22,7 +22,7 @@ _ERASED = "This record has been erased."
 
 
 def erase_from_files(folders: Iterable[Path], marks: Collection[str]) -> int:
-    """`marks` are ids of patients, notes and review items. Returns how many files changed."""
+    """Erase the patients, notes and review items with the ids in `marks`, and return how many files changed."""
     erasers = {".html": _from_page, ".xlsx": _from_workbook, ".csv": _from_predictions}
     files = (file for folder in folders for file in sorted(folder.rglob("[!.~]*")) if file.suffix in erasers)
     return sum(erasers[file.suffix](file, marks) for file in files)
@@ -30,7 +30,7 @@ def erase_from_files(folders: Iterable[Path], marks: Collection[str]) -> int:
 
 @contextmanager
 def _rewriting(file: Path) -> Iterator[Path]:
-    """Whoever could read the file still can: it keeps its mode, access control list, group and, for root, its owner."""
+    """Replace a file atomically, keeping its mode, access control list, group and, for root, its owner."""
     with atomic_write(file) as draft:
         yield draft
         was = file.stat()
@@ -58,7 +58,7 @@ def _from_page(file: Path, marks: Collection[str]) -> bool:
 
 
 def _from_workbook(file: Path, marks: Collection[str]) -> bool:
-    """Years of workbooks are quickly searched as bytes. Only those that may hold a mark are opened."""
+    """Blank the marked rows. A byte search comes first, so that of years of workbooks only likely ones are parsed."""
     try:
         with zipfile.ZipFile(file) as archive:
             content = b"".join(archive.read(name) for name in archive.namelist() if name.endswith(".xml"))

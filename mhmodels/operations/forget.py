@@ -1,4 +1,4 @@
-"""Erasing a patient."""
+"""Erases a patient from the database and from files."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -21,7 +21,7 @@ class Erasure:
     records: int  # 0 if the patient was forgotten already
     rows: int
     files: int
-    models: Sequence[str]  # that may have learnt from the patient
+    models: Sequence[str]  # that may have been trained on the patient
     inbox_folders: int
     unreached_backups: Sequence[str]
     home: Path
@@ -29,9 +29,9 @@ class Erasure:
 
 
 def forget(warehouse: Warehouse, patient_id: str, by: str) -> Erasure:
-    """If it is cut short, the same command again finishes the job."""
+    """Erase a patient everywhere. If it is interrupted, the same command again finishes the job."""
     settings, patient_id = warehouse.settings, patient_id.strip()
-    with _alone(warehouse) as connection:
+    with _exclusive_connection(warehouse) as connection:
         ledger, ids = ForgetLedger.open(connection, settings), _records(connection, [patient_id])
         is_found = " or ".join(
             f"exists (select from {table} where patient_id = any(%(ids)s))" for table in _tables(connection)
@@ -45,7 +45,7 @@ def forget(warehouse: Warehouse, patient_id: str, by: str) -> Erasure:
         models = _models_trained_on(connection, ids)
         ledger.add(ids)
         ledger.write_to(settings.home)
-        unreached = list(_tell_backups(connection, ledger))
+        unreached = list(_write_ledger_to_backups(connection, ledger))
         erased, files = _erase(warehouse, connection, ledger, ids, by)
         loaded = len(inbox.loaded(connection, settings.inbox_folder())) if settings.inbox_folder().is_dir() else 0
     return Erasure(len(ids), erased, files, models, loaded, unreached, settings.home, bool(settings.database_url))
@@ -53,7 +53,7 @@ def forget(warehouse: Warehouse, patient_id: str, by: str) -> Erasure:
 
 def forget_again(warehouse: Warehouse, backup: Path) -> int:
     """After a restore: erases the patients who were forgotten since the backup was made, and counts their records."""
-    with _alone(warehouse) as connection:
+    with _exclusive_connection(warehouse) as connection:
         ledger = ForgetLedger.open(connection, warehouse.settings)
         for folder in backup, warehouse.settings.home:
             ledger.read_from(folder)
@@ -72,7 +72,7 @@ def forget_again(warehouse: Warehouse, backup: Path) -> int:
 
 
 @contextmanager
-def _alone(warehouse: Warehouse) -> Iterator[Connection]:
+def _exclusive_connection(warehouse: Warehouse) -> Iterator[Connection]:
     with warehouse.connect() as connection, ExitStack() as locks:
         for lock in Lock.CODING, Lock.DATA, Lock.STUDY:
             locks.enter_context(connection.advisory_lock(lock))
@@ -82,7 +82,7 @@ def _alone(warehouse: Warehouse) -> Iterator[Connection]:
 def _erase(
     warehouse: Warehouse, connection: Connection, ledger: ForgetLedger, ids: list[str], by: str
 ) -> tuple[int, int]:
-    """Returns the numbers of rows and files. Files go first, while the database can still say what to look for."""
+    """Erase records, and count the rows and files. Files go first, while the database still has the ids to look for."""
     tables, erased, files = _tables(connection), 0, 0
     if ids:
         with progress.bar("Erasing the patient"):
@@ -110,8 +110,8 @@ def _erase_files(connection: Connection, settings: Settings, ids: list[str]) -> 
     return files
 
 
-def _tell_backups(connection: Connection, ledger: ForgetLedger) -> Iterator[str]:
-    """Yields those that could not be told."""
+def _write_ledger_to_backups(connection: Connection, ledger: ForgetLedger) -> Iterator[str]:
+    """Write the ledger to each backup, and yield those that could not be reached."""
     for (folder,) in connection.rows("select folder from ops.backups order by made_at"):
         try:
             ledger.write_to(Path(folder))
@@ -132,7 +132,7 @@ def _records(connection: Connection, patient_ids: list[str]) -> list[str]:
 
 
 def _models_trained_on(connection: Connection, ids: list[str]) -> list[str]:
-    """Crisis models learn from patients who have had a crisis, and note classifiers from those with a note."""
+    """Models that may have seen these patients: crisis models if they had a crisis, and classifiers if a note."""
     return connection.value(
         """
         select array(
@@ -150,7 +150,7 @@ def _models_trained_on(connection: Connection, ids: list[str]) -> list[str]:
 
 
 def _tables(connection: Connection) -> list[str]:
-    """Found in the catalogue, so that a new table cannot be missed. Users' own tables are not ours to change."""
+    """Our tables with a patient_id, from pg_catalog so that none is missed. Users' own tables are left alone."""
     found = connection.rows(
         """
         select attrelid::regclass::text as name from pg_attribute join pg_class on attrelid = pg_class.oid

@@ -21,7 +21,7 @@ class WentLive:
 
 
 def go_live(warehouse: Warehouse, by: str) -> WentLive:
-    """This week's list, if it is out, goes to the teams now. Earlier ones, and one that was withdrawn, never do."""
+    """Turn live mode on, and deliver this week's list if it is out. Earlier and withdrawn lists never go."""
     if not by.strip():
         raise Refusal("--by needs the name of who decided.")
     with current_build(warehouse) as (connection, build), connection.advisory_lock(Lock.PUBLISHING):

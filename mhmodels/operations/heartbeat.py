@@ -19,12 +19,12 @@ def beat(connection: Connection, *, stopped: bool = False) -> None:
 
 
 def latest(connection: Connection) -> Any:
-    """`seen_at`, `was_stopped` and `silence`, or None if no Airflow has used this database."""
+    """The last heartbeat's `seen_at`, `was_stopped` and `silence`, or None if no Airflow has used this database."""
     return next(iter(connection.rows("select *, now() - seen_at as silence from ops.heartbeat")), None)
 
 
 def task_started(connection: Connection, dag_id: str, task_id: str, run_id: str) -> None:
-    """A new run, or a new try of the task, takes the place of the one that failed."""
+    """Clear the recorded failures that a new run, or a new try of the task, supersedes."""
     connection.execute(
         "delete from ops.task_failures where dag_id = %s and (run_id != %s or task_id = %s)", [dag_id, run_id, task_id]
     )

@@ -27,7 +27,7 @@ class InboxFolder:
     folder: Path
     manifest: Path
     signature: str  # of its files' names, sizes and times
-    refusal: str | None = None  # of the folder as it now stands
+    refusal: str | None = None  # why it was refused, if its files are unchanged since
     is_changing: bool = False  # it was loaded or refused before, and its files may be half replaced
     loaded_at: datetime | None = None
 
@@ -43,7 +43,7 @@ class InboxFolder:
 
 
 def waiting(connection: Connection, inbox: Path) -> list[InboxFolder]:
-    """By cut-off. One that was loaded or refused comes again when any of its files changes."""
+    """The folders to load, by cut-off. One that was loaded or refused waits again when any of its files changes."""
     found = [arrival for arrival in _arrivals(connection, inbox) if not arrival.loaded_at]
     return sorted(found, key=lambda arrival: (_cutoff(arrival.manifest), arrival.folder.name))
 
@@ -95,7 +95,7 @@ def _manifests(inbox: Path) -> Iterator[Path]:
 
 
 def _cutoff(manifest: Path) -> date:
-    """One that cannot be read comes first, and so holds up the others."""
+    """A manifest's cut-off, for sorting. One that cannot be read comes first, and so holds up the others."""
     with suppress(Refusal):
         return read_manifest(manifest).as_of or date.max
     return date.min
@@ -107,13 +107,13 @@ def _digest(file: Path) -> str:
 
 
 def expire_inbox(connection: Connection, settings: Settings) -> None:
-    """Only folders that are as they were loaded. One that is waiting, refused or changed stays."""
+    """Delete old loaded folders. One that is waiting, refused or changed since its load stays."""
     if settings.keep_inbox_weeks is None:
         return
     root, oldest = settings.inbox_folder(), datetime.now(UTC) - settings.keep_inbox_weeks * WEEK
     for arrival in loaded(connection, root):
         if arrival.loaded_at and arrival.loaded_at < oldest and arrival.folder != root:
-            if arrival.folder.is_symlink():  # what it leads to is not ours
+            if arrival.folder.is_symlink():  # its target is not ours to delete
                 arrival.folder.unlink()
             else:
                 shutil.rmtree(arrival.folder)

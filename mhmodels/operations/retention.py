@@ -1,4 +1,4 @@
-"""What is deleted once it is older than the trust wants to keep. By default nothing is."""
+"""Deletes files and models that are past the trust's retention periods. By default nothing is deleted."""
 
 import re
 import shutil
@@ -11,7 +11,7 @@ from mhmodels.store import Connection, Lock, ModelKind, Registry
 
 
 def expire_team_files(connection: Connection, settings: Settings) -> None:
-    """With the rows behind them. The newest week always stays."""
+    """Delete old team files and patient pages, and their rows in schema `care`. The newest week always stays."""
     if not settings.keep_team_files_weeks:
         return
     newest = connection.value("select max(week) from risk.runs where status = 'published'")
@@ -29,7 +29,7 @@ def expire_team_files(connection: Connection, settings: Settings) -> None:
 
 
 def expire_models(connection: Connection, settings: Settings) -> None:
-    """Their files go, and their rows stay for the scores that name them.
+    """Delete old models' files. Their rows stay, for the scores that name them.
 
     It keeps those in use, the champion that a rollback would restore, and the one behind the newest list.
     """

@@ -1,4 +1,4 @@
-"""How things stand, in one screen, and the alerts that follow from it."""
+"""The system's status, in one screen, and the alerts that follow from it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from mhmodels.operations.airflow import services
 from mhmodels.store import Connection, Registry, Warehouse, live_mode, open_warehouse
 from mhmodels.store.cluster import Cluster
 
-FINE, WARNING, CRITICAL = range(3)  # as monitors count them
+FINE, WARNING, CRITICAL = range(3)  # exit codes, as monitoring tools read them
 DUE_AT = time(8)
 OLDEST_CHAMPION = 26 * WEEK
 _REPUBLISH = "To correct the teams' files, run `mhmodels score --republish REASON`."
@@ -25,8 +25,8 @@ class StatusLine:
     title: str
     level: int
     text: str
-    alert: str | None = None  # the subject of its mail, if no task's failure would tell of it
-    occasion: object = None  # it is mailed once for each
+    alert: str | None = None  # the subject of its mail, if no task's failure would report it
+    occasion: object = None  # one mail is sent for each distinct value
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Status:
 
 
 def status(settings: Settings, now: datetime | None = None) -> Status:
-    """It starts nothing, or a monitor would undo `down`."""
+    """Gather the system's status. It starts no service, or a monitor would undo `down`."""
     now = now or datetime.now(settings.timezone)
     if not settings.database_url and not Cluster(settings).is_up():
         return Status([StatusLine("database", CRITICAL, "the private database is down. Run `mhmodels up`.")])
@@ -135,7 +135,7 @@ def _data(connection: Connection, settings: Settings, today: date) -> Iterator[S
         state = "was refused" if arrival.refusal else "is held up behind it" if is_held else "is waiting"
         is_held |= bool(arrival.refusal)
         yield StatusLine("inbox", WARNING if is_held else FINE, f"{arrival.folder.name} {state}")
-    # By week first: a later check of a past week says nothing of this one.
+    # Order by week first: a later check of a past week says nothing of this one.
     query = "select * from ops.checks where findings is not null order by week desc, check_id desc limit 1"
     for check in connection.rows(query):
         waived = connection.value("select array(select check_name from ops.waivers where week = %s)", [check.week])

@@ -43,12 +43,12 @@ def has_notes_to_encode(warehouse: Warehouse) -> bool:
     with warehouse.connect() as connection:
         wanted = {(version.card["encoder"] or {}).get("identity") for version in Registry(connection).in_use().values()}
         encoder = known_encoder(warehouse) if wanted - {None} else None
-        vectors.delete_orphans(connection)  # as `encode` would: words can be recovered from a withdrawn note's vector
+        vectors.delete_orphans(connection)  # as `encode` would: a withdrawn note's vector can leak its words
         return bool(encoder and encoder.identity in wanted and Backlog(connection, encoder, 0, 1).count())
 
 
 def encode_new_notes(warehouse: Warehouse) -> EncodeReport | None:
-    """Encodes for a limited time. A list never waits for a backlog."""
+    """Encode new notes for a limited time, so that a list never waits for a backlog."""
     try:
         return encode(warehouse, minutes=_ENCODING_MINUTES) if has_notes_to_encode(warehouse) else None
     except Refusal as refusal:  # the run then says how many patients were scored without their latest notes

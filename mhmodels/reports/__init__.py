@@ -1,1 +1,1 @@
-"""What people read: pages, charts and workbooks. Each page is one file that loads nothing."""
+"""Pages, charts and workbooks. Each page is one self-contained file."""

@@ -27,7 +27,7 @@ _MARKERS, _DASHES, _GREYS = "osD^vPX*<>h", ("-", "--", ":", "-."), ("0", "0.35",
 
 @dataclass
 class Chart:
-    """`source` is set when drawing ends."""
+    """A figure and its image as a data URL, `source`, which is set when drawing ends."""
 
     figure: Figure
     source: str = ""

@@ -1,4 +1,4 @@
-"""HTML pages from templates. Every value is escaped, and the page's own policy lets it load and run nothing."""
+"""HTML pages from templates. Every value is escaped, and a content security policy blocks loads and scripts."""
 
 import hashlib
 from datetime import date
@@ -20,7 +20,7 @@ def write_page(file: Path, template: str, **values: object) -> None:
 
 
 def patient_page(folder: Path, patient_id: str) -> Path:
-    """Its name can be logged, so it does not hold the id."""
+    """The path of a patient's page. It is named by a hash of the id, so that it can be logged."""
     return folder / f"{hashlib.sha256(patient_id.encode()).hexdigest()[:16]}.html"
 
 

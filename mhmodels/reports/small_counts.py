@@ -1,4 +1,4 @@
-"""The report leaves the care team, so it hides small counts. The rest are rounded, or a total would give them away."""
+"""Small-number suppression, as the report leaves the care team. Other counts are rounded, so totals reveal none."""
 
 import polars as pl
 
@@ -11,7 +11,7 @@ def is_small(count: int) -> bool:
 
 
 def publishable_count(count: int, patients: int | None = None) -> int | None:
-    """A count of crises or weeks is also hidden if few `patients` are behind it."""
+    """A rounded count, or None if it is small. A count of crises or weeks is also hidden if `patients` is small."""
     if is_small(count) or is_small(patients or 0):
         return None
     return _ROUNDED_TO * round(count / _ROUNDED_TO)

@@ -1,4 +1,4 @@
-"""Excel workbooks in which text stays text, whatever it starts with."""
+"""Excel workbooks in which text is never read as a formula."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Steps' typed results in English, for the terminal and for Airflow's logs."""
+"""Formats steps' typed results as text, for the terminal and for Airflow's logs."""
 
 from mhmodels.cli.messages import models, operations, reports, sources
 from mhmodels.cli.messages.dispatch import describe

@@ -1,4 +1,4 @@
-"""Finds the words for a result by the name of its type. `singledispatch` would have to import every step."""
+"""Finds a result's formatter by the name of its type. `singledispatch` would have to import every step."""
 
 from annotationlib import Format, get_annotations
 from collections.abc import Callable, Iterable

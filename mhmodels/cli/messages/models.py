@@ -1,4 +1,4 @@
-"""The results of encoding and training, in words."""
+"""Formats the results of encoding and training."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""The results of the weekly job and of running the system, in words."""
+"""Formats the results of the weekly job and of operating the system."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

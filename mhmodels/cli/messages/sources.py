@@ -1,4 +1,4 @@
-"""The results of loading, inspecting and pulling an extract, in words."""
+"""Formats the results of loading, inspecting and pulling an extract."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import astuple

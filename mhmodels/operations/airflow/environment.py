@@ -1,4 +1,4 @@
-"""Airflow's configuration, as environment variables. Any that the user has set stand."""
+"""Airflow's configuration, as environment variables. Any that the user has set take priority."""
 
 import os
 import secrets
@@ -38,7 +38,7 @@ def airflow_environment(settings: Settings) -> dict[str, str]:
 
 
 def secret(settings: Settings, name: str) -> str:
-    """Made on first use, in a file that only its owner can read."""
+    """Read a secret, which is generated on first use in a file that only its owner can read."""
     file = settings.folder("airflow") / name
     with FileLock(file.with_name("secrets.lock")):
         if not file.exists() or not file.stat().st_size:

@@ -20,7 +20,7 @@ class _PlainRelayHook(SmtpHook):
 
 
 def send(to: str, alert: Alert) -> None:
-    """Each try has a new connection: a server that answers 421 has closed the old one."""
+    """Mail an alert. Each try has a new connection, since a server that answers 421 has closed the old one."""
     for wait in (*_WAITS, None):
         try:
             with _connect() as hook:
@@ -34,7 +34,7 @@ def send(to: str, alert: Alert) -> None:
 
 
 def _connect() -> SmtpHook:
-    """With TLS if the server offers it. Without, only if there is no password to send."""
+    """Connect with TLS if the server offers it. Without TLS, connect only if there is no password to send."""
     hook = SmtpHook()
     try:
         return hook.get_conn()

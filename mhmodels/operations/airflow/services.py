@@ -28,7 +28,7 @@ def address(settings: Settings) -> str:
 
 
 def running(settings: Settings) -> dict[str, bool]:
-    """Empty if they have not been started, or were stopped."""
+    """Whether each service is running. Empty if they have not been started, or were stopped."""
     return {name: process is not None for name, process in _processes(settings).items()}
 
 
@@ -44,7 +44,7 @@ def prepare(settings: Settings) -> None:
             "--email=admin@localhost",
             "--role=Admin",
         )
-        # It is typed in, since other users can read a command's arguments.
+        # The password goes through standard input, since other users can read a command's arguments.
         _run(settings, environment, "users", "create", *user, typed=f"{secret(settings, 'password')}\n" * 2)
 
 
@@ -75,7 +75,7 @@ def start(settings: Settings) -> None:
 
 
 def stop(settings: Settings) -> bool:
-    """Returns whether any was up. A task that is cut off is retried after the next start."""
+    """Stop the services, and return whether any was up. An interrupted task is retried after the next start."""
     with FileLock(settings.folder("airflow") / "lock"):
         parents = [process for process in _processes(settings).values() if process]
         everyone = [*parents, *(child for parent in parents for child in parent.children(recursive=True))]
@@ -99,7 +99,7 @@ def _log(settings: Settings, name: str) -> Path:
 
 
 def _processes(settings: Settings) -> dict[str, psutil.Process | None]:
-    """A process id can be used again, so each is known by when it started too."""
+    """Each service's process, or None if it has ended. Ids are reused, so the start time must match too."""
     found: dict[str, psutil.Process | None] = {}
     for name, (pid, started) in json.loads(_record(settings).read_text()).items() if _record(settings).exists() else ():
         found[name] = None
@@ -153,9 +153,9 @@ def start_airflow(warehouse: Warehouse, *, prepare_only: bool) -> None:
 
 
 def stop_airflow(settings: Settings) -> bool:
-    """Returns whether it was up."""
+    """Stop Airflow, record that for `status`, and return whether it was up."""
     was_started, was_up = bool(running(settings)), stop(settings)
     if was_started:
-        with suppress(Refusal), open_warehouse(settings).connect() as connection:  # else its silence will tell
+        with suppress(Refusal), open_warehouse(settings).connect() as connection:  # else the missed heartbeat shows it
             heartbeat.beat(connection, stopped=True)
     return was_up

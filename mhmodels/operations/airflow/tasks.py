@@ -1,4 +1,4 @@
-"""What every task shares."""
+"""Helpers and defaults that every Airflow task shares."""
 
 import logging
 from collections.abc import Collection, Iterator
@@ -30,7 +30,7 @@ def report(folder: str) -> Asset:
 
 
 def models_param(default: str | None, names: Collection[str], description: str) -> Param:
-    """A wrong name is refused by the form. The form sends an empty box as null."""
+    """A DAG parameter of model names, which the trigger form validates. The form sends an empty box as null."""
     spellings = ("".join("[_-]" if each == "_" else f"[{each}{each.upper()}]" for each in name) for name in names)
     name = rf"\s*({'|'.join(spellings)})?\s*"
     about = f"{description} Names with commas between, of: {', '.join(names)}."
@@ -38,7 +38,7 @@ def models_param(default: str | None, names: Collection[str], description: str) 
 
 
 def listed(param: str) -> list[str]:
-    """The items of a parameter that has commas between them."""
+    """The items of a comma-separated parameter."""
     return [each.strip() for each in (get_current_context()["params"][param] or "").split(",") if each.strip()]
 
 
@@ -52,7 +52,7 @@ def record_failure(context: Any) -> None:
 
 
 def _alert(context: Any) -> None:
-    """It names the task and leaves out the error, so that mail carries nothing from the data."""
+    """Mail an alert that names the failed task. It leaves out the error, so that mail carries nothing from the data."""
     from mhmodels.operations import alerts
     from mhmodels.operations.airflow import mail
     from mhmodels.store import open_warehouse
@@ -94,9 +94,10 @@ DEFAULTS: dict[str, Any] = {
 
 @contextmanager
 def step(*, heartbeat: bool = False) -> Iterator[Warehouse]:
-    """A refusal would only be refused again, so it is not retried. No error reaches the log with a row in it.
+    """Open the warehouse for a task, and translate its errors so that no row of data reaches the log.
 
-    `heartbeat` is for a task that runs every few minutes, whose silence then means that Airflow has stopped.
+    A refusal would only recur, so it is not retried. `heartbeat` is for a task that runs every few minutes, whose
+    silence then means that Airflow has stopped.
     """
     from mhmodels.core import progress
     from mhmodels.core.failures import explain
@@ -147,7 +148,7 @@ def skip(reason: str) -> NoReturn:
 
 
 def _add_to_note(text: str) -> None:
-    """A task cannot read the note, so each keeps its part as its XCom `result`, and the note is made from them all."""
+    """Add a task's result to the run's note. Tasks cannot read the note, so it is rebuilt from each XCom `result`."""
     task = (context := get_current_context())["ti"]
     task.xcom_push("result", text[: _MAX_NOTE_LENGTH - 100].replace("```", ""))
     results = {name: task.xcom_pull(name, key="result") for name in context["dag"].task_ids}
@@ -158,7 +159,7 @@ def _add_to_note(text: str) -> None:
 
 
 def has_gpu_worker() -> bool:
-    """Under Celery, a task on a queue that no worker serves waits ten minutes and then fails."""
+    """Whether a worker serves the GPU queue. Under Celery, a task on a queue with none fails after ten minutes."""
     from airflow.sdk.configuration import conf
 
     if "Celery" not in conf.get("core", "executor"):
@@ -170,7 +171,7 @@ def has_gpu_worker() -> bool:
 
 
 def only_fills_gaps() -> bool:
-    """Whether a load woke this run, or it is a backfill. Such a run loads nothing, and replaces no list."""
+    """Whether a load triggered this run, or it is a backfill. Such a run loads nothing, and replaces no list."""
     return get_current_context()["dag_run"].run_type in ("asset_triggered", "backfill")
 
 

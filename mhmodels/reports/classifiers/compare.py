@@ -1,4 +1,4 @@
-"""Comparing the note classifiers."""
+"""Compares the note classifiers."""
 
 import csv
 from collections.abc import Sequence

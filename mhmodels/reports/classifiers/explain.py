@@ -1,4 +1,4 @@
-"""Explaining a network's decisions on test notes, and setting up their review."""
+"""Explains a network's decisions on test notes, and sets up their review."""
 
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence

@@ -13,7 +13,7 @@ from mhmodels.reports.charts import drawing
 from mhmodels.reports.pages import write_page
 from mhmodels.reports.small_counts import publishable_count
 
-_MARKED = 0.25  # of the largest share in the note
+_MARKED = 0.25  # of the largest attribution in the note
 
 
 def write_comparison(

@@ -1,4 +1,4 @@
-"""The review study: two clinicians judge a model's errors, not knowing what it or the coders said."""
+"""The review study: two clinicians judge a model's errors, blind to its predictions and to the codes."""
 
 import json
 import secrets
@@ -45,7 +45,7 @@ def write_key(folder: Path, items: Mapping[str, ExplainedNote]) -> None:
 
 @contextmanager
 def dropping_items(root: Path, note_ids: Collection[str]) -> Iterator[list[str]]:
-    """Gives the items of every review under `root` that are these notes, and afterwards takes them out of its key."""
+    """Yield these notes' items in every review under `root`, and afterwards remove them from the reviews' keys."""
     keys = {file: json.loads(file.read_text()) for file in root.rglob(KEY)}
     dropped = [item for key in keys.values() for item, about in key.items() if about["id"] in note_ids]
     yield dropped

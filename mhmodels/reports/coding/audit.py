@@ -9,11 +9,11 @@ from mhmodels.store import Connection
 
 LIKELY_MISSING, NO_SUPPORT = "likely_missing", "no_support"
 _MIN_NOTES = {LIKELY_MISSING: 2, NO_SUPPORT: 5}
-_CATCH_ALL = "other"  # no one code could be added or taken away for it
+_CATCH_ALL = "other"  # it stands for no single code that could be added or removed
 
 
 def suggestions(connection: Connection, labels: Sequence[str], cutoff: date) -> pl.DataFrame:
-    """For the patients in `recent` whose notes are all scored. The caller is reading the build."""
+    """Suggestions for the patients in `recent` whose notes are all scored. The caller is inside `current_build`."""
     return connection.read_frame(
         """
         with notes as (
@@ -45,7 +45,7 @@ def suggestions(connection: Connection, labels: Sequence[str], cutoff: date) -> 
 
 
 def findings(suggested: pl.DataFrame, thresholds: Mapping[str, float]) -> pl.DataFrame:
-    """A code that ended while the notes were being written explains them, and is not missing."""
+    """Find likely missing and unsupported codes. One that ended during the notes' period is not missing."""
     rules = {
         LIKELY_MISSING: ~pl.col("was_coded") & (pl.col("probability") >= max(0.5, thresholds["f1"])),
         NO_SUPPORT: pl.col("is_coded") & (pl.col("highest") < thresholds["f2"]),

@@ -1,4 +1,4 @@
-"""Each patient's recent notes, and the scores that are kept so that no note is read twice."""
+"""Each patient's recent notes, and their stored scores, so that no note is scored twice."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -15,7 +15,7 @@ LATEST_NOTES, WEEKS = 20, 104
 
 @dataclass(frozen=True)
 class NoteScores:
-    """The notes to read are copied into the temporary table `recent`, so that scoring holds off no load."""
+    """One model's note scores. Notes are copied into the temporary table `recent`, so that scoring blocks no load."""
 
     connection: Connection
     model_version: str
@@ -45,14 +45,14 @@ class NoteScores:
         )
 
     def waiting(self) -> pl.DataFrame:
-        """By patient, starting with those who have the newest notes."""
+        """The notes with no score yet, by patient, starting with those who have the newest notes."""
         return self.connection.read_frame("""
             select patient_id, text_hash::text from recent left join coding.note_scores using (patient_id, text_hash)
             where probabilities is null order by max(written_on) over (partition by patient_id) desc, 1, 2
             """)
 
     def with_texts(self, notes: pl.DataFrame) -> pl.DataFrame:
-        """A note that has been withdrawn meanwhile is left out."""
+        """Add each note's text. A note that has been withdrawn meanwhile is left out."""
         texts = self.connection.read_frame(
             "select distinct on (text_hash) text_hash::text, text from raw.notes where text_hash = any(%s::uuid[])",
             [notes["text_hash"].drop_nulls().to_list()],

@@ -1,4 +1,4 @@
-"""Scoring the new notes, and publishing the suggestions and the coding audit."""
+"""Scores the new notes, and publishes the suggestions and the coding audit."""
 
 import math
 import time
@@ -74,7 +74,7 @@ def _score_waiting(scores: NoteScores, model: TrainedClassifier, deadline: float
 
 
 def _with_sentences(scores: NoteScores, model: TrainedClassifier, found: pl.DataFrame) -> pl.DataFrame:
-    """The sentence of each finding's note that scores highest alone. The last run's are used again."""
+    """Add the sentence of each finding's note that scores highest alone, reusing the last run's where possible."""
     kept = scores.connection.read_frame(
         f"""
         select {", ".join(_EVIDENCE)}, sentence from coding.audit join coding.runs using (run_id)

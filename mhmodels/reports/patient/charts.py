@@ -18,7 +18,7 @@ _TICKS = np.array([0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2
 
 
 def waterfall(parts: Sequence[tuple[str, float]], log_odds: float, rest: float = 0) -> str:
-    """`parts` are contributions with their words, and `rest` the sum of any others, in log-odds."""
+    """Draw a waterfall chart. `parts` are labelled contributions, and `rest` the sum of any others, in log-odds."""
     ordered = sorted(parts, key=lambda part: -abs(part[1]))
     shown = sorted(ordered[:_BARS], key=lambda part: -part[1])
     if rest := rest + sum(size for _, size in ordered[_BARS:]):

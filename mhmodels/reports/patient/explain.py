@@ -137,7 +137,7 @@ def _require_scored(connection: Connection, patient_id: str, week: date, score_o
 
 
 def _published(connection: Connection, patient_id: str, week: date) -> list[PublishedScore]:
-    """A row for each list that the patient is on, or one with no team. None if they have no published score."""
+    """A row for each list that the patient is on, or one with no team. Empty if they have no published score."""
     return connection.rows_as(
         PublishedScore,
         """

@@ -31,7 +31,7 @@ def accuracy_tables(rows: pl.DataFrame, models: Sequence[str]) -> dict[str, Tabl
 
 
 def net_benefit(flagged: np.ndarray, labels: np.ndarray, threshold: float) -> float:
-    """Crises found for each patient, less the false alarms at the threshold's odds."""
+    """Net benefit per patient: true positives, less false positives weighted by the threshold's odds."""
     found = np.count_nonzero(flagged & labels)
     return float(found - (np.count_nonzero(flagged) - found) * threshold / (1 - threshold)) / len(labels)
 

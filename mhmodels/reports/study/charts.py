@@ -36,7 +36,7 @@ def note_cohorts(rows: pl.DataFrame) -> str | None:
     with drawing(9, 3.2) as chart:
         for axes, (name, title) in zip(chart.figure.subplots(1, 2), _MEASURES.items(), strict=True):
             for at, model in enumerate(drawn):
-                means, spreads = (_column(own, model, f"{name}_{period}") for period in ("mean", "sd"))
+                means, spreads = (_column(own, model, f"{name}_{statistic}") for statistic in ("mean", "sd"))
                 axes.errorbar(np.arange(len(means)) + 0.12 * (at - 1), means, spreads, label=model, **series(at))
             axes.set_xticks(range(len(NOTE_COHORTS)), [cohort.replace(" ", "\n", 1) for cohort in NOTE_COHORTS])
             axes.set(xlabel="Weeks with a note", ylabel=f"{title}: mean and SD of weeks", xlim=(-0.5, 5.5))

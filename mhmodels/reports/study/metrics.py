@@ -1,4 +1,4 @@
-"""Models' measures on some test rows: week by week as in the paper, and pooled with intervals over patients."""
+"""Models' metrics on some test rows: week by week as in the paper, and pooled with intervals over patients."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +19,7 @@ def with_interval(name: str, estimate: float, resampled: np.ndarray) -> Figures:
 
 
 class TestSample:
-    """Every model is judged on the same resamples, so their differences are paired."""
+    """Test rows and their bootstrap resamples. Every model shares them, so differences are paired."""
 
     def __init__(self, rows: pl.DataFrame) -> None:
         self.rows, self.labels = rows, rows["crisis"].to_numpy()
@@ -27,7 +27,7 @@ class TestSample:
 
     @cached_property
     def weeks(self) -> list[np.ndarray]:
-        """The places of each week's rows."""
+        """The indices of each week's rows."""
         by_week = self.rows.select("week").with_row_index().group_by("week").agg("index").sort("week")
         return [places.to_numpy() for places in by_week["index"]]
 
@@ -54,7 +54,7 @@ class ModelScores:
 
     @cached_property
     def weekly(self) -> dict[str, np.ndarray]:
-        """NaN in a week with no crisis."""
+        """Each week's AUPRC and AUROC, which are NaN in a week with no crisis."""
         rankings = [Ranking(self.scores[week], self.sample.labels[week]) for week in self.sample.weeks]
         return {
             "auprc": np.array([ranking.auprc() for ranking in rankings]),

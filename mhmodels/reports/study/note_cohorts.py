@@ -42,19 +42,15 @@ def note_cohort_table(rows: pl.DataFrame, models: Sequence[str]) -> TableRows:
 
 
 def where_notes_help(table: pl.DataFrame, model: str, trained_on: str) -> str:
-    """They help where the whole interval of the gain over the trees is above 0."""
+    """Say in which cohorts notes help: those where the whole interval of the gain over the trees is above 0."""
     own = dict(table.filter(model=model, trained_on=trained_on).select("note_cohort", "auprc_gain_low").rows())
-    scores_by_model = [cohort for cohort in NOTE_COHORTS if own.get(cohort) is not None]
-    helped = [cohort for cohort in scores_by_model if own[cohort] > 0]
-    if not scores_by_model:
+    evaluated = [cohort for cohort in NOTE_COHORTS if own.get(cohort) is not None]
+    helped = [cohort for cohort in evaluated if own[cohort] > 0]
+    if not evaluated:
         return "there is too little data to say whether notes help."
-    scope = (
-        ""
-        if len(scores_by_model) == len(NOTE_COHORTS)
-        else f" ({len(scores_by_model)} of the six cohorts could be judged)"
-    )
+    scope = "" if len(evaluated) == len(NOTE_COHORTS) else f" ({len(evaluated)} of the six cohorts could be judged)"
     if not helped:
         return f"notes are not shown to help in any cohort{scope}."
-    if helped == scores_by_model[-len(helped) :]:
+    if helped == evaluated[-len(helped) :]:
         return f"notes help from {10 * NOTE_COHORTS.index(helped[0])}% of weeks with a note{scope}."
     return f"notes help at {' and '.join(helped)} of weeks with a note, but not in every higher cohort{scope}."

@@ -65,7 +65,7 @@ def write_study_page(
 
 
 def _order(own: Mapping[str, Any]) -> tuple[Any, ...]:
-    """SQL keeps no order. Within these keys, rows sort by their own columns."""
+    """A sort key for a table's rows, since SQL keeps no order."""
     cohort, model = own.get("note_cohort", ALL), own.get("against", own.get("model"))
     return (
         own.get("characteristic", ALL) != ALL,

@@ -1,4 +1,4 @@
-"""What the study's models make of its test weeks, which are read a shard at a time."""
+"""The study's predictions for its test weeks, which are read a shard at a time."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -32,7 +32,7 @@ class StudyModels:
 
 @dataclass(frozen=True)
 class TestWeeks:
-    """The caller is reading the build."""
+    """Scores, lists and explains the test weeks. The caller is inside `current_build`."""
 
     warehouse: Warehouse
     connection: Connection
@@ -58,7 +58,7 @@ class TestWeeks:
         )
 
     def listed(self, predictions: pl.DataFrame) -> pl.DataFrame:
-        """Each model's lists, made as a Monday's are."""
+        """Each model's team lists, made as the weekly job makes them."""
         caseloads = self.connection.read_frame(
             "select week, team, gets_list, list_size, patient_id from derived.caseloads where week = any(%s)",
             [list(self.period.weeks)],

@@ -1,4 +1,4 @@
-"""Training the study's models on the paper's split, and storing what they predict for its test weeks."""
+"""Trains the study's models on the paper's split, and stores their predictions for its test weeks."""
 
 import hashlib
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ class StudyOptions:
 
 
 def run_study(warehouse: Warehouse, options: StudyOptions) -> None:
-    """Its models are not registered, and make no list. The same study of the same data is not run again."""
+    """Run the study, unless it is stored already for this data. Its models are not registered, and make no list."""
     options = replace(options, models=with_base_models(options.models))
     with current_build(warehouse) as (connection, build):
         fingerprint, latest = _fingerprint(warehouse, connection, build, options), store.latest_study(connection)

@@ -52,7 +52,7 @@ def _beeswarm(explanation: shap.Explanation) -> str:
 
 
 def _dependence(explanation: shap.Explanation, names: list[str]) -> str:
-    """shap shades each plot by the feature that interacts most with its own."""
+    """Draw dependence plots. shap shades each by the feature that interacts most with its own."""
     with drawing(11, 3.4) as chart:
         for axes, name in zip(chart.figure.subplots(1, len(names), squeeze=False)[0], names, strict=True):
             shap.plots.scatter(

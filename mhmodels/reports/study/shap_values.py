@@ -1,4 +1,4 @@
-"""SHAP values of a sample of test rows, summed up so that no patient's whole row is kept."""
+"""SHAP values of a sample of test rows, summarised so that no patient's whole row is kept."""
 
 from collections.abc import Iterator
 
@@ -23,13 +23,13 @@ _SAMPLE_ROWS, _COHORT_ROWS, _EXAMPLE_FEATURES = 2000, 300, 9
 
 
 def has_shap_plots(name: str) -> bool:
-    """A baseline has too few features for them, and an ensemble's would repeat its members'."""
+    """Whether a model gets SHAP plots. A baseline has too few features, and an ensemble's would repeat its members'."""
     spec = CRISIS_MODELS[name]
     return reads(name, Input.FEATURES) and not (spec.is_baseline or spec.builds_on)
 
 
 def choose_rows(predictions: pl.DataFrame, models: list[str], seed: int) -> pl.DataFrame:
-    """`patient_key` and `week`, with what each row is `chosen_as`, and for which `model` if not for all."""
+    """Sample rows to explain: `patient_key`, `week`, what each is `chosen_as`, and for which `model` if not all."""
     shuffled = predictions.sample(fraction=1, shuffle=True, seed=seed).with_columns(patient="patient_key")
     chosen = [shuffled.head(_SAMPLE_ROWS).with_columns(chosen_as=pl.lit(ALL))]
     for (cohort,), own in shuffled.group_by("note_cohort").head(_COHORT_ROWS).group_by("note_cohort"):
@@ -80,7 +80,7 @@ def _category(feature: str) -> str:
 
 
 def _sampled(names: tuple[str, ...], values: np.ndarray, shares: np.ndarray) -> Iterator[pl.DataFrame]:
-    """A feature's rare extremes could mark a patient out, so they are drawn in."""
+    """The top features' values and SHAP values. Extreme values are clipped, as they could identify a patient."""
     for at in np.argsort(-np.abs(shares).mean(axis=0))[:TOP_FEATURES]:
         own = pl.Series(values[:, at]).fill_nan(None)
         yield pl.DataFrame(
@@ -95,7 +95,7 @@ def _sampled(names: tuple[str, ...], values: np.ndarray, shares: np.ndarray) -> 
 
 
 def _example(name: str, names: tuple[str, ...], sides: np.ndarray, shares: np.ndarray, log_odds: float) -> pl.DataFrame:
-    """In place of each value, only which side of the median it is on."""
+    """One example's top SHAP values. In place of each feature's value it has only its side of the median."""
     top = np.argsort(-np.abs(shares))[:_EXAMPLE_FEATURES]
     return pl.DataFrame(
         {

@@ -41,14 +41,14 @@ def begin_study(
     predictions: pl.DataFrame,
     others: Mapping[str, pl.DataFrame],
 ) -> int:
-    """The caller has a transaction open."""
+    """Store a new study and its predictions, and return its id. The caller has a transaction open."""
     connection.execute("truncate study.predictions, study.listed, study.contributions")
     for name in score_columns(card["models"]):  # so that a new model needs no migration
         connection.execute(f"alter table study.predictions add column if not exists {name} real")
     kept = predictions.select(*_ABOUT, *score_columns(card["models"]))
     for name, table in {"predictions": kept, **others}.items():
-        for period in table.iter_slices(500_000):
-            connection.write_frame(f"study.{name}", period)
+        for part in table.iter_slices(500_000):
+            connection.write_frame(f"study.{name}", part)
     query = "insert into study.studies (fingerprint, card) values (%s, %s) returning study_id"
     return int(connection.value(query, [fingerprint, Json(card)]))
 
@@ -65,7 +65,7 @@ def read_table(connection: Connection, study_id: int, name: str) -> pl.DataFrame
 
 
 def read_predictions(connection: Connection, models: Sequence[str]) -> pl.DataFrame:
-    """With a number for each `patient` in place of the id, and whether each model listed them."""
+    """Read the predictions, with a number for each `patient` in place of the id, and whether each model listed them."""
     frame = connection.read_frame(f"select {', '.join([*_ABOUT, *score_columns(models)])} from study.predictions")
     listed = connection.read_frame("select * from study.listed")
     for model in models:

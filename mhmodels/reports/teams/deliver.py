@@ -1,4 +1,4 @@
-"""Writing each team's page and workbook for a published week."""
+"""Writes each team's page and workbook for a published week."""
 
 from datetime import date
 from pathlib import Path
@@ -15,7 +15,7 @@ from mhmodels.store import Build, Connection, Warehouse, live_mode
 
 
 def write_team_files(warehouse: Warehouse, connection: Connection, build: Build, week: date) -> list[Path]:
-    """Return the folders that hold them. A team's existing files are left alone, as they may hold answers."""
+    """Write the teams' files and return their folders. Existing files are left alone, as they may hold answers."""
     run = runs.published(connection, week)
     if not run or not connection.value("select exists (select from care.patients where week = %s)", [week]):
         return []

@@ -16,7 +16,7 @@ _RUN = ".run"
 
 
 def folder_name(team: str) -> str:
-    """Two codes never share a folder, even on a disk that ignores case, and no code leads out of its own."""
+    """A team's folder name: unique even on a disk that ignores case, and safe from path traversal."""
     if team == UNASSIGNED or (re.fullmatch(r"[A-Z0-9][A-Z0-9_-]{0,59}", team) and team != UNASSIGNED.upper()):
         return team
     readable = re.sub(r"[^A-Za-z0-9]+", "-", team).strip("-")[:50] or "team"
@@ -25,7 +25,7 @@ def folder_name(team: str) -> str:
 
 @dataclass(frozen=True)
 class TeamFolders:
-    """The caller holds the publishing lock."""
+    """The teams' folders for one week and run. The caller holds the publishing lock."""
 
     root: Path
     week: date
@@ -41,7 +41,7 @@ class TeamFolders:
         self._retire("withdrawn")
 
     def _retire(self, why: str, keeping: str | None = None) -> None:
-        """The page goes. The workbook may hold answers, so it stays, under a name that warns."""
+        """Delete a run's pages and rename its folders as a warning. Workbooks stay, as they may hold answers."""
         for folder in list(self.root.glob(f"*/{self.week}")):
             run = (folder / _RUN).read_text() if (folder / _RUN).exists() else "unknown"
             if run != keeping:
@@ -51,7 +51,7 @@ class TeamFolders:
 
     @contextmanager
     def drafting(self, team: str) -> Iterator[Path]:
-        """The folder appears whole or not at all."""
+        """Yield a draft folder, which then becomes the team's atomically."""
         folder = self._folder(team)
         folder.parent.mkdir(exist_ok=True)
         draft = folder.with_name(".draft")
@@ -60,7 +60,7 @@ class TeamFolders:
         yield draft
         (draft / _RUN).write_text(str(self.run_id))
         for file in draft.iterdir():
-            file.chmod(0o660 if file.suffix == ".xlsx" else 0o640)  # the folders above say who gets this far
+            file.chmod(0o660 if file.suffix == ".xlsx" else 0o640)  # parent folders control access
         draft.rename(folder)
 
     def _folder(self, team: str) -> Path:
