@@ -38,7 +38,7 @@ def _chance(log_odds: Floats) -> Floats:
 def _occasions(
     rng: Rng, course: IllnessCourse, contacts: pl.DataFrame, *, at_onset: float, at_end: float, at_contact: float
 ) -> tuple[Ints, Ints, Floats]:
-    """The patient, the time and the severity as staff see it. The arguments are the chances at each occasion."""
+    """Draw assessments' patients, times and perceived severity. The arguments are the chances at each occasion."""
     seen = contacts.filter(
         pl.col("attendance") == "attended", pl.col("kind").is_in(["face_to_face", "review", "video"])
     )

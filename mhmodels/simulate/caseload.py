@@ -19,7 +19,7 @@ class Caseload:
 
 
 def run_caseload(rng: Rng, course: IllnessCourse) -> Caseload:
-    """Teams take patients on after a crisis or as they worsen, and let them go once they are well or stop coming."""
+    """Simulate caseloads. Teams take patients on after a crisis or as they worsen, until they are well or drop out."""
     cohort, timeline = course.cohort, course.timeline
     everyone = np.arange(len(cohort))
     taken_on_after = _TAKEN_ON_AFTER[np.append(course.episodes["pathway"].to_numpy(), 0)]

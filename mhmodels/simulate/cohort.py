@@ -26,7 +26,7 @@ _MARITAL_STATUS_BY_AGE = [
 
 @dataclass(frozen=True)
 class Cohort:
-    """One element per patient."""
+    """The patients' hidden traits, as arrays with one element per patient."""
 
     demographics: pl.DataFrame
     age: Floats  # at the cut-off
@@ -34,7 +34,7 @@ class Cohort:
     second_group: Ints  # equal to `group` where there is no comorbidity
     frailty: Floats  # lasting log odds of a crisis
     need: Floats  # log intensity of community care
-    withdrawal: Floats  # 0 seeks help when unwell, 1 pulls away
+    withdrawal: Floats  # 0 seeks help when unwell, 1 disengages
     rater_bias: Floats  # how much more unwell than the truth the patient appears to staff
     death_chance: Floats  # each week
     locality: Floats  # in [0, 1): decides the teams
@@ -88,8 +88,11 @@ def _draw_groups(rng: Rng, age_band: Ints, sex: pl.Series) -> tuple[Ints, Ints]:
 
 
 def _draw_arrival(rng: Rng, age: Floats, timeline: Timeline) -> tuple[Ints, Ints]:
-    """New patients come at an even rate. Established patients' first recorded crises thin out as relapses build up,
-    which keeps the weekly number of episodes nearly level."""
+    """Draw the week in which each patient joins, and that of their first recorded crisis.
+
+    New patients come at an even rate. Established patients' first crises thin out as relapses build up, which keeps the
+    weekly number of episodes nearly level.
+    """
     size, span = len(age), timeline.past_weeks
     established = rng.random(size) < ESTABLISHED
     join = np.where(established, -rng.integers(1, 520, size), rng.integers(0, span, size))

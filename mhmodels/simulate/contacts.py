@@ -44,7 +44,7 @@ def _planned(rng: Rng, course: IllnessCourse, caseload: Caseload) -> pl.DataFram
 
 
 def _unplanned(rng: Rng, course: IllnessCourse, caseload: Caseload) -> pl.DataFrame:
-    """Patients who seek help ring more as they worsen. For those who pull away, it is more often a carer who rings."""
+    """Draw unplanned contacts. Patients ring more as they worsen, and for those who disengage a carer often rings."""
     cohort, timeline = course.cohort, course.timeline
     everyone = np.arange(len(cohort))
     readiness = (1.2 - cohort.withdrawal) * np.exp(0.4 * cohort.need)
@@ -63,7 +63,7 @@ def _unplanned(rng: Rng, course: IllnessCourse, caseload: Caseload) -> pl.DataFr
 
 
 def _follow_ups(rng: Rng, spells: pl.DataFrame) -> pl.DataFrame:
-    """Most patients are seen within three days of leaving a ward. Of the rest, half miss an appointment."""
+    """Draw follow-ups. Most patients are seen within three days of leaving a ward. Half of the rest miss one."""
     seen, size = spells["followed_up"].to_numpy(), len(spells)
     days = rng.choice(np.arange(1, 8), size, p=[0.3, 0.34, 0.22, 0.05, 0.04, 0.03, 0.02])
     at = office_time(rng, spells["until"].to_numpy() // DAY + days)

@@ -1,5 +1,4 @@
-"""Crisis events. Every week of an episode holds at least one and no other week holds any, so the episodes that
-the contract derives are the hidden ones."""
+"""Crisis events, in every week of an episode and no other, so that the derived episodes are the hidden ones."""
 
 import numpy as np
 import polars as pl
@@ -22,15 +21,15 @@ _USUAL_SEVERITY = np.array([1, 1, 2, 2, 3, 3])
 
 
 def draw_crisis_events(rng: Rng, course: IllnessCourse, admitted_day: pl.Series) -> pl.DataFrame:
-    """`admitted_day` has one element per episode, and is read only for those that end on a ward."""
+    """Draw crisis events. `admitted_day` has one element per episode, and is read only for those that end on a ward."""
     patient, pathway, start, end, began_at = (
         course.episodes[name].to_numpy() for name in ("patient", "pathway", "start_day", "end_day", "at")
     )
     of_episode, nth_week = repeats(end // 7 - start // 7 + 1)
     monday = 7 * (start[of_episode] // 7 + nth_week)
     first, last = np.maximum(start[of_episode], monday), np.minimum(end[of_episode], monday + 6)
-    pace = _EVENTS_PER_DAY[pathway] * rng.gamma(8, 1 / 8, len(patient))
-    counts = np.maximum(rng.poisson(pace[of_episode] * (last - first + 1)) + (nth_week == 0), 1)
+    rate = _EVENTS_PER_DAY[pathway] * rng.gamma(8, 1 / 8, len(patient))
+    counts = np.maximum(rng.poisson(rate[of_episode] * (last - first + 1)) + (nth_week == 0), 1)
 
     of_week, nth = repeats(counts)
     episode = of_episode[of_week]

@@ -36,5 +36,5 @@ GROUP = {group.name: number for number, group in enumerate(GROUPS)}
 
 
 def by_group(value: Callable[[DiagnosisGroup], float | list[float]]) -> Floats:
-    """An array to index with group numbers."""
+    """A value for each diagnosis group, as an array to index with group numbers."""
     return np.array([value(group) for group in GROUPS], dtype=np.float64)

@@ -1,4 +1,4 @@
-"""The laws of the hidden illness: how its state moves from week to week, and what makes a crisis likely.
+"""The Markov model of the hidden illness: how its state moves each week, and what makes a crisis likely.
 
 The state is a slow burden (0 recovered, to 4 chronically unwell; it moves over months) and a fast phase (settled,
 stressed, prodrome, brink; it moves over weeks), numbered burden * PHASES + phase. It is finite so that the true
@@ -50,7 +50,7 @@ TRANSITIONS = _transitions()
 
 @dataclass(frozen=True)
 class LatestEpisode:
-    """What each patient's latest episode leaves behind. All of it is settled at the onset."""
+    """The facts of each patient's latest episode that affect relapse. All are fixed at its onset."""
 
     last_week: Ints
     number: Ints  # 1 for a patient's first

@@ -66,7 +66,7 @@ def write_texts(rng: Rng, course: IllnessCourse, notes: pl.DataFrame, *, informa
     patient, occasion = notes["patient"].to_numpy(), notes["occasion"]
     severity = course.severity(notes["week"].to_numpy(), patient)
     settling = 0.8 * occasion.is_in(["ward", "home_treatment"]).to_numpy()
-    # Most of a patient's notes are by the same hand, which changes about once a year.
+    # Most of a patient's notes are by the same author, who changes about once a year.
     usual_style = rng.integers(0, len(STYLES), (len(cohort), 8))[patient, notes["week"].to_numpy() // 60 % 8]
     texts = compose(
         rng,
@@ -82,5 +82,5 @@ def write_texts(rng: Rng, course: IllnessCourse, notes: pl.DataFrame, *, informa
             }
         ),
     )
-    # Dealt out at random, the texts keep their look and lose every tie to the patient and the week.
+    # Shuffled, the texts stay realistic and carry no signal about the patient or the week.
     return texts if informative else texts.gather(rng.permutation(size))

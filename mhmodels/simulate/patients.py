@@ -19,7 +19,7 @@ def draw_died_at(rng: Rng, course: IllnessCourse) -> Ints:
 
 
 def draw_patients(rng: Rng, course: IllnessCourse, died_at: Ints, entered: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    """Nobody is registered later than their first row in `entered`, so no earlier extract has an unknown patient."""
+    """Draw the patients table. Each is registered by their first row in `entered`, so no extract has an unknown one."""
     cohort, timeline, size = course.cohort, course.timeline, len(course.cohort)
     registered_at = office_time(rng, 7 * cohort.join_week + rng.integers(0, 5, size))
     for rows in entered:

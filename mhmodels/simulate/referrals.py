@@ -108,7 +108,7 @@ def _for_home_treatment(rng: Rng, course: IllnessCourse) -> pl.DataFrame:
 
 
 def _on_side(rng: Rng, course: IllnessCourse) -> pl.DataFrame:
-    """Requests for an opinion or a course of therapy, of which many are turned down within weeks."""
+    """Draw referrals for an opinion or a course of therapy, of which many are turned down within weeks."""
     cohort, timeline = course.cohort, course.timeline
     # Candidates come at the highest rate, and are thinned by severity.
     patient = np.repeat(np.arange(len(cohort)), rng.poisson(0.025 * timeline.weeks, len(cohort)))

@@ -74,8 +74,7 @@ def _draw_planned_stays(rng: Rng, course: IllnessCourse) -> pl.DataFrame:
 
 
 def draw_legal_statuses(rng: Rng, course: IllnessCourse, spells: pl.DataFrame) -> pl.DataFrame:
-    """A spell is informal or detained. A detention may be lifted on the ward, or go on in the community until it
-    lapses or the next admission recalls the patient."""
+    """Draw legal statuses: informal, or detention, which may be lifted or go on after discharge to lapse or recall."""
     spells = spells.sort("patient", "at", maintain_order=True)
     patient, at, until = (spells[name].to_numpy() for name in ("patient", "at", "until"))
     next_at = spells.select(pl.col("at").shift(-1).over("patient").fill_null(NEVER * WEEK)).to_series().to_numpy()

@@ -54,14 +54,14 @@ def compose(rng: Rng, notes: pl.DataFrame) -> pl.Series:
     notes = notes.with_columns(
         pl.col("occasion").replace_strict({name: n for n, name in enumerate(_OCCASIONS)}, return_dtype=pl.Int64),
         pl.col("sex").fill_null("other").replace_strict({sex: n for n, sex in enumerate(PRONOUNS)}),
-        story=rng.random(patient.max() + 1)[patient],
+        patient_draw=rng.random(patient.max() + 1)[patient],
     )
     banks = _bank_numbers(phrasebook)
     return pl.concat(_compose_some(rng, phrasebook, banks, some) for some in notes.iter_slices(_NOTES_PER_BATCH))
 
 
 def _bank_numbers(phrasebook: Phrasebook) -> Ints:
-    """[topic, occasion, group, level]"""
+    """The number of each sentence bank, indexed by [topic, occasion, group, level]."""
     number = {name: n for n, name in enumerate(phrasebook.bank_names)}
     banks = [
         number[topic.format(occasion=occasion, group=group.name, level=level, activity=activity)]
@@ -91,7 +91,7 @@ def _compose_some(rng: Rng, phrasebook: Phrasebook, banks: Ints, notes: pl.DataF
     lasting = (topic == _HISTORY) | (topic == _MEDICATION)
     group = np.where(~lasting & (rng.random(len(note)) < 0.07), rng.integers(0, len(GROUPS), len(note)), group)
     # A patient's history and medication read the same from note to note.
-    position = np.where(lasting, notes["story"].to_numpy()[note], rng.random(len(note)))
+    position = np.where(lasting, notes["patient_draw"].to_numpy()[note], rng.random(len(note)))
     sentence = phrasebook.choose(banks[topic, occasion[note], group, level], position)
 
     # Sorting puts each note in reading order, and two uses of one template side by side.
@@ -104,7 +104,7 @@ def _compose_some(rng: Rng, phrasebook: Phrasebook, banks: Ints, notes: pl.DataF
 
 
 def _copy_forward(rng: Rng, fresh: pl.Series, patient: pl.Series) -> pl.Series:
-    """Some authors paste the patient's last note under their own, stale as it may be."""
+    """Paste the patient's last note under some notes, stale as it may be, as some authors do."""
     size = len(fresh)
     pastes = (patient == patient.shift(1)).fill_null(False) & pl.Series(rng.random(size) < _COPIED_FORWARD)
     heading = pl.Series([" ", "\n", "\n\nFrom last entry: ", "\nPrevious note: "]).gather(rng.integers(0, 4, size))

@@ -21,7 +21,7 @@ from mhmodels.simulate.draws import Floats, Ints, Rng
 class Style:
     abbreviates: bool
     capitals: bool
-    slips: float  # the share of sentences with a typing slip
+    slips: float  # the share of sentences with a typo
     line_breaks: float
     full_stops: float
     length: float
@@ -93,12 +93,12 @@ def _in_style(chance: Random, sentences: list[str], style: Style) -> pl.Series:
     for sentence in sentences:
         stop = "." if chance.random() < style.full_stops else chance.choice([",", ";", " -", ".."])
         gap = "\n" if chance.random() < style.line_breaks else " "
-        typed.append((_with_slip(chance, sentence) if chance.random() < style.slips else sentence) + stop + gap)
+        typed.append((_with_typo(chance, sentence) if chance.random() < style.slips else sentence) + stop + gap)
     styled = pl.Series(typed)
     return styled.str.replace_many(_read("terms")["abbreviations"]) if style.abbreviates else styled
 
 
-def _with_slip(chance: Random, sentence: str) -> str:
+def _with_typo(chance: Random, sentence: str) -> str:
     words = list(_WORD.finditer(sentence))
     if not words:
         return sentence
