@@ -6,7 +6,10 @@
         where
             week = {{ week }}
             or week not in (select distinct week from {{ this }} where week != {{ week }} order by 1 desc limit 8)
-            or not exists (select from {{ ref('stg_patients') }} as patients where patients.patient_id = kept.patient_id)
+            or not exists (
+                select from {{ ref('stg_patients') }} as patients
+                where patients.patient_id = kept.patient_id and not patients.is_withdrawn
+            )
     {% endif %}
 {%- endmacro %}
 
@@ -15,4 +18,5 @@
     {{ config(materialized='table', unlogged=true) }}
     select * from {{ ref('patient_weeks') }}
     where week = date '{{ week }}' and patient_key % 4 = {{ part }}
+        and patient_key not in (select patient_key from {{ ref('stg_patients') }} where is_withdrawn)
 {%- endmacro %}

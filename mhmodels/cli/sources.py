@@ -21,6 +21,12 @@ Delta = Annotated[
     typer.Option("--delta/--no-delta", help="The files hold only new and changed rows. Default: as the manifest says."),
 ]
 Allow = Annotated[list[Guard] | None, typer.Option("--allow", help="Load despite this refusal. Can be repeated.")]
+Restate = Annotated[
+    bool | None,
+    typer.Option(
+        "--restate", help="Earlier extracts were wrong or incomplete: these rows count as always having been so."
+    ),
+]
 Format = Annotated[str | None, typer.Option("--format", metavar="mhsds|omop", help="A standard format. Default: ours.")]
 Mapping = Annotated[Path | None, typer.Option(metavar="FILE", help="Names the trust's own files, columns and codes.")]
 
@@ -30,13 +36,16 @@ def ingest(
     as_of: AsOf = None,
     delta: Delta = None,
     allow: Allow = None,
+    restate: Restate = None,
     standard: Format = None,
     mapping: Mapping = None,
 ) -> None:
     """Load an extract and print the load report."""
     from mhmodels.sources.ingest import ingest
 
-    context.show(ingest(context.warehouse(), extract, LoadOptions(as_of, delta, standard, mapping, allow or ())))
+    context.show(
+        ingest(context.warehouse(), extract, LoadOptions(as_of, delta, standard, mapping, allow or (), restate))
+    )
 
 
 def inspect(

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from mhmodels.cli import context
-from mhmodels.cli.sources import Allow, AsOf, Delta, Extract, Format, Mapping
+from mhmodels.cli.sources import Allow, AsOf, Delta, Extract, Format, Mapping, Restate
 from mhmodels.sources.options import LoadOptions
 
 Patients = Annotated[int, typer.Option(min=1, max=500_000, help="Registered by the cut-off.")]
@@ -26,6 +26,7 @@ def run(
     as_of: AsOf = None,
     delta: Delta = None,
     allow: Allow = None,
+    restate: Restate = None,
     standard: Format = None,
     mapping: Mapping = None,
     republish: Republish = None,
@@ -33,7 +34,7 @@ def run(
     """Load, build, check, train if there is no model, and publish."""
     from mhmodels.operations.weekly import run
 
-    options = LoadOptions(as_of, delta, standard, mapping, allow or ())
+    options = LoadOptions(as_of, delta, standard, mapping, allow or (), restate)
     context.show_each(run(context.warehouse(), extract, options, republish))
 
 

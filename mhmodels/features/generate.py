@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
@@ -21,15 +22,36 @@ _KEYS = {
     "opted_out": "Whether the patient is left out of training and evaluation.",
     "died_within_28d": "Whether the patient died in the 28 days from this Monday. It uses hindsight: never a feature.",
 }
-History = dict[tuple[str, str], HistoryArray]  # by what each holds, so that signals with the same facts share an array
+
+
+@dataclass
+class History:
+    """A source's arrays, by the facts that they hold, so that signals with the same facts share one."""
+
+    dates: dict[str, str] = field(default_factory=dict)
+    latest: dict[str, tuple[str, dict[str, str]]] = field(default_factory=dict)  # an array of updates, and of values
+
+    def name(self, array: HistoryArray, *, is_latest: bool) -> str:
+        if not is_latest:
+            return self.dates.setdefault(array.rows, array.name)
+        updates, values = self.latest.setdefault(array.rows, (array.name.replace("__facts", "__updates"), {}))
+        return values.setdefault(array.value, array.name) if array.value else updates
+
+    @property
+    def arrays(self) -> list[str]:
+        return [
+            *self.dates.values(),
+            *(name for first, rest in self.latest.values() for name in (first, *rest.values())),
+        ]
 
 
 def _histories() -> dict[str, History]:
     """The narrowest first, because each join in the view carries the columns of all those before it."""
-    histories: dict[str, History] = defaultdict(dict)
-    for array in (array for feature in features().values() if feature.call for array in feature.call.arrays):
-        histories[array.source].setdefault((array.rows, array.value), array)
-    return dict(sorted(histories.items(), key=lambda named: len(named[1])))
+    histories: dict[str, History] = defaultdict(History)
+    for call in (feature.call for feature in features().values() if feature.call):
+        for array in call.arrays:
+            histories[array.source].name(array, is_latest=call.macro == "latest")
+    return dict(sorted(histories.items(), key=lambda named: len(named[1].arrays)))
 
 
 def _macro(name: str, *arguments: object) -> str:
@@ -37,10 +59,13 @@ def _macro(name: str, *arguments: object) -> str:
 
 
 def _history_model(source: FeatureSource, history: History) -> str:
-    dates = {array.name: array.rows for array in history.values() if not array.value}
-    values = {array.name: [array.rows, array.value] for array in history.values() if array.value}
+    dates = {name: rows for rows, name in history.dates.items()}
+    latest = {
+        name: [rows, {column: value for value, column in values.items()}]
+        for rows, (name, values) in history.latest.items()
+    }
     arguments = [f"ref('{source.facts}')", json.dumps(dates, indent=4)]
-    arguments += [f"values={json.dumps(values, indent=4)}"] if values else []
+    arguments += [f"latest={json.dumps(latest, indent=4)}"] if latest else []
     arguments += [f"repeat='{source.repeat}'"] if source.repeat else []
     return f"-- {_NOTICE}\n{{{{ history({', '.join(arguments)}) }}}}\n"
 
@@ -50,7 +75,9 @@ def _view_macros() -> str:
 
     def operator(call: MacroCall) -> str:
         named = (
-            histories[each.source][each.rows, each.value].name if isinstance(each, HistoryArray) else each
+            histories[each.source].name(each, is_latest=call.macro == "latest")
+            if isinstance(each, HistoryArray)
+            else each
             for each in call.arguments
             if each is not None
         )
@@ -60,7 +87,7 @@ def _view_macros() -> str:
     spans |= {signal.stale_after or 0 for source in sources() for signal in source.signals}
     macros = {
         "declared_histories": [
-            f"{{{{ unpacked(ref('history_{source}'), '{source}', {[array.name for array in history.values()]}) }}}}"
+            f"{{{{ unpacked(ref('history_{source}'), '{source}', {history.arrays}) }}}}"
             for source, history in histories.items()
         ],
         "declared_bounds": [
@@ -70,7 +97,9 @@ def _view_macros() -> str:
         "declared_operators": [f"{operator(each.call)} as {each.name}," for each in declared if each.call],
         "declared_features": [f"{each.sql} as {each.name}," if each.sql else f"{each.name}," for each in declared],
     }
-    return f"{{# {_NOTICE} #}}\n" + "".join(
+    numbers = {name: at for history in histories.values() for at, name in enumerate(history.dates.values(), 1)}
+    lookup = f"\n{{% macro signal_number(name) %}}{{{{ {json.dumps(numbers, indent=4)}[name] }}}}{{% endmacro %}}\n"
+    return f"{{# {_NOTICE} #}}\n{lookup}" + "".join(
         f"\n{{% macro {name}() %}}\n" + "".join(f"    {line}\n" for line in lines) + "{% endmacro %}\n"
         for name, lines in macros.items()
     )

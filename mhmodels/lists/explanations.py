@@ -88,15 +88,16 @@ def _quotes(
         except Refusal as refusal:  # the list does not wait for its quotes
             progress.warn(f"no note is quoted. {refusal}")
             return pl.DataFrame(schema=_QUOTES)
-    restricted = connection.read_frame(
+    # A text that has since been edited is not quoted.
+    open_texts = connection.read_frame(
         """
         select patient_key, text from raw.notes join derived.stg_patient_keys using (patient_id)
-        where restricted and patient_key = any(%s::integer[])
+        where patient_key = any(%s::integer[]) group by 1, 2 having bool_and(restricted is not true)
         """,
         [rows.patients.tolist()],
     )
     own = pl.DataFrame({"patient_key": notes.patients, "text": notes.texts}).with_row_index()
-    quotable = np.isin(np.arange(len(notes)), own.join(restricted, on=restricted.columns, how="anti")["index"])
+    quotable = np.isin(np.arange(len(notes)), own.join(open_texts, on=open_texts.columns, how="semi")["index"])
     quotes = [
         (
             patient_ids[found.row],

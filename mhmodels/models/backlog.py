@@ -9,7 +9,7 @@ from mhmodels.store import Connection
 from mhmodels.store.vectors import HAS_TEXT, StoredEncoder
 
 _WAITING = f"""
-    from raw.notes
+    from versions.note_texts as notes
     where {HAS_TEXT}
         and (%(shards)s = 1 or ('x' || left(notes.text_hash::text, 8))::bit(32)::bigint %% %(shards)s = %(shard)s)
         and not exists (select from vectors.texts where encoder_id = %(encoder)s and texts.text_hash = notes.text_hash)
@@ -56,7 +56,7 @@ class Backlog:
             self.connection.rows(
                 """
                 select wanted::text, notes.text from unnest(%s::uuid[]) as wanted,
-                    lateral (select text from raw.notes where text_hash = wanted limit 1) as notes
+                    lateral (select text from versions.note_texts where text_hash = wanted limit 1) as notes
                 """,
                 [hashes],
             )

@@ -60,7 +60,8 @@ def forget_again(warehouse: Warehouse, backup: Path) -> int:
         if not ledger.entries:
             return 0
         known = connection.value(
-            "select array(select patient_id from raw.patients union select patient_id from risk.scores)"
+            "select array(select patient_id from raw.patients union select patient_id from versions.patients "
+            "union select patient_id from risk.scores)"
         )
         ids = _records(connection, [each for each in known if each in ledger])
         ledger.add(ids)

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
+_APPLY_TO_ALL_WEEKS = ("merged_into", "opted_out", "died_at", "display_id", "restricted")
+
 
 class ColumnKind(Enum):
     KEY = auto()  # an id or a team's code, kept exactly as written
@@ -43,7 +45,7 @@ class Table:
     name: str
     key: str
     values: Mapping[str, Column]  # all but the key, recorded_at and deleted
-    date: str | None = None  # none in a register (patients and teams), whose rows have no versions
+    date: str | None = None  # none in a register (patients and teams), which has one row for each key
     ending: tuple[str, ...] = ()  # the end's date, then what becomes known with it
     link: str | None = None  # names another row of the same register
 
@@ -52,6 +54,11 @@ class Table:
         """Every column that a file may have."""
         recorded_at = {"recorded_at": ColumnKind.RECORDED_AT} if self.date else {}
         return {self.key: ColumnKind.KEY, **self.values, **recorded_at, "deleted": ColumnKind.STRICT_YES_NO}
+
+    @property
+    def versioned(self) -> list[str]:
+        """The columns in which an edit makes a new version. The others hold the end, or apply to all weeks at once."""
+        return [name for name in self.values if name not in (*self.ending, *_APPLY_TO_ALL_WEEKS)]
 
     @property
     def required(self) -> tuple[str, ...]:

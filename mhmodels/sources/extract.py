@@ -30,6 +30,7 @@ FORMATS = ("mhsds", "omop")
 class Manifest(BaseModel, frozen=True, strict=True):
     as_of: date | None = None
     delta: bool = False
+    restate: bool = False
     simulated: bool = False
     format: str | None = None
     mapping: str | None = None
@@ -96,7 +97,7 @@ def open_extract(folder: Path, options: LoadOptions) -> Extract:
     """Find the source of each table. A mapping's tables replace those of its format."""
     paths, standard, mapping = list_files(folder), options.format, options.mapping
     manifest = next((read_manifest(path) for path in paths if path.name.lower() == MANIFEST), Manifest())
-    stated = {"as_of": options.as_of, "delta": options.delta}
+    stated = {"as_of": options.as_of, "delta": options.delta, "restate": options.restate}
     manifest = manifest.model_copy(update={name: given for name, given in stated.items() if given is not None})
     standard = (standard or manifest.format or "").lower() or None
     if standard and standard not in FORMATS:

@@ -1,5 +1,6 @@
 """Loads an extract into the raw tables, in one transaction."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -14,6 +15,7 @@ from mhmodels.sources.extract import Extract, open_extract
 from mhmodels.sources.forgotten import Forgotten
 from mhmodels.sources.guards.run import Guards
 from mhmodels.sources.loader import Loader
+from mhmodels.sources.merging.history import erase_withdrawn_texts
 from mhmodels.sources.merging.registers import record_successions
 from mhmodels.sources.merging.rejects import start_rejects
 from mhmodels.sources.options import LoadOptions
@@ -30,7 +32,7 @@ def ingest(
 ) -> LoadReport:
     """Load an extract. A dry run is refused wherever the load would be, and stores nothing."""
     source = open_extract(extract, options := options or LoadOptions())
-    as_of, delta, allow = source.manifest.as_of, source.manifest.delta, options.allow
+    as_of, delta, restate = source.manifest.as_of, source.manifest.delta, source.manifest.restate
     calendar = DateContext.of(warehouse.settings, as_of)
     if as_of and as_of > calendar.today:
         progress.warn(f"The cut-off, {as_of}, is after today.")
@@ -40,21 +42,28 @@ def ingest(
         if as_of and as_of > calendar.today + timedelta(days=1) and live_mode.is_live(connection):
             raise Refusal(f"No extract can be complete up to {as_of} yet. Fix --as-of, or the manifest.")
         expire_notes(connection, oldest := oldest_note(warehouse.settings))
-        guards = Guards(connection, allow, load_log.stored_cutoffs(connection))
-        loader = Loader(
-            connection, calendar, guards, delta, Forgotten(ForgetLedger.open(connection, warehouse.settings)), oldest
-        )
-        report = _load(connection, source, as_of, loader, dry_run=dry_run)
+
+        def new_loader(cutoff: date) -> Loader:
+            guards = Guards(connection, options.allow, load_log.stored_cutoffs(connection))
+            forgotten = Forgotten(ForgetLedger.open(connection, warehouse.settings))
+            known_from = {} if restate else load_log.known_from(connection, cutoff)
+            return Loader(connection, calendar, guards, delta, forgotten, oldest, known_from, restate)
+
+        report = _load(connection, source, new_loader, dry_run=dry_run)
         if dry_run:
             connection.rollback()
         return report
 
 
-def _load(connection: Connection, source: Extract, stated: date | None, loader: Loader, *, dry_run: bool) -> LoadReport:
+def _load(
+    connection: Connection, source: Extract, new_loader: Callable[[date], Loader], *, dry_run: bool
+) -> LoadReport:
+    stated = source.manifest.as_of
+    loader = new_loader(stated or date.max)
     guards, guessed, today = loader.guards, stated is None, loader.calendar.today
     latest = load_log.latest_load(connection)
     _check_fit(source, latest)
-    fingerprint = source.fingerprint(loader.delta, loader.calendar.zone)
+    fingerprint = source.fingerprint(loader.delta, loader.calendar.zone, *["restated"] * loader.restate)
     if latest and latest.as_of == stated:  # a guess may now be confirmed
         connection.execute("update ops.loads set as_of_guessed = false where load_id = %s", [latest.load_id])
     same_files = latest and latest.fingerprint == fingerprint
@@ -64,8 +73,13 @@ def _load(connection: Connection, source: Extract, stated: date | None, loader: 
         guards.check_cutoff(stated, guessed=False)
         guards.enforce()
 
+    connection.execute("savepoint before_files")
     _load_files(connection, source, loader)
     as_of = stated or load_log.guess_cutoff(connection, today)
+    if guessed and loader.known_from and latest.as_of >= as_of:  # it mends the last load, and does not follow it
+        connection.execute("rollback to before_files")
+        _load_files(connection, source, loader := new_loader(as_of))
+        guards = loader.guards
     guards.check_cutoff(as_of, guessed=guessed)
     for name, days in loader.days.items():
         guards.check_rejects(loader.reports[name], days, as_of)
@@ -88,6 +102,7 @@ def _load(connection: Connection, source: Extract, stated: date | None, loader: 
         left_behind={name: cutoff for name, cutoff in guards.cutoffs.items() if name not in moved and cutoff != as_of},
         left_out=source.files.left_out(),
         forgotten=loader.forgotten.rows,
+        is_restatement=loader.restate,
     )
     new_rejects = any(table.rejected for table in tables) and not load_log.was_loaded(connection, fingerprint)
     if dry_run or (not altered and not new_rejects and all(guards.cutoffs.get(name) == as_of for name in moved)):
@@ -120,7 +135,9 @@ def _load_files(connection: Connection, source: Extract, loader: Loader) -> None
             loader.guards.note_size(each.table)
     with progress.bar("Loading the extract", sum(each.size for each in source.sources) or None) as advance:
         for each in source.sources:
+            each.remarks.clear()
             loader.load(each, advance)
+    erase_withdrawn_texts(connection)
 
 
 def oldest_note(settings: Settings) -> date | None:
@@ -129,7 +146,6 @@ def oldest_note(settings: Settings) -> date | None:
 
 def expire_notes(connection: Connection, oldest: date | None) -> None:
     """The words go. The row stays, since features count notes."""
-    if oldest and connection.execute(
-        "update raw.notes set text = null where written_at < %s and text is not null", [oldest]
-    ):
+    expiring = "update {}.notes set text = null where written_at < %s and text is not null"
+    if oldest and sum(connection.execute(expiring.format(schema), [oldest]) for schema in ("raw", "versions")):
         vectors.delete_orphans(connection)

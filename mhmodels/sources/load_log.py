@@ -26,6 +26,21 @@ def stored_cutoffs(connection: Connection) -> dict[str, date]:
     return dict(connection.rows("select table_name, as_of from ops.cutoffs order by table_name"))
 
 
+def known_from(connection: Connection, as_of: date) -> dict[str, date]:
+    """For each table that was loaded by then, the last cut-off before this one."""
+    query = """
+        select table_name, last.as_of
+        from ops.cutoffs, (select max(as_of) as as_of from ops.loads where as_of < %s) as last
+        where first_as_of <= last.as_of and table_name != 'teams'
+    """
+    return dict(connection.rows(query, [as_of]))
+
+
+def history_starts(connection: Connection) -> date:
+    """Weeks up to this day rest on a load that may have held only the latest version of each row."""
+    return connection.value("select max(as_of) from ops.loads where starts_history")
+
+
 def guess_cutoff(connection: Connection, today: date) -> date:
     latest = ", ".join(
         f"(select max({table.date}) from raw.{table.name} where {table.date} < %(today)s + 1)" for table in CRISES
@@ -47,19 +62,25 @@ def record_load(
 ) -> LoadReport:
     """Returns the report with its load's id."""
     content = json.dumps({name: part for name, part in asdict(report).items() if name != "load_id"}, default=str)
-    load_id = connection.value(
-        """
-        insert into ops.loads (as_of, as_of_guessed, is_delta, is_simulated, fingerprint, report)
-        values (%s, %s, %s, %s, %s, %s) returning load_id
-        """,
-        [report.as_of, report.as_of_guessed, report.is_delta, simulated, fingerprint, content],
+    load_id = connection.insert(
+        "ops.loads",
+        "load_id",
+        as_of=report.as_of,
+        as_of_guessed=report.as_of_guessed,
+        is_delta=report.is_delta,
+        is_restatement=report.is_restatement,
+        starts_history=not latest_load(connection) or (report.is_restatement and not report.is_delta),
+        is_simulated=simulated,
+        fingerprint=fingerprint,
+        report=content,
     )
     connection.execute(
         """
-        insert into ops.cutoffs (table_name, as_of, load_id) select unnest(%s), %s, %s
-        on conflict (table_name) do update set as_of = excluded.as_of, load_id = excluded.load_id
+        insert into ops.cutoffs (table_name, as_of, first_as_of, load_id) select unnest(%s), %s, %s, %s
+        on conflict (table_name) do update set as_of = excluded.as_of, load_id = excluded.load_id,
+            first_as_of = least(cutoffs.first_as_of, excluded.as_of)
         """,
-        [sorted(moved), report.as_of, load_id],
+        [sorted(moved), report.as_of, report.as_of, load_id],
     )
     for table in report.tables:
         if table.origin and table.rejected:

@@ -1,16 +1,17 @@
 """Takes one file after another through reading, typing, staging and merging, inside the caller's transaction."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 
 import polars as pl
 
-from mhmodels.sources.contract import PATIENTS, Table
+from mhmodels.sources.contract import PATIENTS, TEAMS, Table
 from mhmodels.sources.extract import TableSource
 from mhmodels.sources.forgotten import Forgotten
 from mhmodels.sources.guards.run import Guards
-from mhmodels.sources.merging import rejects
+from mhmodels.sources.merging import history, rejects
 from mhmodels.sources.merging.changed_rows import tracking
 from mhmodels.sources.merging.keyless import merge_keyless
 from mhmodels.sources.merging.registers import merge_register, withdraw_orphans
@@ -38,6 +39,8 @@ class Loader:
     delta: bool
     forgotten: Forgotten
     oldest_note: date | None  # of those whose text is kept
+    known_from: Mapping[str, date]  # by table: the last cut-off before this load's, if it was loaded by then
+    restate: bool
     reports: dict[str, TableReport] = field(default_factory=dict)
     days: dict[str, Counter[date]] = field(default_factory=dict)  # each file's rows, counted by their own date
     _patients: pl.Series | None = None
@@ -48,14 +51,19 @@ class Loader:
         with source.open(self.calendar, advance) as sheet:
             require_columns(table, origin, sheet.header, delta=self.delta)
             found = sheet.header.found
-            staged = StagedFile(table, found, self.delta, is_first_load=self._is_first_load(table, sheet.header))
+            is_first = self._is_first_load(table, sheet.header)
+            staged = StagedFile(
+                table, found, self.delta, is_first, self.known_from.get(table.name), self.restate and not is_first
+            )
             reader = RowReader(origin, table, found, self.calendar, known, self.delta, self.oldest_note)
             stage(
                 self.connection, staged, (reader.read(self.forgotten.without(cells, known)) for cells in sheet.batches)
             )
         self.guards.discount_deletions(staged)
+        restated = history.drop_history(self.connection, staged) if self.restate and table is not TEAMS else 0
         with tracking(self.connection, table):
             changes = self._merge(staged, origin)
+            changes.restamped += restated
             self.guards.check_changes(staged, origin.name, self.calendar.future)
         self.connection.execute("drop table incoming")
         self.guards.check_size(table, origin.name)
@@ -66,6 +74,7 @@ class Loader:
             changes.withdrawn += self.connection.execute(
                 "delete from raw.patients where patient_id = any(%s)", [merged]
             )
+            self.connection.execute("delete from versions.patients where patient_id = any(%s)", [merged])
 
         changes.withdrawn += report.changes.withdrawn
         report.remarks = dict(source.remarks)
@@ -73,8 +82,8 @@ class Loader:
         report.read, report.placeholders, self.days[table.name] = staged.read, staged.placeholders, staged.days
         report.rejected = rejects.count_rejected(self.connection, table.name)
         report.rejects = rejects.summarise_rejects(self.connection, table.name, origin)
-        if table is PATIENTS and changes.withdrawn:
-            for name, count in withdraw_orphans(self.connection).items():
+        if table is PATIENTS and (changes.withdrawn or restated):
+            for name, count in withdraw_orphans(self.connection, self.known_from).items():
                 if count:
                     self._report(name).changes.withdrawn = count
 
@@ -82,7 +91,7 @@ class Loader:
         return self.reports.setdefault(table, TableReport(table))
 
     def _is_first_load(self, table: Table, header: Header) -> bool:
-        if not table.date or not header.found.keys() >= set(table.required):
+        if not table.date or table.name in self.known_from or not header.found.keys() >= set(table.required):
             return False
         query = (
             f"select exists (select from raw.{table.name} union all select from ops.deleted_rows where table_name = %s)"

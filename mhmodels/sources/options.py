@@ -16,6 +16,7 @@ class Guard(StrEnum):
     CLEARED = auto()
     IDS = auto()
     DATES = auto()
+    CHANGES = auto()
 
 
 @dataclass(frozen=True)
@@ -27,3 +28,4 @@ class LoadOptions:
     format: str | None = None
     mapping: Path | None = None
     allow: Collection[str] = ()
+    restate: bool | None = None

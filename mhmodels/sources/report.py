@@ -72,3 +72,4 @@ class LoadReport:
     left_behind: dict[str, date] = field(default_factory=dict)  # tables that keep an older cut-off
     left_out: dict[str, int] = field(default_factory=dict)  # each file's rows that no filter took
     forgotten: int = 0
+    is_restatement: bool = False

@@ -10,7 +10,20 @@ from mhmodels.core import Refusal
 from mhmodels.store.programs import OLDEST_VERSION
 
 MIGRATIONS = Path(__file__).parent / "migrations"
-SCHEMAS = ("raw", "ops", "vectors", "derived", "features", "tuning", "risk", "risk_archive", "care", "study", "coding")
+SCHEMAS = (
+    "raw",
+    "versions",
+    "ops",
+    "vectors",
+    "derived",
+    "features",
+    "tuning",
+    "risk",
+    "risk_archive",
+    "care",
+    "study",
+    "coding",
+)
 
 
 def migrate(connection: Connection) -> None:

@@ -66,7 +66,7 @@ def delete_orphans(connection: Connection) -> int:
     return connection.execute("""
         delete from vectors.texts where (encoder_id, text_hash) in (
             select encoder_id, text_hash from vectors.texts
-            where not exists (select from raw.notes where notes.text_hash = texts.text_hash)
+            where not exists (select from versions.note_texts as notes where notes.text_hash = texts.text_hash)
             for update skip locked
         )
         """)
@@ -92,7 +92,7 @@ def read_notes(
     of them. The caller holds the data lock; `encode` may be running.
     """
     require_monday(before_week)
-    wanted = f"{HAS_TEXT} and notes.known_week <= %(week)s"
+    wanted = f"{HAS_TEXT} and notes.known_week <= %(week)s and (notes.until_week <= notes.known_week) is not true"
     parameters = {
         "encoder": encoder and encoder.id,
         "week": week_number(before_week),
@@ -110,7 +110,7 @@ def read_notes(
 
     chosen = f"from derived.stg_notes as notes where {wanted}"
     frame = connection.read_frame(
-        f"select patient_key, event_day, event_week, known_week, {_HASH} {chosen}", parameters
+        f"select patient_key, event_day, event_week, known_week, until_week, {_HASH} {chosen}", parameters
     )
     hashes = frame["hash"].unique().sort().to_numpy()
     of_chosen = f"text_hash in (select text_hash {chosen})"
@@ -118,7 +118,7 @@ def read_notes(
     frame = frame.with_columns(vector=rows[np.searchsorted(hashes, frame["hash"])])
     frame = frame.sort("patient_key", "event_day", pl.col("hash").reinterpret(signed=False), "known_week")
     if with_text:
-        texts = connection.read_frame(f"select {_HASH}, text from raw.notes where {of_chosen}", parameters)
+        texts = connection.read_frame(f"select {_HASH}, text from versions.note_texts where {of_chosen}", parameters)
         frame = frame.join(texts.unique("hash"), on="hash", how="left", maintain_order="left")
     return frame.drop("hash"), matrix
 

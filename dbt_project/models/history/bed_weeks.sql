@@ -1,7 +1,7 @@
 -- A stay enters once its discharge is known. Until then the patient is in crisis, and is not scored.
 with stays as (
     select * from {{ ref('stg_stays') }}
-    where end_known_week <= (select cutoff.last_week from {{ ref('stg_cutoff') }} as cutoff)
+    where end_known_week < coalesce(until_week, end_known_week + 1)
 ),
 
 stay_weeks as (
@@ -10,6 +10,7 @@ stay_weeks as (
         stays.ward,
         weeks.event_week,
         stays.end_known_week as known_week,
+        stays.until_week,
         covered.day_bits,
         covered.last_day
     from stays
@@ -30,16 +31,11 @@ weeks as (
         case when grouping(ward) = 1 then 'any' else ward end as ward,
         event_week,
         known_week,
+        until_week,
         bit_or(day_bits) as day_bits,
         max(last_day) as event_day
     from stay_weeks
-    group by patient_key, event_week, known_week, rollup (ward)
+    group by patient_key, event_week, known_week, until_week, rollup (ward)
 )
 
-select
-    *,
-    {{ newly_known_days('day_bits', 'earlier') }} as days
-from weeks
-window earlier as (
-    partition by patient_key, event_week, ward order by known_week rows between unbounded preceding and 1 preceding
-)
+select * from ({{ with_distinct_days('weeks', 'patient_key, ward') }}) as bed_weeks

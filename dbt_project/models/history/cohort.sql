@@ -12,23 +12,23 @@ stays as (
 crises as (
     select
         patient_key,
-        known_week,
+        {{ weeks_between() }} as known,
         case when event_week = known_week then int4range(event_week, event_week + 1) end as seen,
-        int4range(event_week, event_week + 1) as happened
+        case when until_week is null then int4range(event_week, event_week + 1) end as happened
     from crisis_weeks
     union all
     select
         patient_key,
-        known_week,
-        int4range(known_week, end_known_week) as seen,
-        int4range(event_week, end_day / 7 + 2) as happened
+        {{ weeks_between() }} as known,
+        {{ weeks_between(until='least(end_known_week, until_week)') }} as seen,
+        case when until_week is null then int4range(event_week, end_day / 7 + 2) end as happened
     from stays
 ),
 
 by_patient as (
     select
         patient_key,
-        min(known_week) as first_crisis_week,
+        range_agg(known) as has_had_crisis,
         range_agg(seen) as in_crisis,
         range_agg(happened) as episodes
     from crises
@@ -39,7 +39,7 @@ by_patient as (
 first_seen as (
     select
         patient_key,
-        min(greatest(known_week, (event_day + 6) / 7 + 13)) as established_week
+        range_agg({{ weeks_between('greatest(known_week, (event_day + 6) / 7 + 13)') }}) as is_established
     from {{ ref('first_records') }}
     group by 1
 ),
@@ -48,8 +48,9 @@ patients as (
     select
         patients.*,
         {{ week_after('patients.died_at') }} as died_week,
-        first_seen.established_week,
-        by_patient.first_crisis_week,
+        coalesce(first_seen.is_established, '{}') as is_established,
+        coalesce(by_patient.has_had_crisis, '{}') as has_had_crisis,
+        lower(by_patient.has_had_crisis) as first_crisis_week,
         coalesce(by_patient.in_crisis, '{}') as in_crisis,
         array(
             select lower(episodes.weeks) - 1 from unnest(by_patient.episodes) as episodes (weeks)
@@ -62,13 +63,9 @@ patients as (
 select
     patients.*,
     cutoff.last_week,
-    case
-        when patients.first_crisis_week is null then '{}'
-        else
-            int4multirange(int4range(greatest(patients.first_crisis_week, patients.established_week), null))
-            * int4multirange(int4range(null, least(patients.died_week, cutoff.last_week + 1)))
-            - patients.in_crisis
-    end as scored
+    patients.has_had_crisis * patients.is_established
+    * int4multirange(int4range(null, least(patients.died_week, cutoff.last_week + 1)))
+    - patients.in_crisis as scored
 from patients
 cross join {{ ref('stg_cutoff') }} as cutoff
 order by 1

@@ -1,8 +1,13 @@
+{% set totals = [
+    'bed_days', 'events', 'severity', 'home_treatment_events', 'police_events', 'liaison_events', 'out_of_area_events'
+] %}
+
 with event_weeks as (
     select
         patient_key,
         event_week,
         known_week,
+        until_week,
         {{ days_as_bits('event_day') }} as day_bits,
         max(event_day) as event_day,
         0 as bed_days,
@@ -13,8 +18,8 @@ with event_weeks as (
         count(*) filter (where kind = 'liaison')::integer as liaison_events,
         count(*) filter (where kind = 'out_of_area')::integer as out_of_area_events
     from {{ ref('stg_crisis_events') }}
-    where is_crisis
-    group by 1, 2, 3
+    where is_crisis and not isempty({{ weeks_between() }})
+    group by 1, 2, 3, 4
 ),
 
 ward_weeks as (
@@ -22,6 +27,7 @@ ward_weeks as (
         patient_key,
         event_week,
         known_week,
+        until_week,
         day_bits,
         event_day,
         days as bed_days,
@@ -41,10 +47,4 @@ weeks as (
     select * from ward_weeks
 )
 
-select
-    *,
-    {{ newly_known_days('day_bits', 'earlier') }} as days
-from weeks
-window earlier as (
-    partition by patient_key, event_week order by known_week rows between unbounded preceding and 1 preceding
-)
+select * from ({{ with_distinct_days('weeks', 'patient_key', totals) }}) as crisis_weeks

@@ -5,33 +5,46 @@
 
 with records as (
     select
-        patient_key,
-        {{ packed_date(day_number('registered_at'), week_after('registered_at')) }} as packed_date
-    from {{ ref('stg_patients') }}
+        keys.patient_key,
+        {{ dated('registered_at', 'known_from') }}
+    from {{ versions_of('patients') }}
+    where patients.registered_at is not null
     {% for name in sources %}
         union all
         select
-            patient_key,
-            unnest(earliest) as packed_date
-        from {{ ref('history_' ~ name) }}
+            history.patient_key,
+            {{ event_day_of('facts.packed') }} as event_day,
+            null as event_week,
+            {{ known_week_of('facts.packed') }}::integer as known_week,
+            null as until_week
+        from {{ ref('history_' ~ name) }} as history
+        cross join unnest(history.earliest) as facts (packed)
+        where facts.packed is not null
+        union all
+        select
+            history.patient_key,
+            {{ superseded_weeks('facts.packed') }}
+        from {{ ref('history_' ~ name) }} as history
+        cross join unnest(history.superseded) as facts (packed)
+        where {{ superseded_signal('facts.packed') }} = 0
     {% endfor %}
 ),
 
 with_earlier as (
     select
-        patient_key,
-        {{ event_day_of('packed_date') }} as event_day,
-        {{ known_week_of('packed_date') }}::integer as known_week,
-        min({{ known_week_of('packed_date') }}) over earlier as earlier_known_week
+        *,
+        min(known_week) filter (where until_week is null) over earlier as earlier_known_week
     from records
-    where packed_date is not null
-    window earlier as (partition by patient_key order by packed_date rows between unbounded preceding and 1 preceding)
+    window earlier as (
+        partition by patient_key order by event_day, known_week rows between unbounded preceding and 1 preceding
+    )
 )
 
 select
     patient_key,
     event_day,
     event_day / 7 + 1 as event_week,
-    known_week
+    known_week,
+    until_week
 from with_earlier
 where earlier_known_week is null or known_week < earlier_known_week

@@ -4,13 +4,14 @@ with crisis_weeks as (
 
 updates as (
     select
-        patient_key,
-        known_week,
-        max(max(event_week)) over by_update as last_week,
-        lead(known_week) over by_update as next_update_week
+        crisis_weeks.patient_key,
+        changes.week as known_week,
+        bool_or(changes.week = crisis_weeks.known_week and changes.week = crisis_weeks.event_week) as is_in_crisis,
+        lead(changes.week) over (partition by crisis_weeks.patient_key order by changes.week) as next_update_week
     from crisis_weeks
+    cross join lateral (values (crisis_weeks.known_week), (crisis_weeks.until_week)) as changes (week)
+    where changes.week is not null
     group by 1, 2
-    window by_update as (partition by patient_key order by known_week)
 ),
 
 -- A picture that is replaced before the patient is next scored is never read.
@@ -18,19 +19,18 @@ episodes as (
     select
         updates.patient_key,
         updates.known_week,
-        updates.last_week,
         max(onsets.event_week) as first_week
     from updates
     inner join {{ ref('episode_onsets') }} as onsets
         on
             updates.patient_key = onsets.patient_key
             and updates.known_week >= onsets.known_week
-            and (onsets.joined_week is null or updates.known_week < onsets.joined_week)
+            and (onsets.undone_week is null or updates.known_week < onsets.undone_week)
     where
         onsets.stable_weeks = 1
         and onsets.change = 1
-        and (updates.last_week < updates.known_week or updates.next_update_week is distinct from updates.known_week + 1)
-    group by 1, 2, 3
+        and (not updates.is_in_crisis or updates.next_update_week is distinct from updates.known_week + 1)
+    group by 1, 2
 ),
 
 totals as (
@@ -38,7 +38,7 @@ totals as (
         episodes.patient_key,
         episodes.known_week,
         episodes.first_week,
-        episodes.last_week - episodes.first_week + 1 as weeks,
+        max(crisis_weeks.event_week) - episodes.first_week + 1 as weeks,
         episodes.first_week - 1 - max(crisis_weeks.event_week) filter (where not place.is_inside) as stable_weeks_before,
         {% for total in ['days', 'bed_days', 'events'] %}
             sum(crisis_weeks.{{ total }}) filter (where place.is_inside) as {{ total }},
@@ -46,12 +46,15 @@ totals as (
         {% for total in ['home_treatment_events', 'police_events', 'liaison_events', 'out_of_area_events'] %}
             sum(crisis_weeks.{{ total }}) filter (where place.is_inside) as {{ total }},
         {% endfor %}
-        max(crisis_weeks.severity) filter (where place.is_inside) as severity
+        nullif(max(crisis_weeks.severity) filter (where place.is_inside), 0) as severity
     from episodes
     inner join crisis_weeks
-        on episodes.patient_key = crisis_weeks.patient_key and episodes.known_week >= crisis_weeks.known_week
+        on
+            episodes.patient_key = crisis_weeks.patient_key
+            and episodes.known_week >= crisis_weeks.known_week
+            and (crisis_weeks.until_week is null or episodes.known_week < crisis_weeks.until_week)
     cross join lateral (values (crisis_weeks.event_week >= episodes.first_week)) as place (is_inside)
-    group by 1, 2, 3, 4
+    group by 1, 2, 3
 ),
 
 stays as (
@@ -67,6 +70,7 @@ stays as (
             episodes.patient_key = stays.patient_key
             and episodes.first_week <= stays.event_week
             and episodes.known_week >= stays.end_known_week
+            and (stays.until_week is null or episodes.known_week < stays.until_week)
     group by 1, 2
 )
 
@@ -74,6 +78,7 @@ select
     totals.*,
     totals.known_week * 7 - 1 as event_day,
     totals.known_week as event_week,
+    null::integer as until_week,
     totals.known_week as recency,
     coalesce(stays.admissions, 0) as admissions,
     coalesce(stays.longest_stay, 0) as longest_stay,

@@ -1,13 +1,21 @@
 {{ config(materialized='view') }}
 
+with assessments as (
+    select * from {{ ref('stg_wellbeing_assessments') }}
+),
+
+updates as ({{ update_weeks('assessments') }})
+
 select
-    patient_key,
-    known_week * 7 - 1 as event_day,
-    known_week as event_week,
-    known_week,
+    updates.patient_key,
+    updates.week * 7 - 1 as event_day,
+    updates.week as event_week,
+    updates.week as known_week,
+    null::integer as until_week,
     {% for factor in ['emotional', 'personal', 'social', 'severe_disturbance'] %}
-        max({{ factor }}) over so_far as {{ factor }},
+        max(assessments.{{ factor }}) as {{ factor }},
     {% endfor %}
-    known_week as recency
-from {{ ref('stg_wellbeing_assessments') }}
-window so_far as (partition by patient_key order by known_week)
+    updates.week as recency
+from updates
+left join assessments on {{ is_known_at_update('assessments') }}
+group by updates.patient_key, updates.week

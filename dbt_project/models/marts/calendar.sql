@@ -9,6 +9,7 @@ with span as (
 
 select
     numbers.week_number,
-    {{ monday('week_number') }} as week
+    {{ monday('week_number') }} as week,
+    numbers.week_number = span.last_week as is_latest
 from span
 cross join lateral generate_series(span.first_week, span.last_week) as numbers (week_number)

@@ -4,12 +4,13 @@ with starts as (
         patient_key,
         event_day
     from {{ ref('stg_crisis_events') }}
-    where is_crisis
+    where is_crisis and until_week is null
     union all
     select
         patient_key,
         event_day
     from {{ ref('stg_stays') }}
+    where until_week is null
 )
 
 select

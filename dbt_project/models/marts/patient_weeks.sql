@@ -17,10 +17,9 @@ from (
         patients.patient_id,
         patients.patient_key,
         patients.opted_out,
-        patients.birth_date,
-        patients.sex,
-        patients.ethnicity,
-        patients.marital_status,
+        {% for name in ['birth_date', 'sex', 'ethnicity', 'marital_status'] %}
+            patients.{{ name }}_versions[weeks.patient_version] as {{ name }},
+        {% endfor %}
         {{ declared_operators() }}
         weeks.*
     from (
@@ -36,7 +35,7 @@ from (
                 numbers.week_number,
                 {{ monday('week_number') }} as week,
                 case
-                    when numbers.week_number + 4 <= patients.last_week
+                    when numbers.week_number + 4 <= patients.last_week and not patients.is_withdrawn
                         then (
                             width_bucket(numbers.week_number + 3, patients.onset_weeks)
                             > width_bucket(numbers.week_number - 1, patients.onset_weeks)
@@ -44,6 +43,8 @@ from (
                 end as crisis_within_28d,
                 coalesce(patients.died_week <= numbers.week_number + 4, false) as died_within_28d,
                 hashtextextended(patients.patient_id, numbers.week_number) as row_hash,
+                width_bucket(numbers.week_number, patients.edit_weeks) + 1 as patient_version,
+                (numbers.week_number::bigint << 20) + 1048575 as this_week,
                 {{ declared_bounds() }}
                 random() as fence
             from unnest(patients.scored) as spans (weeks)

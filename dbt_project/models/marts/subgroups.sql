@@ -9,6 +9,7 @@ with diagnosed as (
         {% endfor %}
         min(known_week) filter (where diagnosis_groups && string_to_array('{{ others }}', ',')) as other
     from {{ ref('stg_diagnoses') }}
+    where until_week is null
     group by 1
 )
 

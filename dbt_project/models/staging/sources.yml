@@ -1,9 +1,23 @@
 sources:
   - name: raw
-    description: The extract as loaded, with each row's versions resolved. Migrations own it.
+    description: The current version of each row. Migrations own it.
     tables:
       - name: patients
       - name: teams
+      - name: crisis_events
+      - name: admissions
+      - name: contacts
+      - name: referrals
+      - name: risk_assessments
+      - name: wellbeing_assessments
+      - name: diagnoses
+      - name: legal_statuses
+      - name: crisis_plans
+      - name: notes
+  - name: versions
+    description: The versions that have since been edited or withdrawn.
+    tables:
+      - name: patients
       - name: crisis_events
       - name: admissions
       - name: contacts

@@ -1,10 +1,9 @@
 select
     keys.patient_key,
-    {{ dated('moments.event_at', 'moments.entered_at') }},
+    {{ dated('moments.event_at', 'moments.since') }},
     moments.change,
     admissions.ward,
     admissions.observation_level,
     admissions.planned is true as is_planned
-from {{ source('raw', 'admissions') }} as admissions
-inner join {{ ref('stg_patient_keys') }} as keys on admissions.patient_id = keys.patient_id
+from {{ versions_of('admissions') }}
 {{ start_and_end('admitted_at', 'discharged_at') }}

@@ -10,11 +10,10 @@ with grouped_codes as materialized (
 
 select
     keys.patient_key,
-    {{ dated('moments.event_at', 'moments.entered_at') }},
+    {{ dated('moments.event_at', 'moments.since') }},
     moments.change,
     grouped_codes.diagnosis_groups
-from {{ source('raw', 'diagnoses') }} as diagnoses
-inner join {{ ref('stg_patient_keys') }} as keys on diagnoses.patient_id = keys.patient_id
+from {{ versions_of('diagnoses') }}
 left join grouped_codes
     on coalesce(diagnoses.system, 'icd10') = grouped_codes.code_system and diagnoses.code = grouped_codes.code
 {{ start_and_end('diagnosed_at', 'ended_at') }}

@@ -1,6 +1,9 @@
 {{ config(materialized='ephemeral') }}
 
-select distinct
-    code,
-    coalesce(system, 'icd10') as code_system
-from {{ source('raw', 'diagnoses') }}
+{% for schema in ['raw', 'versions'] %}
+    {{ 'union' if not loop.first }}
+    select
+        code,
+        coalesce(system, 'icd10') as code_system
+    from {{ source(schema, 'diagnoses') }}
+{% endfor %}

@@ -13,5 +13,4 @@ select
     risk_assessments.physical_health,
     risk_assessments.accident,
     risk_assessments.from_others
-from {{ source('raw', 'risk_assessments') }} as risk_assessments
-inner join {{ ref('stg_patient_keys') }} as keys on risk_assessments.patient_id = keys.patient_id
+from {{ versions_of('risk_assessments') }}

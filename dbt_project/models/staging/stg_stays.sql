@@ -9,9 +9,8 @@ select
     end as end_day,
     case
         when admissions.discharged_at is not null
-            then {{ week_after('greatest(admitted_at, discharged_at, recorded_at, end_recorded_at)') }}
+            then {{ week_after('greatest(admitted_at, discharged_at, ' ~ end_known_from() ~ ')') }}
     end as end_known_week
-from {{ source('raw', 'admissions') }} as admissions
-inner join {{ ref('stg_patient_keys') }} as keys on admissions.patient_id = keys.patient_id
+from {{ versions_of('admissions') }}
 left join {{ ref('wards') }} as wards on admissions.ward = wards.ward
 where admissions.planned is not true and coalesce(wards.is_crisis, true)

@@ -24,8 +24,10 @@ successors as (
 ),
 
 codes as (
-    select distinct team as code
-    from {{ source('raw', 'referrals') }}
+    select team as code from {{ source('raw', 'referrals') }}
+    where team is not null
+    union
+    select team as code from {{ source('versions', 'referrals') }}
     where team is not null
 )
 

@@ -1,18 +1,17 @@
 -- A factor score that the extract gives stands. Otherwise it is the sum of its HoNOS items, if all were rated.
 {% set items -%}
-    array[{% for item in range(1, 13) %}assessments.honos_{{ item }}{{ ', ' if not loop.last }}{% endfor %}]
+    array[{% for item in range(1, 13) %}honos_{{ item }}{{ ', ' if not loop.last }}{% endfor %}]
 {%- endset %}
 select
     keys.patient_key,
     {{ dated('assessed_at') }},
     {% for factor in ['emotional', 'personal', 'social', 'severe_disturbance'] %}
-        coalesce(assessments.{{ factor }}, (
+        coalesce(wellbeing_assessments.{{ factor }}, (
             select sum(({{ items }})[factors.item])::real
             from {{ ref('honos_factors') }} as factors
             where factors.factor = '{{ factor }}'
             having count(({{ items }})[factors.item]) = count(*)
         )) as {{ factor }},
     {% endfor %}
-    assessments.assessed_at as recency
-from {{ source('raw', 'wellbeing_assessments') }} as assessments
-inner join {{ ref('stg_patient_keys') }} as keys on assessments.patient_id = keys.patient_id
+    wellbeing_assessments.assessed_at as recency
+from {{ versions_of('wellbeing_assessments') }}

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 @describes
 def _load(report: LoadReport) -> Iterator[str]:
     if report.changed:
-        yield f"Load {report.load_id} ({'delta' if report.is_delta else 'whole state'}), cut-off {report.as_of}."
+        kind = ("delta" if report.is_delta else "whole state") + ", restated" * report.is_restatement
+        yield f"Load {report.load_id} ({kind}), cut-off {report.as_of}."
     else:
         yield f"Nothing changed: load {report.load_id} already holds this data, with cut-off {report.as_of}."
     if report.as_of_guessed:

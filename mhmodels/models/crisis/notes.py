@@ -35,6 +35,7 @@ class Notes:
     vectors: np.ndarray  # float16
     texts: pl.Series | None = None
     event_days: np.ndarray | None = None  # counted from 0001-01-01
+    until_weeks: np.ndarray | None = None  # from which each version of a note is superseded
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -66,6 +67,8 @@ class Notes:
         row = np.repeat(np.arange(len(patients)), counts)
         note = np.arange(len(row)) + np.repeat(first - (counts.cumsum() - counts), counts)
         known = self.known_weeks[note] <= weeks[row]
+        if self.until_weeks is not None:
+            known &= weeks[row] < self.until_weeks[note]
         row, note = row[known], note[known]
         return NotePairs(row, note, weeks[row] - self.event_weeks[note])
 

@@ -74,7 +74,7 @@ def read_model_notes(
         connection, encoder, before_week=week, recent_weeks=recent_weeks, patients=patients, with_text=with_text
     )
     crisis_weeks = connection.read_frame(
-        "select distinct patient_key, event_week, true as in_crisis from derived.crisis_weeks"
+        "select distinct patient_key, event_week, true as in_crisis from derived.crisis_weeks where until_week is null"
     )
     frame = frame.join(crisis_weeks, on=["patient_key", "event_week"], how="left", maintain_order="left")
     return Notes(
@@ -85,5 +85,6 @@ def read_model_notes(
         vector_of=frame["vector"].to_numpy(),
         vectors=vectors,
         texts=frame["text"] if with_text else None,
+        until_weeks=frame["until_week"].fill_null(2**31 - 1).to_numpy(),
         event_days=frame["event_day"].to_numpy(),
     )

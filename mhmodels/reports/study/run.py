@@ -19,7 +19,7 @@ from mhmodels.reports.study import store
 from mhmodels.reports.study.cohort import cohort_tables
 from mhmodels.reports.study.groups import NOTE_COHORTS, cohort_models, note_cohorts
 from mhmodels.reports.study.predictions import StudyModels, TestWeeks
-from mhmodels.sources.load_log import without_recorded_at
+from mhmodels.sources.load_log import history_starts, without_recorded_at
 from mhmodels.store import Build, Connection, Lock, Warehouse
 
 _MAIN_SHARE = 0.7  # of the time. The note cohorts have the rest
@@ -113,6 +113,7 @@ def _card(
         "data_cutoff": str(build.cutoff),
         "load_id": build.load_id,
         "is_simulated": build.is_simulated,
+        "history_starts": str(history_starts(connection)),
         "without_recorded_at": without_recorded_at(connection),
         "split": split.described(),
         "excluded": [f"{first}:{last}" for first, last in options.exclude],

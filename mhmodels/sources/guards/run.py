@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from mhmodels.core import Refusal, counted
 from mhmodels.sources.contract import CRISES, EVENTS, PATIENTS, Table
-from mhmodels.sources.guards import FEW_ROWS, dates, identities, losses
+from mhmodels.sources.guards import FEW_ROWS, dates, edits, identities, losses
 from mhmodels.sources.merging.changed_rows import NEW, OLD
 from mhmodels.sources.merging.entry_delays import stored_delays
 from mhmodels.sources.merging.rejects import count_rejected
@@ -69,6 +69,7 @@ class Guards:
         if staged.is_first_load or table.name not in self.cutoffs:
             return
         self._fail(Guard.CLEARED, losses.cleared_columns(connection, staged, file))
+        self._fail(Guard.CHANGES, edits.rewritten_history(connection, staged, file))
         if not staged.delta:
             self._missing[table.name] = list(losses.missing_rows(connection, table, file))
         if table.date:

@@ -1,6 +1,6 @@
 """The rows that one file changes, kept in temporary tables while the guards judge them.
 
-`old_rows` has the stored rows that the file replaced or left out, but not those that it marks as deleted.
+`old_rows` has the stored rows that the file replaced or left out, and `deleted_rows` those that it marks as deleted.
 `new_rows` has the rows that it stored. A row that was changed is in both.
 """
 
@@ -11,14 +11,14 @@ from mhmodels.sources.contract import Table
 from mhmodels.store import Connection
 from mhmodels.store.connection import Parameters
 
-OLD, NEW = "old_rows", "new_rows"
+OLD, NEW, DELETED = "old_rows", "new_rows", "deleted_rows"
 
 
 @contextmanager
 def tracking(connection: Connection, table: Table) -> Iterator[None]:
-    connection.execute("; ".join(f"create temp table {name} (like raw.{table.name})" for name in (OLD, NEW)))
+    connection.execute("; ".join(f"create temp table {name} (like raw.{table.name})" for name in (OLD, NEW, DELETED)))
     yield
-    connection.execute(f"drop table {OLD}, {NEW}")
+    connection.execute(f"drop table {OLD}, {NEW}, {DELETED}")
 
 
 def track(connection: Connection, into: str, statement: str, parameters: Parameters = None) -> int:

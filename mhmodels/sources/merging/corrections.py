@@ -8,7 +8,7 @@ from mhmodels.store import Connection
 
 
 def count_changes(connection: Connection, staged: StagedFile) -> Changes:
-    """Each row of `resolved` is compared with its stored self, or else with its earliest in `versions`."""
+    """Each row of `resolved` is compared with its stored self, or else with its earliest in `all_versions`."""
     table = staged.table
     lasting = [name for name in table.values if name not in table.ending]
 
@@ -22,7 +22,7 @@ def count_changes(connection: Connection, staged: StagedFile) -> Changes:
         f"""
         with old as (
             select distinct on (id) *, bool_or(line = 0 and not deleted) over (partition by id) as was_stored
-            from versions order by id, line = 0 and not %(filling)s desc, stamp, line
+            from all_versions order by id, line = 0 and not %(filling)s desc, stamp, line
         ),
         compared as (
             select was_stored, new.deleted, not old.deleted and not new.deleted as lived,

@@ -1,6 +1,7 @@
 """Merges the rows that have no id. Those equal in every column are one row, and any change makes another."""
 
-from mhmodels.sources.merging.changed_rows import NEW, OLD, track
+from mhmodels.sources.merging import history
+from mhmodels.sources.merging.changed_rows import DELETED, NEW, OLD, track
 from mhmodels.sources.merging.staging import StagedFile
 from mhmodels.sources.report import Changes
 from mhmodels.store import Connection
@@ -21,13 +22,15 @@ def merge_keyless(connection: Connection, staged: StagedFile, changes: Changes) 
         return f"exists (select from {source} twin where twin.id is null and {condition} and {' and '.join(same)})"
 
     deleted = twin("incoming", "twin.deleted") if staged.deletions else "false"
-    removal = f"delete from {target} r where id is null and "
-    changes.withdrawn += connection.execute(removal + deleted)
+    changes.withdrawn += history.withdraw(connection, table, f"id is null and {deleted}", staged.known_from, DELETED)
     if not staged.is_first_load:
-        changes.withdrawn += track(connection, OLD, f"{removal} not {twin('incoming', 'true', 'recorded_at')}")
+        missing = f"id is null and not {twin('incoming', 'true', 'recorded_at')}"
+        changes.withdrawn += history.withdraw(connection, table, missing, staged.known_from, OLD)
     if not staged.keyless:
         return
     columns = {name: name for name in (*table.values, "recorded_at")} | {"last_recorded_at": "recorded_at"}
+    if staged.known_from:
+        columns["known_from"] = f"greatest(recorded_at, {history.as_timestamp(staged.known_from)})"
     if table.ending:
         columns["end_recorded_at"] = f"case when {table.ending[0]} is not null then recorded_at end"
     changes.added += track(

@@ -1,11 +1,13 @@
-"""Merges the registers, patients and teams: one row for each key, with no versions."""
+"""Merges the registers, patients and teams: one row for each key."""
 
+from collections.abc import Mapping, Sequence
 from datetime import date
 from graphlib import CycleError, TopologicalSorter
 
 from mhmodels.core.weeks import monday_of
 from mhmodels.sources.contract import EVENTS, PATIENTS
-from mhmodels.sources.merging.changed_rows import NEW, OLD, track
+from mhmodels.sources.merging import history
+from mhmodels.sources.merging.changed_rows import DELETED, NEW, OLD, track
 from mhmodels.sources.merging.staging import StagedFile
 from mhmodels.sources.readers.table import Origin, refusal
 from mhmodels.sources.report import Changes
@@ -15,18 +17,15 @@ from mhmodels.store import Connection
 def merge_register(connection: Connection, staged: StagedFile, origin: Origin) -> Changes:
     table, key = staged.table, staged.table.key
     _refuse_differing_rows(connection, staged, origin)
-    removal = f"delete from raw.{table.name} r where"
-    changes = Changes(withdrawn=connection.execute(f"{removal} {key} in (select {key} from incoming where deleted)"))
+    until = staged.known_from  # none for teams, which have no versions
+    marked = f"{key} in (select {key} from incoming where deleted)"
+    changes = Changes(withdrawn=history.withdraw(connection, table, marked, until, DELETED))
     if not staged.delta:
-        changes.withdrawn += track(
-            connection,
-            OLD,
-            f"""
-            {removal} not exists (select from incoming where {key} = r.{key})
-                and not exists (select from rejects where table_name = %(table)s and set_aside and key = r.{key})
-            """,
-            {"table": table.name},
-        )
+        missing = f"""
+            not exists (select from incoming where {key} = r.{key})
+            and not exists (select from rejects where table_name = %s and set_aside and key = r.{key})
+        """
+        changes.withdrawn += history.withdraw(connection, table, missing, until, OLD, [table.name])
     connection.execute("delete from incoming where deleted")
     _drop_broken_links(connection, staged)
     names = [name for name in table.values if name in staged.found or not staged.delta]
@@ -36,17 +35,20 @@ def merge_register(connection: Connection, staged: StagedFile, origin: Origin) -
         connection.execute(
             f"insert into {OLD} select distinct r.* from raw.{table.name} r, incoming i where {differing}"
         )
+        if until and (versioned := [name for name in names if name in table.versioned]):
+            _start_versions(connection, versioned, until)
         changes.corrected = track(
             connection,
             NEW,
             f"update raw.{table.name} r set ({', '.join(names)}) = row({given}) from incoming i where {differing}",
         )
-    columns = ", ".join([key, *names])
+    columns = {name: name for name in (key, *names)} | ({"known_from": history.as_timestamp(until)} if until else {})
     changes.added = track(
         connection,
         NEW,
         f"""
-        insert into raw.{table.name} as r ({columns}) select distinct {columns} from incoming i
+        insert into raw.{table.name} as r ({", ".join(columns)})
+        select distinct {", ".join(columns.values())} from incoming i
         where not exists (select from raw.{table.name} where {key} = i.{key})
         """,
     )
@@ -57,10 +59,27 @@ def merge_register(connection: Connection, staged: StagedFile, origin: Origin) -
     return changes
 
 
-def withdraw_orphans(connection: Connection) -> dict[str, int]:
-    """Removes the rows of patients who are no longer stored, and counts them by table."""
+def _start_versions(connection: Connection, names: Sequence[str], until: date) -> None:
+    """Keep the stored version of each patient whose attributes are about to change."""
+    given, stored = (", ".join(f"{alias}.{name}" for name in names) for alias in "ir")
+    differs = f"row({given}) is distinct from row({stored})"
+    edited = f"exists (select from incoming i where i.patient_id = r.patient_id and {differs})"
+    history.keep_versions(connection, PATIENTS, f"(select * from raw.patients r where {edited})", until)
+    connection.execute(f"update raw.patients r set known_from = greatest(known_from, %s) where {edited}", [until])
+
+
+def withdraw_orphans(connection: Connection, known_from: Mapping[str, date]) -> dict[str, int]:
+    """Withdraw the rows of patients who are no longer stored, and count them by table."""
     orphaned = "not exists (select from raw.patients where patient_id = r.patient_id)"
-    return {table.name: connection.execute(f"delete from raw.{table.name} r where {orphaned}") for table in EVENTS}
+    counts = {
+        table.name: history.withdraw(connection, table, orphaned, known_from.get(table.name), None) for table in EVENTS
+    }
+    for table in EVENTS:  # of a patient who now counts as never having been stored
+        connection.execute(
+            f"delete from versions.{table.name} r where {orphaned} "
+            "and not exists (select from versions.patients where patient_id = r.patient_id)"
+        )
+    return counts
 
 
 def record_successions(connection: Connection, as_of: date) -> None:

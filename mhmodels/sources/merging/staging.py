@@ -27,6 +27,8 @@ class StagedFile:
     found: Collection[str]
     delta: bool
     is_first_load: bool  # the raw table was empty, so each row's first version went straight into it
+    known_from: date | None = None  # nothing in the file was known earlier: see history.py
+    restate: bool = False
     read: int = 0
     direct: int = 0
     keyless: bool = False

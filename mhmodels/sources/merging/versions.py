@@ -8,7 +8,8 @@ loads ends where one load of all their rows would. A missing recorded_at sorts a
 from collections.abc import Sequence
 
 from mhmodels.core import Refusal
-from mhmodels.sources.merging.changed_rows import NEW, OLD, track
+from mhmodels.sources.merging import history
+from mhmodels.sources.merging.changed_rows import DELETED, NEW, OLD, track
 from mhmodels.sources.merging.corrections import count_changes
 from mhmodels.sources.merging.staging import StagedFile
 from mhmodels.sources.readers.table import Origin, place_in
@@ -21,10 +22,11 @@ def merge_versions(connection: Connection, staged: StagedFile, origin: Origin) -
     _gather_versions(connection, staged)
     _refuse_shared_ids(connection, origin)
     _resolve(connection, staged)
+    history.resolve_spans(connection, staged)
     changes = count_changes(connection, staged)
     changes.withdrawn += missing
     _store(connection, staged)
-    connection.execute("drop table touched, versions, resolved")
+    connection.execute("drop table touched, all_versions, resolved, spans")
     return changes
 
 
@@ -55,17 +57,11 @@ def _find_touched(connection: Connection, staged: StagedFile) -> int:
         "delete from ops.deleted_rows d where table_name = %s and not exists (select from touched where id = d.id)",
         [table.name],
     )
-    return track(
-        connection,
-        OLD,
-        f"""
-        delete from raw.{table.name} r using touched t
-        where t.id = r.id and t.missing and not exists (
-            select from rejects where table_name = %s and set_aside and key = r.id
-        )
-        """,
-        [table.name],
-    )
+    missing = """
+        id in (select id from touched where missing)
+        and not exists (select from rejects where table_name = %s and set_aside and key = r.id)
+    """
+    return history.withdraw(connection, table, missing, staged.known_from, OLD, [table.name])
 
 
 def _gather_versions(connection: Connection, staged: StagedFile) -> None:
@@ -75,15 +71,17 @@ def _gather_versions(connection: Connection, staged: StagedFile) -> None:
     end = table.ending[0] if table.ending else None
     connection.execute(
         f"""
-        create temp table versions as
+        create temp table all_versions as
         select id, 0::bigint as line, false as deleted, {", ".join(names)},
             coalesce(recorded_at, '-infinity') as first_stamp, coalesce(last_recorded_at, '-infinity') as stamp,
-            {"first_end_stamp" if end else "null::timestamp as first_end_stamp"}
-        from raw.{table.name} where id in (select id from touched);
-        insert into versions (id, line, deleted, first_stamp, stamp, first_end_stamp)
-        select id, 0, true, first_stamp, stamp, first_end_stamp
+            {"first_end_stamp" if end else "null::timestamp as first_end_stamp"},
+            {history.known_from(table)} as known_from,
+            {"coalesce(end_known_from, end_recorded_at, '-infinity')" if end else "null::timestamp"} as end_known_from
+        from raw.{table.name} r where id in (select id from touched);
+        insert into all_versions (id, line, deleted, first_stamp, stamp, first_end_stamp, known_from)
+        select id, 0, true, first_stamp, stamp, first_end_stamp, '-infinity'
         from ops.deleted_rows where table_name = %s and id in (select id from touched);
-        analyze versions (id)
+        analyze all_versions (id)
         """,
         [table.name],
     )
@@ -96,16 +94,22 @@ def _gather_versions(connection: Connection, staged: StagedFile) -> None:
         stamp = f"coalesce(i.recorded_at, case when i.deleted then greatest(s.stamp, {before}) end, '-infinity')"
     first_stamp = stamp if staged.delta or "recorded_at" in staged.found else "'-infinity'::timestamp"
     connection.execute(f"""
-        insert into versions
+        insert into all_versions
         select i.id, i.line, i.deleted, {", ".join(values)}, {first_stamp}, {stamp},
             {f"case when i.{end} is not null then {first_stamp} end" if end else "null"}
-        from incoming i left join versions s on i.id = s.id
+        from incoming i left join all_versions s on i.id = s.id
         where i.id in (select id from touched)
         """)
+    if staged.restate:  # the file's version stands, whenever it was recorded. A whole state also says when that was
+        others = "" if staged.delta else ", first_stamp = null, first_end_stamp = null"
+        connection.execute(
+            f"update all_versions set stamp = '-infinity'{others} "
+            "where line = 0 and id in (select id from all_versions where line > 0)"
+        )
     for name in (name for name in table.required if name not in staged.found):
         connection.execute(
             f"""
-            with unusable as (delete from versions where {name} is null and not deleted returning line, id)
+            with unusable as (delete from all_versions where {name} is null and not deleted returning line, id)
             insert into rejects (table_name, line, column_name, cause, set_aside, key)
             select %s, line, %s, 'a new row needs this column', true, id from unusable
             """,
@@ -119,7 +123,7 @@ def _refuse_shared_ids(connection: Connection, origin: Origin) -> None:
         with named as (
             select id, line, coalesce(survivor_id, patient_id) as patient,
                 first_value(coalesce(survivor_id, patient_id)) over (partition by id order by line) as first_patient
-            from versions left join ops.merged_records using (patient_id)
+            from all_versions left join ops.merged_records using (patient_id)
             where patient_id is not null
         )
         select line from named where patient <> first_patient order by line limit 1
@@ -137,7 +141,7 @@ def _resolve(connection: Connection, staged: StagedFile) -> None:
         select distinct on (id) id, line, deleted, {", ".join(staged.table.values)}, stamp,
             min(first_stamp) over same_id as first_stamp, min(first_end_stamp) over same_id as first_end_stamp,
             max(line) over same_id as last_line
-        from versions window same_id as (partition by id)
+        from all_versions window same_id as (partition by id)
         order by id, stamp desc, line desc;
         analyze resolved (id)
         """)
@@ -148,21 +152,27 @@ def _store(connection: Connection, staged: StagedFile) -> None:
     columns = {name: name for name in ("id", *table.values)} | {
         "recorded_at": "nullif(first_stamp, '-infinity')",
         "last_recorded_at": "nullif(stamp, '-infinity')",
+        "known_from": "nullif(known_from, first_stamp)",
     }
     if table.ending:
         columns["first_end_stamp"] = "first_end_stamp"
+        columns["end_known_from"] = "nullif(end_known_from, first_end_stamp)"
         columns["end_recorded_at"] = (
             f"case when {table.ending[0]} is not null then nullif(first_end_stamp, '-infinity') end"
         )
-    removal = f"delete from raw.{table.name} r where id in (select id from resolved where {{}})"
-    connection.execute(removal.format("deleted"))
-    track(connection, OLD, removal.format("not deleted"))
+    for into, condition in (DELETED, "deleted"), (OLD, "not deleted"):
+        track(
+            connection, into, f"delete from raw.{table.name} r where id in (select id from resolved where {condition})"
+        )
+    history.keep_spans(connection, table)
     track(
         connection,
         NEW,
         f"""
         insert into raw.{table.name} as r ({", ".join(columns)})
-        select {", ".join(columns.values())} from resolved where not deleted
+        select {", ".join(columns.values())} from resolved
+        join (select id, known_from, end_known_from from spans where known_until is null) as latest using (id)
+        where not deleted
         """,
     )
     connection.execute(

@@ -12,53 +12,22 @@
     "found_risk_physical_health__facts": "physical_health",
     "found_risk_accident__facts": "accident",
     "found_risk_from_others__facts": "from_others"
-}, values={
-    "risk_suicide__values": [
+}, latest={
+    "risk_suicide__updates": [
         "true",
-        "(suicide::integer)::integer"
-    ],
-    "risk_self_harm__values": [
-        "true",
-        "(self_harm::integer)::integer"
-    ],
-    "risk_self_neglect__values": [
-        "true",
-        "(self_neglect::integer)::integer"
-    ],
-    "risk_substance_misuse__values": [
-        "true",
-        "(substance_misuse::integer)::integer"
-    ],
-    "risk_violence__values": [
-        "true",
-        "(violence::integer)::integer"
-    ],
-    "risk_forensic__values": [
-        "true",
-        "(forensic::integer)::integer"
-    ],
-    "risk_to_children__values": [
-        "true",
-        "(to_children::integer)::integer"
-    ],
-    "risk_absconding__values": [
-        "true",
-        "(absconding::integer)::integer"
-    ],
-    "risk_physical_health__values": [
-        "true",
-        "(physical_health::integer)::integer"
-    ],
-    "risk_accident__values": [
-        "true",
-        "(accident::integer)::integer"
-    ],
-    "risk_from_others__values": [
-        "true",
-        "(from_others::integer)::integer"
-    ],
-    "risks_found__values": [
-        "true",
-        "(num_nonnulls(nullif(suicide, false), nullif(self_harm, false), nullif(self_neglect, false), nullif(substance_misuse, false), nullif(violence, false), nullif(forensic, false), nullif(to_children, false), nullif(absconding, false), nullif(physical_health, false), nullif(accident, false), nullif(from_others, false)))::integer"
+        {
+            "risk_suicide__values": "(suicide::integer)::integer",
+            "risk_self_harm__values": "(self_harm::integer)::integer",
+            "risk_self_neglect__values": "(self_neglect::integer)::integer",
+            "risk_substance_misuse__values": "(substance_misuse::integer)::integer",
+            "risk_violence__values": "(violence::integer)::integer",
+            "risk_forensic__values": "(forensic::integer)::integer",
+            "risk_to_children__values": "(to_children::integer)::integer",
+            "risk_absconding__values": "(absconding::integer)::integer",
+            "risk_physical_health__values": "(physical_health::integer)::integer",
+            "risk_accident__values": "(accident::integer)::integer",
+            "risk_from_others__values": "(from_others::integer)::integer",
+            "risks_found__values": "(num_nonnulls(nullif(suicide, false), nullif(self_harm, false), nullif(self_neglect, false), nullif(substance_misuse, false), nullif(violence, false), nullif(forensic, false), nullif(to_children, false), nullif(absconding, false), nullif(physical_health, false), nullif(accident, false), nullif(from_others, false)))::integer"
+        }
     ]
 }) }}

@@ -1,21 +1,14 @@
 -- Written by `make generate` from mhmodels/features/declared. Do not edit.
 {{ history(ref('stg_wellbeing_assessments'), {
     "wellbeing_assessment__facts": "true"
-}, values={
-    "wellbeing_emotional__values": [
+}, latest={
+    "wellbeing_emotional__updates": [
         "true",
-        "(emotional)::real"
-    ],
-    "wellbeing_personal__values": [
-        "true",
-        "(personal)::real"
-    ],
-    "wellbeing_social__values": [
-        "true",
-        "(social)::real"
-    ],
-    "wellbeing_severe_disturbance__values": [
-        "true",
-        "(severe_disturbance)::real"
+        {
+            "wellbeing_emotional__values": "(emotional)::real",
+            "wellbeing_personal__values": "(personal)::real",
+            "wellbeing_social__values": "(social)::real",
+            "wellbeing_severe_disturbance__values": "(severe_disturbance)::real"
+        }
     ]
 }) }}
