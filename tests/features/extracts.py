@@ -30,9 +30,11 @@ class Row:
     recorded_at: datetime | str | None = None
     end: datetime | str | None = None
     end_recorded_at: datetime | None = None
+    superseded_at: datetime | None = None
 
     def __str__(self):
-        parts = {"recorded_at": self.recorded_at, "end": self.end, "end_recorded_at": self.end_recorded_at} | self.cells
+        parts = {"recorded_at": self.recorded_at, "end": self.end, "end_recorded_at": self.end_recorded_at}
+        parts |= {"superseded_at": self.superseded_at} | self.cells
         return f"{self.table} {self.at} " + " ".join(f"{key}={cell}" for key, cell in parts.items() if cell is not None)
 
 
@@ -43,6 +45,7 @@ class Record:
     patient_id: str
     rows: list
     details: dict = field(default_factory=dict)
+    earlier_details: tuple = ()  # each with the day on which it was superseded
 
 
 def midnight(day):

@@ -43,7 +43,7 @@ _CODES = _codes()
 _YES_NO = _maybe([True, False])
 _ITEMS = [f"honos_{item}" for item in range(1, 13)]
 _FACTORS = dict.fromkeys(categories.FACTORS, _maybe([0, 1, 2.5, 7, 12, -0.25], blanks=4))
-_CELLS = {
+CELLS = {
     "crisis_events": {"kind": _maybe(categories.CRISIS_KINDS), "severity": _maybe([1, 2, 3], blanks=4)},
     "admissions": {
         "ward": _maybe(categories.WARDS),
@@ -67,8 +67,8 @@ _CELLS = {
     "crisis_plans": {},
     "notes": {"text": st.just("Seen at home.")},
 }
-_CELLS = {table: st.fixed_dictionaries(cells) for table, cells in _CELLS.items()}
-_CELLS["diagnoses"] = st.sampled_from(_CODES)
+CELLS = {table: st.fixed_dictionaries(cells) for table, cells in CELLS.items()}
+CELLS["diagnoses"] = st.sampled_from(_CODES)
 _MAX_ROWS = {"crisis_events": 9, "contacts": 8, "diagnoses": 6, "admissions": 5, "crisis_plans": 2, "notes": 2}
 _ENTERED, _END_ENTERED = _maybe(_LAGS, blanks=4), _maybe(_LAGS, blanks=3)
 _LENGTH, _STAY = _maybe(_LENGTHS, blanks=8), _maybe(_LENGTHS)
@@ -92,7 +92,7 @@ def _rows(draw, table, around):
             end = at + length
             if recorded_at and (end_lag := draw(_END_ENTERED)) is not None:
                 end_recorded_at = max(recorded_at, end + end_lag)
-        rows.append(Row(table, at, draw(_CELLS[table]), recorded_at, end, end_recorded_at))
+        rows.append(Row(table, at, draw(CELLS[table]), recorded_at, end, end_recorded_at))
     return rows
 
 
@@ -115,15 +115,15 @@ def _trusts(draw):
     return records
 
 
-def _draw_trust(seed_value):
+def draw_one(strategy, seed_value):
     """A search starts with the simplest example and goes on to near copies, so only its second is kept."""
     drawn = []
 
     @seed(seed_value)
     @settings(max_examples=2, phases=[Phase.generate])
-    @given(_trusts())
-    def keep(records):
-        drawn.append(records)
+    @given(strategy)
+    def keep(example):
+        drawn.append(example)
 
     keep()
     return drawn[-1]
@@ -131,7 +131,7 @@ def _draw_trust(seed_value):
 
 def draw_trusts(count):
     """Lists of records, with ids that no two trusts share."""
-    return [renamed(_draw_trust(number), f"generated/{number:03}") for number in range(count)]
+    return [renamed(draw_one(_trusts(), number), f"generated/{number:03}") for number in range(count)]
 
 
 def one_for_each_code():

@@ -1,7 +1,7 @@
 """People, after merges, and what was known of them before a given day."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import NamedTuple
 
@@ -24,12 +24,22 @@ class Person:
     registered: date | None
     died: date | None
     rows: list  # each with its cells as the code lists read them
+    records: list  # the surviving one first
+
+    def as_known_before(self, day):
+        """With the details of that time."""
+        details = [
+            next((earlier for earlier, until in record.earlier_details if until >= day), record.details)
+            for record in self.records
+        ]
+        return replace(self, details=details[0], registered=_earliest(details, "registered_at"))
 
     def known_before(self, day):
         """The facts of each table."""
         known = defaultdict(list)
         for row, cells in self.rows:
-            if _latest_day(row.at, row.recorded_at) < day:
+            is_superseded = row.superseded_at and row.superseded_at.date() < day
+            if _latest_day(row.at, row.recorded_at) < day and not is_superseded:
                 ended = row.end and _latest_day(row.end, row.end_recorded_at, row.recorded_at) < day
                 end = _latest_day(row.at, row.end) if ended else None
                 known[row.table].append(Fact(row.at, row.at.date(), end, cells))
@@ -45,6 +55,10 @@ def _latest_day(*moments):
     return max(filter(None, moments)).date()
 
 
+def _earliest(details, column):
+    return min((each[column].date() for each in details if each.get(column)), default=None)
+
+
 def people_in(records, lists):
     by_id, merged = {record.patient_id: record for record in records}, defaultdict(list)
     for record in records:
@@ -53,16 +67,14 @@ def people_in(records, lists):
             survivor = by_id[survivor.details["merged_into"]]
         merged[survivor.patient_id].append(record)
 
-    def earliest(parts, column):
-        return min((part.details[column].date() for part in parts if part.details.get(column)), default=None)
-
     return [
         Person(
             patient_id,
             by_id[patient_id].details,
-            earliest(parts, "registered_at"),
-            earliest(parts, "died_at"),
+            _earliest([part.details for part in parts], "registered_at"),
+            _earliest([part.details for part in parts], "died_at"),
             [(row, _coded(row, lists)) for part in parts for row in part.rows if row],
+            sorted(parts, key=lambda part: part.patient_id != patient_id),
         )
         for patient_id, parts in merged.items()
     ]

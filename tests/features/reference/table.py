@@ -28,9 +28,9 @@ def reference_rows(people, weeks, cutoff, lists):
     rows = []
     for person in people:
         for week, label in labels(person, weeks, cutoff).items():
-            known = person.known_before(week)
-            if is_scored(person, known, week):
-                sheet = sheet_of(person, known, week, groups)
+            known, then = person.known_before(week), person.as_known_before(week)
+            if is_scored(then, known, week):
+                sheet = sheet_of(then, known, week, groups)
                 rows.append([person.patient_id, week, label, *(sheet[name] for name in names)])
     schema = {"patient_id": pl.String, "week": pl.Date, **dict.fromkeys([LABEL, *names], pl.Float64)}
     return pl.DataFrame(rows, schema=schema, orient="row")
