@@ -81,7 +81,7 @@ def _entered_at(rng: Rng, source: TableSpec, at: Ints, timeline: Timeline) -> In
 
 def _with_bookings(rng: Rng, contacts: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:
     """An appointment is in the extract as a booking, with no attendance, if it is still to come or if nobody ever
-    entered its outcome. Each contact has one version, since a changed attendance would be a correction."""
+    entered its outcome."""
     size = len(contacts)
     booked_day = timeline.working_day_from(contacts["at"].to_numpy() // DAY - rng.integers(6, 36, size))
     no_outcome = (pl.col("at") >= timeline.cut_off) | pl.Series(rng.random(size) < 0.025)

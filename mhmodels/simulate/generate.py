@@ -15,9 +15,10 @@ from mhmodels.simulate.course import run_course
 from mhmodels.simulate.crises import draw_crisis_events
 from mhmodels.simulate.diagnoses import draw_diagnoses
 from mhmodels.simulate.draws import Rng
+from mhmodels.simulate.edits import edit
 from mhmodels.simulate.entry import as_table, enter
 from mhmodels.simulate.notes import draw_notes, write_texts
-from mhmodels.simulate.patients import draw_died_at, draw_patients
+from mhmodels.simulate.patients import draw_died_at, draw_patients, draw_widowed
 from mhmodels.simulate.referrals import draw_referrals
 from mhmodels.simulate.timeline import Timeline
 from mhmodels.simulate.trust import Trust
@@ -68,8 +69,9 @@ def simulate(
 
     died_at = draw_died_at(rng("deaths"), course)
     entered = {table: enter(rng(f"enter {table}"), table, rows, timeline, died_at) for table, rows in happened.items()}
+    entered = {table: edit(rng(f"edit {table}"), table, rows, course) for table, rows in entered.items()}
     people = draw_patients(rng("patients"), course, died_at, entered.values())
     if notes == "none":  # only now, because a note can be the row that registers a patient
         entered["notes"] = entered["notes"].clear()
     tables = {table: as_table(table, rows, timeline, people["patient_id"]) for table, rows in entered.items()}
-    return Trust({"patients": people} | tables, as_of, course)
+    return Trust({"patients": people} | tables, as_of, course, draw_widowed(rng("widowed"), people, timeline))

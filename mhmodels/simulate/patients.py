@@ -7,7 +7,7 @@ import polars as pl
 
 from mhmodels.simulate.course import IllnessCourse
 from mhmodels.simulate.draws import Ints, Rng, codes, sometimes_empty
-from mhmodels.simulate.timeline import DAY, WEEK, office_time
+from mhmodels.simulate.timeline import DAY, WEEK, Timeline, office_time
 
 
 def patient_ids(size: int) -> pl.Series:
@@ -36,3 +36,12 @@ def draw_patients(rng: Rng, course: IllnessCourse, died_at: Ints, entered: Itera
         codes("H", rng.choice(max(10**7, size), size, replace=False), 7).alias("display_id"),
         *cohort.demographics,
     )
+
+
+def draw_widowed(rng: Rng, patients: pl.DataFrame, timeline: Timeline) -> pl.Series:
+    """For a third of the widowed, when their record was changed from married. Null for everyone else."""
+    draws = pl.DataFrame({"at": rng.integers(0, timeline.cut_off, len(patients)), "draw": rng.random(len(patients))})
+    at = timeline.local_time(pl.col("at"))
+    is_under_care = (at > pl.col("registered_at")) & (at < pl.col("died_at")).fill_null(True)
+    is_edited = (pl.col("marital_status") == "widowed") & (pl.col("draw") < 1 / 3) & is_under_care
+    return patients.hstack(draws).select(pl.when(is_edited).then(at)).to_series()

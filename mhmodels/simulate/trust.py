@@ -20,6 +20,7 @@ class Trust:
     tables: dict[str, pl.DataFrame] = field(repr=False)
     as_of: date
     _course: IllnessCourse = field(repr=False)
+    _widowed_at: pl.Series = field(repr=False)  # by patient
     since: date | None = None  # set on a delta
 
     def as_it_stood(self, day: date) -> Trust:
@@ -29,19 +30,32 @@ class Trust:
             name: rows.filter(pl.col("registered_at" if name == "patients" else "recorded_at") < start)
             for name, rows in self.tables.items()
         }
-        tables["patients"] = tables["patients"].with_columns(died_at=pl.when(pl.col("died_at") < start).then("died_at"))
+        tables["patients"] = tables["patients"].with_columns(
+            died_at=pl.when(pl.col("died_at") < start).then("died_at"),
+            marital_status=pl.when(self._is_widowed_from(start)).then(pl.lit("married")).otherwise("marital_status"),
+        )
         earlier = replace(self, tables=tables, as_of=day)
         return earlier if self.since is None else earlier.delta(self.since)
 
     def delta(self, since: date) -> Trust:
         """What brings `as_it_stood(since)` up to this extract."""
         start = self._start_of(since)
-        changed_at = pl.max_horizontal("registered_at", "died_at")
+        is_changed = (pl.max_horizontal("registered_at", "died_at") >= start) | self._is_widowed_from(start)
         tables = {
-            name: rows.filter((changed_at if name == "patients" else pl.col("recorded_at")) >= start)
+            name: rows.filter(is_changed if name == "patients" else pl.col("recorded_at") >= start)
             for name, rows in self.tables.items()
         }
         return replace(self, tables=tables, since=since)
+
+    def snapshot(self) -> Trust:
+        """The extract of a system that overwrites its rows: each has its last values, and its first `recorded_at`."""
+        first_recorded = pl.col("recorded_at").min().over("id")
+        tables = {
+            name: rows.with_columns(first_recorded).unique("id", keep="last", maintain_order=True)
+            for name, rows in self.tables.items()
+            if name != "patients"
+        }
+        return replace(self, tables=self.tables | tables)
 
     def true_risk(self) -> pl.DataFrame:
         """patient_id, week and true_risk: the chance, given the hidden state before that Monday, of an onset in that
@@ -83,6 +97,10 @@ class Trust:
             self.true_risk().write_parquet(truth)
         fields = {"as_of": self.as_of.isoformat(), "delta": self.since is not None, "simulated": True}
         manifest.write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
+
+    def _is_widowed_from(self, start: datetime) -> pl.Expr:
+        is_later = self._widowed_at.is_between(start, datetime.combine(self.as_of, time()), closed="left")
+        return pl.col("patient_id").is_in(patient_ids(len(is_later)).filter(is_later).implode())
 
     def _start_of(self, day: date) -> datetime:
         if day > self.as_of:

@@ -95,3 +95,22 @@ def test_a_real_extract_is_never_overwritten(small_trust, tmp_path):
     with pytest.raises(FileExistsError, match="not marked as simulated"):
         small_trust.write(tmp_path)
     assert contents(tmp_path) == {"patients.csv": b"patient_id\n007\n"}
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "edited_to"),
+    [("contacts", "attendance", "dna"), ("risk_assessments", "suicide", True), ("referrals", "priority", "urgent")],
+)
+def test_staff_edit_rows_and_a_snapshot_backdates_the_edit(trust, table, column, edited_to):
+    first = trust.tables[table].unique("id", keep="first", maintain_order=True)
+    both = trust.snapshot().tables[table].join(first, on=["id", "recorded_at"], suffix="_first")
+    edited = both.filter(pl.col(column).ne_missing(pl.col(f"{column}_first")))
+    assert len(both) == len(first)
+    assert 0 < len(edited) < len(first) / 20
+    assert set(edited[column]) == {edited_to}
+
+
+def test_some_patients_are_widowed_while_under_care(trust):
+    both = trust.as_it_stood(date(2021, 1, 4)).tables["patients"].join(trust.tables["patients"], on="patient_id")
+    changed = both.filter(pl.col("marital_status").ne_missing(pl.col("marital_status_right")))
+    assert set(changed.select("marital_status", "marital_status_right").rows()) == {("married", "widowed")}

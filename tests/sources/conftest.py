@@ -5,7 +5,7 @@ from textwrap import dedent
 import pytest
 
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import TABLES
+from mhmodels.sources.contract import EVENTS, PATIENTS, TABLES
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.options import LoadOptions
 
@@ -15,7 +15,8 @@ BASE = {
     "crisis_events.csv": "id,patient_id,occurred_at\n1,A,2025-01-06\n",
 }
 RAW = [f"raw.{table.name}" for table in TABLES]
-EVERYTHING = [*RAW, "ops.deleted_rows", "ops.rejects", "ops.cutoffs", "ops.loads"]
+VERSIONS = [f"versions.{table.name}" for table in (PATIENTS, *EVENTS)]
+EVERYTHING = [*RAW, *VERSIONS, "ops.deleted_rows", "ops.rejects", "ops.cutoffs", "ops.loads"]
 
 
 class Store:
@@ -41,13 +42,15 @@ class Store:
                 path.write_bytes(content if isinstance(content, bytes) else dedent(content).lstrip("\n").encode())
         return folder
 
-    def load(self, files=None, *, as_of=CUTOFF, delta=None, allow=(), **tables):
+    def load(self, files=None, *, as_of=CUTOFF, delta=None, allow=(), restate=None, **tables):
         """A first load gets three patients and a crisis event, unless it brings its own."""
         files = {**(files or {}), **tables}
         if not self.select("load_id from ops.loads"):
             named = {name.partition(".")[0].lower() for name in files}
             files |= {name: text for name, text in BASE.items() if name.partition(".")[0] not in named}
-        return ingest(self.warehouse, self.write(files), LoadOptions(as_of=as_of, delta=delta, allow=allow))
+        return ingest(
+            self.warehouse, self.write(files), LoadOptions(as_of=as_of, delta=delta, allow=allow, restate=restate)
+        )
 
     def refusal(self, *arguments, **options):
         """The message of a load that must be refused, and must change nothing."""

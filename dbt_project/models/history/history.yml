@@ -2,7 +2,7 @@ models:
   - name: bed_weeks
     description: >
       One row for each patient, type of ward (and `any`), week in a bed and week in which that became known.
-      `days` counts only the days that no stay known earlier covers, so overlapping stays count once.
+      In any week, the `days` of the rows then known add up so that overlapping stays count once.
     columns:
       - name: days
         data_tests:
@@ -10,14 +10,14 @@ models:
   - name: crisis_weeks
     description: >
       Each week that holds a crisis day, by the week in which that became known: one row for its events and one for
-      its days in a bed. `days` counts only the days that were not known before.
+      its days in a bed. In any week, the `days` of the rows then known add up to the number of distinct days.
     columns:
       - name: days
         data_tests:
           - between: {arguments: {low: 0, high: 7}}
   - name: episode_onsets
     description: >
-      One row when a week becomes an episode's onset (`change` 1), and one if a late crisis undoes that (`change` -1).
+      One row when a week becomes an episode's onset (`change` 1), and one if later news undoes that (`change` -1).
       Episodes are counted after one stable week, and again after two.
   - name: last_episodes
     description: The latest episode as it looked in each week that brought news of a crisis.
@@ -27,7 +27,7 @@ models:
   - name: worst_wellbeing
     description: The highest HoNOS scores so far, in each week in which an assessment became known.
   - name: first_records
-    description: The earliest day in a patient's record, in each week in which an earlier one became known.
+    description: The rows that were, in some week, the earliest known in a patient's record.
   - name: cohort
     description: One row for each patient, with the weeks in which they are scored and the reasons for the others.
     columns:

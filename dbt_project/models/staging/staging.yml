@@ -1,3 +1,4 @@
+# A model of a table's rows has each of their versions, with the weeks in which it was known: see macros/weeks.sql.
 models:
   - name: stg_cutoff
     description: One row. Crises are complete up to the start of `as_of`; `last_week` is the last Monday on or before it.
