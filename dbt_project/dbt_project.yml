@@ -12,7 +12,8 @@ models:
     staging:
       +materialized: view
     history:
-      +materialized: table
+      +materialized: incremental
+      +incremental_strategy: replace_changed
       +post-hook: "{{ analyze_keys() }}"
       generated:
         +indexes: [{columns: [patient_key], unique: true}]

@@ -52,7 +52,7 @@
 #}
 {% macro history(facts, signals, latest={}, repeat=none) -%}
 with facts as not materialized (
-    select facts.* from {{ facts }} as facts
+    select facts.* from {{ to_build(facts) }} as facts
     {%- if repeat %}
     cross join lateral generate_series(1, {{ repeat }}) as repeats
     {%- endif %}

@@ -5,7 +5,5 @@
 
 {# Statistics on hundreds of arrays would take longer than building them, and no plan uses them. #}
 {% macro analyze_keys() -%}
-    {%- if model.config.materialized == 'table' %}
-        analyze {{ this }} {% if this.name.startswith('history_') %}(patient_key){% endif %}
-    {%- endif %}
+    analyze {{ this }} {% if this.name.startswith('history_') %}(patient_key){% endif %}
 {%- endmacro %}

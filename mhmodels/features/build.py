@@ -30,8 +30,9 @@ def build(warehouse: Warehouse, week: date | None = None, *, preload: str | None
                     preload=preload,
                 )
             return built
-        builds.begin_build(connection, project.hash, project.code_lists)
-        chosen = () if week else ("--exclude", _WEEK_MODELS)
+        is_incremental = builds.begin_build(connection, project.hash, project.code_lists)
+        chosen = ["--select", "config.materialized:incremental", _WEEK_MODELS] * is_incremental
+        chosen += [] if week else ["--exclude", _WEEK_MODELS]
         project.run(connection, "Building the features", monday, "build", "--no-write-json", *chosen, preload=preload)
         builds.finish_build(connection)
         built = builds.latest_build(connection, project.hash)

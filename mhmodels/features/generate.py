@@ -17,7 +17,7 @@ _KEYS = {
     "patient_id": "The patient's pseudonym.",
     "week": "The Monday on which the list is used. Every feature uses only what was known before it began.",
     LABEL: "1 if a crisis episode starts in this week or the next three. Empty until those 28 days have passed.",
-    "patient_key": "A number for the patient that holds for one build only.",
+    "patient_key": "A number for the patient. A merge, or a build of everything, changes it.",
     "row_hash": "A stable hash of patient and week, for sampling.",
     "opted_out": "Whether the patient is left out of training and evaluation.",
     "died_within_28d": "Whether the patient died in the 28 days from this Monday. It uses hindsight: never a feature.",

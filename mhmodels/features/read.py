@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,8 +15,10 @@ import polars as pl
 from mhmodels.core import progress
 from mhmodels.features.catalogue import LABEL
 from mhmodels.store import Connection, Warehouse
+from mhmodels.store.connection import Schema
 
 _ROWS_PER_SHARD = 40_000
+PAIR = pl.col("patient_key").cast(pl.Int64) * 100_000 + pl.col("week").cast(pl.Int64)
 # A row counts in training and evaluation unless the patient opted out, or died before a crisis could be seen.
 TRAINABLE_ROWS = f"not opted_out and ({LABEL} = 1 or ({LABEL} = 0 and not died_within_28d))"
 
@@ -27,6 +29,10 @@ class RowFilter:
     last_week: date
     condition: str = "true"
     share: float = 1.0  # roughly what the condition keeps, which sizes the shards
+
+    @property
+    def sql(self) -> str:
+        return f"week between '{self.first_week}' and '{self.last_week}' and ({self.condition})"
 
 
 def sampled(share: float, seed: int) -> str:
@@ -40,16 +46,18 @@ def read_week(connection: Connection, week: date, columns: Sequence[str]) -> pl.
     )
 
 
-def read_chosen(connection: Connection, chosen: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
-    """Those of a few thousand `patient_key` and `week` pairs that are scored, by patient and then week."""
+def read_chosen(
+    connection: Connection, chosen: pl.DataFrame, columns: Sequence[str], schema: Schema | None = None
+) -> pl.DataFrame:
+    """Those of some `patient_key` and `week` pairs that are scored, by patient and then week."""
     query = f"""
-        select {", ".join(dict.fromkeys(["patient_id", "patient_key", "week", *columns]))} from derived.patient_weeks
-        where patient_key = any(%s::integer[]) and week between %s and %s
-            and patient_key * 100000::bigint + (week - date '1970-01-01') = any(%s::bigint[])
+        select {", ".join(dict.fromkeys(["patient_key", "week", *columns]))} from derived.patient_weeks
+        where patient_key = any({array_literal(chosen["patient_key"].unique())}) and week between %s and %s
+            and patient_key * 100000::bigint + (week - date '1970-01-01')
+                = any({array_literal(chosen.select(PAIR).to_series())})
     """
-    pairs = chosen["patient_key"].cast(pl.Int64) * 100_000 + chosen["week"].cast(pl.Int64)
-    parameters = [chosen["patient_key"].unique().to_list(), chosen["week"].min(), chosen["week"].max(), pairs.to_list()]
-    return connection.read_frame(query, parameters).sort("patient_key", "week")
+    frame = connection.read_frame(query, [chosen["week"].min(), chosen["week"].max()], schema)
+    return frame.sort("patient_key", "week")
 
 
 def as_matrix(frame: pl.DataFrame, names: Sequence[str]) -> np.ndarray:
@@ -69,46 +77,61 @@ def count_labels(connection: Connection, last_week: date) -> dict[date, tuple[in
 
 
 def stream(warehouse: Warehouse, selection: RowFilter, columns: Sequence[str], title: str) -> Iterator[pl.DataFrame]:
-    """The selected rows by patient and then week, a shard at a time. The caller holds the data lock."""
-    workers, others = warehouse.settings.workers, [name for name in columns if name not in ("patient_id", "week")]
+    """The selected rows by patient_id and then week, a shard at a time. The caller holds the data lock."""
+    others = [name for name in columns if name not in ("patient_id", "week")]
     selected = f"select {', '.join(dict.fromkeys(['patient_key', 'week', *others]))} from derived.patient_weeks"
+    with warehouse.connect() as connection:
+        schema, size = connection.schema_of(selected), _shard_size(connection, selection, warehouse.settings.workers)
+        patients = connection.read_frame("select patient_key, patient_id from derived.cohort order by patient_id")
+
+    def read(connection: Connection, shard: pl.DataFrame) -> pl.DataFrame:
+        query = f"{selected} where patient_key = any({array_literal(shard['patient_key'])}) and {selection.sql}"
+        frame = connection.read_frame(query, schema=schema)
+        order = frame.select("patient_key", "week").with_row_index().join(shard.with_row_index("place"), "patient_key")
+        order = order.sort("place", "week")
+        frame = frame if order["index"].is_sorted() else frame[order["index"]]
+        return frame.select(order["patient_id"], "week", *others)
+
+    return in_parallel(warehouse, list(patients.iter_slices(size)) or [patients], read, title)
+
+
+def array_literal(numbers: pl.Series) -> str:
+    """A constant, which Postgres searches by its hash."""
+    kind = "bigint" if numbers.dtype == pl.Int64 else "integer"
+    return f"'{{{numbers.cast(pl.String).str.join(',').item()}}}'::{kind}[]"
+
+
+def in_parallel[Shard](
+    warehouse: Warehouse, shards: Sequence[Shard], read: Callable[[Connection, Shard], pl.DataFrame], title: str
+) -> Iterator[pl.DataFrame]:
+    """Read shards in order, on several connections. Postgres will not run the view in parallel, so we do."""
+    workers, connections = warehouse.settings.workers, SimpleQueue[Connection]()
+
+    def read_one(shard: Shard) -> pl.DataFrame:
+        free = connections.get()
+        try:
+            return read(free, shard)
+        finally:
+            connections.put(free)
+
     with ExitStack() as stack:
-        # Postgres will not run this query in parallel, so we do.
-        connections = SimpleQueue[Connection]()
         for _ in range(workers + 1):
-            connections.put(connection := stack.enter_context(warehouse.connect()))
-        shards, schema = _shards(connection, selection, workers), connection.schema_of(selected)
-        ids = connection.read_frame("select patient_id from derived.cohort order by patient_key")["patient_id"]
-
-        def read(first_key: int, last_key: int) -> pl.DataFrame:
-            query = f"""
-                {selected} where patient_key between {first_key} and {last_key} and ({selection.condition})
-                    and week between '{selection.first_week}' and '{selection.last_week}'
-            """
-            free = connections.get()
-            try:
-                frame = free.read_frame(query, schema=schema)
-            finally:
-                connections.put(free)
-            order = frame.select(pl.arg_sort_by("patient_key", "week")).to_series()
-            frame = frame if order.is_sorted() else frame[order]
-            return frame.select(ids.gather(frame["patient_key"] - 1), "week", *others)
-
+            connections.put(stack.enter_context(warehouse.connect()))
         pool = stack.enter_context(ThreadPoolExecutor(workers + 1))
         advance = stack.enter_context(progress.bar(title, total=len(shards)))
         waiting, started = deque(shards), deque[Future[pl.DataFrame]]()
         while waiting or started:
             while waiting and len(started) <= workers + 1:  # reading only a little ahead keeps memory flat
-                started.append(pool.submit(read, *waiting.popleft()))
+                started.append(pool.submit(read_one, waiting.popleft()))
             yield started.popleft().result()
             advance(1)
 
 
-def _shards(connection: Connection, selection: RowFilter, workers: int) -> list[tuple[int, int]]:
+def _shard_size(connection: Connection, selection: RowFilter, workers: int) -> int:
     weeks = (selection.last_week - selection.first_week).days // 7 + 1
     (cohort,) = connection.rows(
         """
-        select coalesce(max(patient_key), 0) as patients,
+        select count(*) as patients,
             coalesce(sum(least(upper(scored) - lower(scored), %s)), 0) as max_rows
         from derived.cohort
         """,
@@ -117,5 +140,4 @@ def _shards(connection: Connection, selection: RowFilter, workers: int) -> list[
     count = max(
         math.ceil(cohort.max_rows * selection.share / _ROWS_PER_SHARD), workers if cohort.patients > 1000 else 1
     )
-    size = cohort.patients // count + 1
-    return [(first, first + size - 1) for first in range(0, cohort.patients + 1, size)]
+    return int(cohort.patients // count + 1)

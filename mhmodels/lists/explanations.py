@@ -49,7 +49,9 @@ def read_explanations(
     """Explain patients' scores. This model rescores past weeks, so a first list has trends that outlast retraining."""
     reads, quoting = model.model, warehouse.settings.quote_notes
     mondays = pl.DataFrame({"week": [week - back * WEEK for back in range(weeks)]})
-    frame = read_chosen(connection, keys.to_frame("patient_key").join(mondays, how="cross"), [*KEYS, *reads.features])
+    frame = read_chosen(
+        connection, keys.to_frame("patient_key").join(mondays, how="cross"), ["patient_id", *KEYS, *reads.features]
+    )
     rows = to_rows([frame], reads.features, frame.height)
     if NOTE_WORDING in reads.explained:
         encoder = known_encoder(warehouse) if reads.reads_vectors else None

@@ -112,7 +112,9 @@ def _load(
             "select reltuples from pg_class where oid = %s::regclass", [name]
         ):
             connection.execute(f"analyze {name}")
-    return load_log.record_load(connection, report, fingerprint, moved, simulated=source.manifest.simulated)
+    return load_log.record_load(
+        connection, report, fingerprint, moved, loader.past_kept_until(), simulated=source.manifest.simulated
+    )
 
 
 def _check_fit(source: Extract, latest: Any) -> None:

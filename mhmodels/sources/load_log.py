@@ -58,7 +58,13 @@ def without_recorded_at(connection: Connection) -> list[str]:
 
 
 def record_load(
-    connection: Connection, report: LoadReport, fingerprint: str, moved: Iterable[str], *, simulated: bool
+    connection: Connection,
+    report: LoadReport,
+    fingerprint: str,
+    moved: Iterable[str],
+    known_from: date | None,
+    *,
+    simulated: bool,
 ) -> LoadReport:
     """Returns the report with its load's id."""
     content = json.dumps({name: part for name, part in asdict(report).items() if name != "load_id"}, default=str)
@@ -70,6 +76,7 @@ def record_load(
         is_delta=report.is_delta,
         is_restatement=report.is_restatement,
         starts_history=not latest_load(connection) or (report.is_restatement and not report.is_delta),
+        known_from=known_from,
         is_simulated=simulated,
         fingerprint=fingerprint,
         report=content,

@@ -12,7 +12,7 @@ from mhmodels.sources.extract import TableSource
 from mhmodels.sources.forgotten import Forgotten
 from mhmodels.sources.guards.run import Guards
 from mhmodels.sources.merging import history, rejects
-from mhmodels.sources.merging.changed_rows import tracking
+from mhmodels.sources.merging.changed_rows import record_changed_patients, tracking
 from mhmodels.sources.merging.keyless import merge_keyless
 from mhmodels.sources.merging.registers import merge_register, withdraw_orphans
 from mhmodels.sources.merging.staging import StagedFile, stage
@@ -65,6 +65,8 @@ class Loader:
             changes = self._merge(staged, origin)
             changes.restamped += restated
             self.guards.check_changes(staged, origin.name, self.calendar.future)
+            if staged.known_from:
+                record_changed_patients(self.connection, table, staged.known_from)
         self.connection.execute("drop table incoming")
         self.guards.check_size(table, origin.name)
         if not source.is_recorded_at_confirmed:
@@ -86,6 +88,13 @@ class Loader:
             for name, count in withdraw_orphans(self.connection, self.known_from).items():
                 if count:
                     self._report(name).changes.withdrawn = count
+
+    def past_kept_until(self) -> date | None:
+        """The day up to which this load changed no week, merges aside. None if it may have changed any."""
+        changed = {name for name, report in self.reports.items() if report.changes.total()} - {TEAMS.name}
+        if self.forgotten.merged or not changed <= self.known_from.keys():
+            return None
+        return min(self.known_from.values(), default=None)
 
     def _report(self, table: str) -> TableReport:
         return self.reports.setdefault(table, TableReport(table))

@@ -1,4 +1,4 @@
-"""The record of builds, and the schema that each one replaces."""
+"""The record of builds, and the schema that they fill."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -8,6 +8,11 @@ from psycopg2.extras import Json
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import week_number
 from mhmodels.store.connection import Connection
+
+_COMPUTED_WEEKS = """
+    create unlogged table derived.computed_weeks (block integer, first_week date, last_week date, parquet bytea);
+    alter table derived.computed_weeks alter parquet set storage external
+"""
 
 
 @dataclass(frozen=True)
@@ -57,14 +62,30 @@ def holds_week(connection: Connection, build: Build, week: date) -> bool:
     )
 
 
-def begin_build(connection: Connection, project_hash: str, code_lists: dict[str, list[str]]) -> None:
-    """Empties the schema first: dbt's threads could deadlock, each dropping the view that reads all their tables."""
+def begin_build(connection: Connection, project_hash: str, code_lists: dict[str, list[str]]) -> bool:
+    """Return whether the last build can be brought up to date. Otherwise the schema is emptied."""
     with connection.transaction():
-        discard_build(connection)
+        is_incremental = connection.value(
+            """
+            select finished_at is not null and project_hash = %s and to_regclass('derived.patient_weeks') is not null
+                and not exists (
+                    select from ops.loads as later where load_id > builds.load_id
+                        and coalesce(known_from, '-infinity') < (
+                            select max(as_of) from ops.loads where load_id <= builds.load_id
+                        )
+                )
+            from ops.builds order by build_id desc limit 1
+            """,
+            [project_hash],
+        )
+        if not is_incremental:  # dbt's threads could deadlock, each dropping the view that reads all their tables
+            discard_build(connection)
+            connection.execute(_COMPUTED_WEEKS)
         connection.execute(
             "insert into ops.builds (load_id, project_hash, code_lists) select max(load_id), %s, %s from ops.loads",
             [project_hash, Json(code_lists)],
         )
+    return bool(is_incremental)
 
 
 def discard_build(connection: Connection) -> None:
@@ -79,7 +100,7 @@ def discard_build(connection: Connection) -> None:
         """)
     if dependants:
         raise Refusal(
-            f"Each build replaces schema `derived`, which would drop {dependants}. "
+            f"This build replaces schema `derived`, which would drop {dependants}. "
             "Base your views on `features.scored_weeks` and the `risk` tables, which are never dropped."
         )
     connection.execute("drop schema derived cascade; create schema derived")
@@ -87,5 +108,6 @@ def discard_build(connection: Connection) -> None:
 
 def finish_build(connection: Connection) -> None:
     connection.execute(
-        "update ops.builds set finished_at = now() where build_id = (select max(build_id) from ops.builds)"
+        "update ops.builds set finished_at = now() where build_id = (select max(build_id) from ops.builds); "
+        "delete from ops.changed_patients"
     )

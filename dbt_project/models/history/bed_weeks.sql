@@ -1,6 +1,6 @@
 -- A stay enters once its discharge is known. Until then the patient is in crisis, and is not scored.
 with stays as (
-    select * from {{ ref('stg_stays') }}
+    select * from {{ to_build(ref('stg_stays')) }} as changed
     where end_known_week < coalesce(until_week, end_known_week + 1)
 ),
 

@@ -1,4 +1,4 @@
-{{ config(indexes=[{'columns': ['patient_key'], 'unique': true}]) }}
+{{ config(incremental_strategy='replace_all', indexes=[{'columns': ['patient_key'], 'unique': true}]) }}
 
 with crisis_weeks as (
     select * from {{ ref('crisis_weeks') }}

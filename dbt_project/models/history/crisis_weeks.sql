@@ -17,7 +17,7 @@ with event_weeks as (
         count(*) filter (where kind in ('street_triage', 'place_of_safety'))::integer as police_events,
         count(*) filter (where kind = 'liaison')::integer as liaison_events,
         count(*) filter (where kind = 'out_of_area')::integer as out_of_area_events
-    from {{ ref('stg_crisis_events') }}
+    from {{ to_build(ref('stg_crisis_events')) }} as changed
     where is_crisis and not isempty({{ weeks_between() }})
     group by 1, 2, 3, 4
 ),
@@ -37,7 +37,7 @@ ward_weeks as (
         0 as police_events,
         0 as liaison_events,
         0 as out_of_area_events
-    from {{ ref('bed_weeks') }}
+    from {{ to_build(ref('bed_weeks')) }} as changed
     where ward = 'any'
 ),
 

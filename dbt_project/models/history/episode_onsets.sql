@@ -5,7 +5,7 @@ with weeks as (
         patient_key,
         event_week,
         range_agg({{ weeks_between() }}) as known
-    from {{ ref('crisis_weeks') }}
+    from {{ to_build(ref('crisis_weeks')) }} as changed
     group by 1, 2
 ),
 

@@ -4,11 +4,7 @@
 ] %}
 
 with records as (
-    select
-        keys.patient_key,
-        {{ dated('registered_at', 'known_from') }}
-    from {{ versions_of('patients') }}
-    where patients.registered_at is not null
+    select * from {{ to_build(ref('stg_registrations')) }} as changed
     {% for name in sources %}
         union all
         select
@@ -17,14 +13,14 @@ with records as (
             null as event_week,
             {{ known_week_of('facts.packed') }}::integer as known_week,
             null as until_week
-        from {{ ref('history_' ~ name) }} as history
+        from {{ to_build(ref('history_' ~ name)) }} as history
         cross join unnest(history.earliest) as facts (packed)
         where facts.packed is not null
         union all
         select
             history.patient_key,
             {{ superseded_weeks('facts.packed') }}
-        from {{ ref('history_' ~ name) }} as history
+        from {{ to_build(ref('history_' ~ name)) }} as history
         cross join unnest(history.superseded) as facts (packed)
         where {{ superseded_signal('facts.packed') }} = 0
     {% endfor %}

@@ -1,5 +1,5 @@
 with crisis_weeks as (
-    select * from {{ ref('crisis_weeks') }}
+    select * from {{ to_build(ref('crisis_weeks')) }} as changed
 ),
 
 updates as (
@@ -21,7 +21,7 @@ episodes as (
         updates.known_week,
         max(onsets.event_week) as first_week
     from updates
-    inner join {{ ref('episode_onsets') }} as onsets
+    inner join {{ to_build(ref('episode_onsets')) }} as onsets
         on
             updates.patient_key = onsets.patient_key
             and updates.known_week >= onsets.known_week
@@ -65,7 +65,7 @@ stays as (
         max(stays.end_day - stays.event_day + 1) as longest_stay,
         max(stays.observation_level) as observation_level
     from episodes
-    inner join {{ ref('stg_stays') }} as stays
+    inner join {{ to_build(ref('stg_stays')) }} as stays
         on
             episodes.patient_key = stays.patient_key
             and episodes.first_week <= stays.event_week

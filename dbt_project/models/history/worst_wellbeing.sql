@@ -1,7 +1,5 @@
-{{ config(materialized='view') }}
-
 with assessments as (
-    select * from {{ ref('stg_wellbeing_assessments') }}
+    select * from {{ to_build(ref('stg_wellbeing_assessments')) }} as changed
 ),
 
 updates as ({{ update_weeks('assessments') }})

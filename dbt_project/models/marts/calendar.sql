@@ -1,4 +1,4 @@
-{{ config(materialized='table', post_hook='{{ analyze_keys() }}') }}
+{{ config(materialized='incremental', incremental_strategy='replace_all', post_hook='{{ analyze_keys() }}') }}
 
 with span as (
     select

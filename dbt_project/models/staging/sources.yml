@@ -33,5 +33,7 @@ sources:
       - name: cutoffs
         description: The day up to whose start each table is complete.
       - name: builds
+      - name: changed_patients
+        description: Whose rows have changed since the last build, and in which table.
       - name: survivors
         description: Each record, with the record that stands for its patient once merges are followed.

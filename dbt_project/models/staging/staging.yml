@@ -8,9 +8,13 @@ models:
       - name: patient_id
         data_tests: [unique]
       - name: patient_key
-        description: A number for the surviving patient, in the order of their ids. It holds for one build only.
+        description: A number for the surviving patient. It lasts until a merge, or a build of everything.
+  - name: stg_changed_patients
+    description: One row for each patient and table whose rows have changed since the last build.
   - name: stg_patients
     description: One row for each surviving patient. An opt-out or a death on any of their records counts.
+  - name: stg_registrations
+    description: One row for each record that has a date of registration.
   - name: stg_teams
     description: One row for each team code that a referral names.
   - name: stg_crisis_events

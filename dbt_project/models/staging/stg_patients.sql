@@ -1,4 +1,4 @@
-{{ config(materialized='table', post_hook='{{ analyze_keys() }}') }}
+{{ config(materialized='incremental', incremental_strategy='replace_all', post_hook='{{ analyze_keys() }}') }}
 {% set attributes = ['birth_date', 'sex', 'ethnicity', 'marital_status'] %}
 
 with versions as (

@@ -10,7 +10,8 @@ import polars as pl
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import week_number
 from mhmodels.features.catalogue import LABEL, features
-from mhmodels.features.read import TRAINABLE_ROWS, RowFilter, as_matrix, sampled, stream
+from mhmodels.features.computed_weeks import stream_computed
+from mhmodels.features.read import TRAINABLE_ROWS, RowFilter, as_matrix, sampled
 from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.notes import Notes
 from mhmodels.models.crisis.split import Period
@@ -58,7 +59,7 @@ def read_period(
         condition += f" and ({LABEL} = 1 or {sampled(share, sample_seed)})"
     selection = RowFilter(period.first, period.last, condition, share)
     max_rows = period.positives + min(period.negatives, math.ceil(1.1 * share * period.negatives))
-    return to_rows(stream(warehouse, selection, [*KEYS, *names], title), names, max_rows, share)
+    return to_rows(stream_computed(warehouse, selection, [*KEYS, *names], title), names, max_rows, share)
 
 
 def read_model_notes(

@@ -9,7 +9,8 @@ import polars as pl
 
 from mhmodels.core import progress
 from mhmodels.features.catalogue import LABEL
-from mhmodels.features.read import RowFilter, read_chosen, stream
+from mhmodels.features.computed_weeks import stream_computed
+from mhmodels.features.read import RowFilter, read_chosen
 from mhmodels.lists import team_lists
 from mhmodels.models.crisis.calibration import CalibratedModel
 from mhmodels.models.crisis.dataset import Dataset
@@ -42,7 +43,9 @@ class TestWeeks:
     def predictions(self) -> pl.DataFrame:
         weeks = ", ".join(f"'{week}'" for week in self.period.weeks)
         selection = RowFilter(self.period.first, self.period.last, f"not opted_out and week in ({weeks})")
-        shards = stream(self.warehouse, selection, [*KEYS, "died_within_28d", *self._names], "Scoring the test weeks")
+        shards = stream_computed(
+            self.warehouse, selection, ["patient_id", *KEYS, "died_within_28d", *self._names], "Scoring the test weeks"
+        )
         scored = pl.concat(self._scored(shard) for shard in shards if shard.height)
         groups = self.connection.read_frame(
             f"select patient_key, week, {', '.join(AUDITED)} from derived.subgroups where week in ({weeks})"
@@ -78,7 +81,7 @@ class TestWeeks:
         if not explained or chosen.is_empty():
             return pl.DataFrame(), pl.DataFrame()
         with progress.bar("Computing SHAP values"):
-            frame = read_chosen(self.connection, chosen, [*KEYS, *self._names])
+            frame = read_chosen(self.connection, chosen, ["patient_id", *KEYS, *self._names])
             chosen = chosen.join(frame.select("patient_key", "week").with_row_index(), on=["patient_key", "week"])
             rows = self._rows(frame)
             tables = [shap_tables(name, self.models.main[name], rows, chosen) for name in explained]

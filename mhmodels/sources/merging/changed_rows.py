@@ -6,6 +6,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 
 from mhmodels.sources.contract import Table
 from mhmodels.store import Connection
@@ -40,3 +41,13 @@ def paired(table: Table, side: str) -> str:
         select own.*, coalesce(other.id, own.patient_id || ' ' || own.{table.date}) as pair
         from {side} as own left join {other} as other using (id)
     )"""
+
+
+def record_changed_patients(connection: Connection, table: Table, known_from: date) -> None:
+    """For the next build. A row that came and went within the file is only among the versions."""
+    sides = [OLD, NEW, DELETED, f"versions.{table.name} where known_until >= %(from)s"]
+    patients = " union ".join(f"select patient_id from {side}" for side in sides)
+    connection.execute(
+        f"insert into ops.changed_patients select %(table)s, patient_id from ({patients}) as changed",
+        {"table": table.name, "from": known_from},
+    )

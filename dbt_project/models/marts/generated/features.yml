@@ -6,7 +6,7 @@ models:
   - &id001 {name: patient_id, description: The patient's pseudonym.}
   - &id002 {name: week, description: The Monday on which the list is used. Every feature uses only what was known before it began.}
   - &id003 {name: crisis_within_28d, description: 1 if a crisis episode starts in this week or the next three. Empty until those 28 days have passed.}
-  - &id004 {name: patient_key, description: A number for the patient that holds for one build only.}
+  - &id004 {name: patient_key, description: 'A number for the patient. A merge, or a build of everything, changes it.'}
   - &id005 {name: row_hash, description: 'A stable hash of patient and week, for sampling.'}
   - &id006 {name: opted_out, description: Whether the patient is left out of training and evaluation.}
   - &id007 {name: died_within_28d, description: 'Whether the patient died in the 28 days from this Monday. It uses hindsight: never a feature.'}

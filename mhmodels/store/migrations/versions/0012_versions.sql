@@ -57,3 +57,12 @@ add column starts_history boolean not null default false;
 update ops.loads set starts_history = true
 where load_id = (select max(latest.load_id) from ops.loads as latest);
 comment on column ops.loads.starts_history is 'Whether edits made before its cut-off may have left no earlier version.';
+
+alter table ops.loads add column known_from date;
+comment on column ops.loads.known_from is 'It changed no week up to this day, merges aside. Null if it may have.';
+
+create table ops.changed_patients (
+    table_name text not null,
+    patient_id text not null
+);
+comment on table ops.changed_patients is 'Whose rows have been loaded since the last build. The next one empties it.';
