@@ -1,4 +1,4 @@
-"""One trust's life: a first load and build, an analyst's views, an upgrade, two deltas and more builds."""
+"""One trust's life: a first load and build, an analyst's views, an upgrade, two restating deltas and more builds."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -38,7 +38,7 @@ def life(new_warehouse, tmp_path_factory, generated):
         files = lines_of(records)
         sent = changes(loaded[-1], files) if loaded else files
         folder = write_extract(sent, tmp_path_factory.mktemp("load"), shuffle_seed=len(loaded))
-        report = ingest(warehouse, folder, LoadOptions(as_of=as_of, delta=bool(loaded)))
+        report = ingest(warehouse, folder, LoadOptions(as_of=as_of, delta=bool(loaded), restate=bool(loaded)))
         assert not any(table.rejected for table in report.tables), describe(report)
         loaded.append(files)
 

@@ -11,6 +11,7 @@ from mhmodels.models.training.champion import promote, roll_back
 from mhmodels.models.training.train import train
 from mhmodels.operations.demo import SMALL_ENCODER
 from mhmodels.operations.weekly import run, score
+from mhmodels.reports.patient.explain import explain
 from tests.conftest import change, table
 from tests.reading import read_page
 
@@ -85,7 +86,9 @@ def test_quotes_come_from_the_patients_own_open_notes_and_go_with_them(all_train
     )
     page = read_page(warehouse.settings.home / "teams" / quote.team / str(trust.as_of - WEEK) / "list.html")
     assert quote.sentence in "".join(page.itertext())
+    assert quote.sentence in "".join(read_page(explain(warehouse, quote.patient_id).page).itertext())
     change(warehouse, "update raw.notes set restricted = true where patient_id = %s", quote.patient_id)
+    assert quote.sentence not in "".join(read_page(explain(warehouse, quote.patient_id).page).itertext())
     score(warehouse, models=["unstruct_dnn"])
     quoted = {row.patient_id for row in table(warehouse, "select patient_id from care.quotes")}
     assert quoted

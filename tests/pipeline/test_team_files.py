@@ -50,6 +50,8 @@ def next_week(last_week_published, copy_of, trust, tmp_path_factory):
         *(team, week - 3 * WEEK, week - 3 * WEEK),
     )
     who = dict(zip(["dies", "merged", "admitted", "discharged"], (row.patient_id for row in top), strict=False))
+    (delta / "admissions.csv").write_text(f"id,patient_id,admitted_at\nnew,{who['admitted']},{week - timedelta(3)}\n")
+    ingest(warehouse, delta)
     change(
         warehouse,
         "update raw.referrals set discharged_at = %s where patient_id = %s and discharged_at is null",
@@ -59,7 +61,6 @@ def next_week(last_week_published, copy_of, trust, tmp_path_factory):
         "manifest.json": json.dumps({"as_of": str(week + timedelta(2)), "delta": True, "simulated": True}),
         "patients.csv": f"patient_id,died_at,merged_into\n{who['dies']},{week} 09:00,\n{who['merged']},,007\n007,,\n",
         "teams.csv": f"team,name,successor,list_size\n{team},,{NEW_TEAM},\n{NEW_TEAM},{NAME},,40\n",
-        "admissions.csv": f"id,patient_id,admitted_at\nnew,{who['admitted']},{week - timedelta(3)}\n",
         "contacts.csv": "id,patient_id,occurred_at,attendance\n"
         f"seen,007,{week},\nmissed,007,{week + timedelta(1)},dna\n"
         f"off,007,{week + timedelta(2)},cancelled\nbooked,007,{week + timedelta(3)},\n",
@@ -256,6 +257,6 @@ def test_a_forgotten_patient_is_nowhere_and_no_load_brings_them_back(next_week, 
     (tmp_path / "patients.csv").write_text(f"patient_id,merged_into\n{merged},\nnew,007\n")
     (tmp_path / "contacts.csv").write_text(f"id,patient_id,occurred_at\na,{merged},2026-03-03\nb,new,2026-03-03\n")
     assert "Rows of forgotten patients, not stored: 4" in describe(
-        ingest(warehouse, tmp_path, LoadOptions(as_of=trust.as_of))
+        ingest(warehouse, tmp_path, LoadOptions(as_of=trust.as_of + timedelta(2)))
     )
     assert not table(warehouse, "select patient_id from raw.patients where patient_id in (%s, 'new')", merged)

@@ -7,6 +7,7 @@ from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.simulate import simulate
 from mhmodels.sources.ingest import ingest
+from tests.conftest import change
 
 CUTOFFS = "table_name, as_of from ops.cutoffs order by 1"
 
@@ -160,6 +161,7 @@ def test_a_simulated_trust_loads_alike_in_steps_and_at_once(store, tmp_path):
     for step in (trust.as_it_stood(first), trust.as_it_stood(second), trust.delta(second)):
         step.write(tmp_path)
         assert not any(table.rejected for table in ingest(store.warehouse, tmp_path).tables)
+    change(store.warehouse, "update raw.patients set known_from = null")  # only a series of loads can know this
     in_steps = store.everything()
     trust.write(tmp_path, file_format="parquet")
     assert not ingest(store.warehouse, tmp_path).changed

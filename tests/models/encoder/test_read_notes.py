@@ -61,9 +61,9 @@ def stored(connection):
 
 def test_notes_known_before_the_week_lead_to_their_vectors(connection, stored):
     frame, matrix = vectors.read_notes(connection, stored, before_week=MONDAY)
-    assert frame.columns == ["patient_key", "event_day", "event_week", "known_week", "vector"]
+    assert frame.columns == ["patient_key", "event_day", "event_week", "known_week", "until_week", "vector"]
     assert (matrix.dtype, matrix.shape) == (np.float16, (3, 3))
-    assert [(*row[:4], matrix[row[4]].tolist() if row[4] >= 0 else None) for row in frame.rows()] == [
+    assert [(*row[:4], matrix[row[5]].tolist() if row[5] >= 0 else None) for row in frame.rows()] == [
         (1, DAY - 32, WEEK - 4, WEEK, VECTORS["late"]),
         *((1, DAY - 13, WEEK - 1, WEEK - 1, VECTORS.get(text)) for text in sorted(["waiting", "shared"], key=digest)),
         (2, DAY - 31, WEEK - 4, WEEK - 4, VECTORS[ZERO]),
