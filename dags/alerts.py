@@ -1,14 +1,13 @@
 """Every ten minutes: mail the warnings that no task's failure tells of, and any alert that is still unsent."""
 
-from airflow.sdk import CronTriggerTimetable, dag, task
+from airflow.sdk import dag, task
 
 from mhmodels.cli.messages import describe
-from mhmodels.core.settings import read_settings
-from mhmodels.operations.airflow.tasks import DEFAULTS, send_alerts, show, step
+from mhmodels.operations.airflow.tasks import DEFAULTS, cron, send_alerts, show, step
 
 
 @dag(
-    schedule=CronTriggerTimetable("*/10 * * * *", timezone=read_settings().timezone.key),
+    schedule=cron("*/10 * * * *"),
     catchup=False,
     max_active_runs=1,
     is_paused_upon_creation=False,

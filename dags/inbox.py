@@ -2,16 +2,15 @@
 
 from contextlib import suppress
 
-from airflow.sdk import CronTriggerTimetable, dag, task
+from airflow.sdk import dag, task
 
 from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
-from mhmodels.core.settings import read_settings
-from mhmodels.operations.airflow.tasks import DEFAULTS, LOADED, send_alerts, show, skip, step
+from mhmodels.operations.airflow.tasks import DEFAULTS, LOADED, cron, send_alerts, show, skip, step
 
 
 @dag(
-    schedule=CronTriggerTimetable("*/5 * * * *", timezone=read_settings().timezone.key),
+    schedule=cron("*/5 * * * *"),
     catchup=False,
     max_active_runs=1,
     default_args=DEFAULTS,

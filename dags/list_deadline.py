@@ -1,16 +1,15 @@
 """Each Monday at 08:00: fail, and so send an alert, if the week's list is not out."""
 
-from airflow.sdk import CronTriggerTimetable, dag, task
+from airflow.sdk import dag, task
 
 from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
-from mhmodels.core.settings import read_settings
 from mhmodels.core.weeks import monday_of
-from mhmodels.operations.airflow.tasks import DEFAULTS, show, step, week_of_run
+from mhmodels.operations.airflow.tasks import DEFAULTS, cron, show, step, week_of_run
 
 
 @dag(
-    schedule=CronTriggerTimetable("0 8 * * MON", timezone=read_settings().timezone.key),
+    schedule=cron("0 8 * * MON"),
     catchup=False,
     default_args=DEFAULTS | {"retries": 0, "priority_weight": 100},
     doc_md=__doc__,

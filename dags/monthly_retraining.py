@@ -5,19 +5,19 @@ The week's data must pass its checks first, so that no model learns from a fault
 
 from datetime import timedelta
 
-from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
+from airflow.sdk import Param, dag, get_current_context, task
 
 from mhmodels.cli.messages import describe
 from mhmodels.core.settings import read_settings
 from mhmodels.models.catalogue import CRISIS_MINUTES, CRISIS_MODELS, TRIALS
-from mhmodels.operations.airflow.tasks import DEFAULTS, GPU_QUEUE, listed, models_param, report, show, step
+from mhmodels.operations.airflow.tasks import DEFAULTS, GPU_QUEUE, cron, listed, models_param, report, show, step
 
 _ENCODING_MINUTES = 12 * 60
 _SHARDS = read_settings().shards
 
 
 @dag(
-    schedule=CronTriggerTimetable("0 20 * * WED#1", timezone=read_settings().timezone.key),
+    schedule=cron("0 20 * * WED#1"),
     catchup=False,
     max_active_runs=1,
     default_args=DEFAULTS | {"execution_timeout": timedelta(hours=24)},

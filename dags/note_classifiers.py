@@ -5,21 +5,20 @@ The classifier is trained first if there is none, or none from the last 90 days.
 
 from datetime import timedelta
 
-from airflow.sdk import CronTriggerTimetable, Param, dag, get_current_context, task
+from airflow.sdk import Param, dag, get_current_context, task
 
 from mhmodels.cli.messages import describe
-from mhmodels.core.settings import read_settings
 from mhmodels.models.catalogue import (
     DEFAULT_CLASSIFIER,
     NOTE_CLASSIFIERS,
 )
-from mhmodels.operations.airflow.tasks import DEFAULTS, GPU_QUEUE, listed, models_param, report, show, step
+from mhmodels.operations.airflow.tasks import DEFAULTS, GPU_QUEUE, cron, listed, models_param, report, show, step
 
 _TRAINING_MINUTES, _SCORING_MINUTES = 4 * 60, 8 * 60
 
 
 @dag(
-    schedule=CronTriggerTimetable("0 20 * * MON", timezone=read_settings().timezone.key),
+    schedule=cron("0 20 * * MON"),
     catchup=False,
     max_active_runs=1,
     default_args=DEFAULTS | {"execution_timeout": timedelta(hours=12), "queue": GPU_QUEUE},

@@ -9,14 +9,14 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from airflow.sdk import AssetOrTimeSchedule, CronTriggerTimetable, Param, dag, get_current_context, task
+from airflow.sdk import AssetOrTimeSchedule, Param, dag, get_current_context, task
 
 from mhmodels.cli.messages import describe
-from mhmodels.core.settings import read_settings
 from mhmodels.operations.airflow.tasks import (
     DEFAULTS,
     GPU_QUEUE,
     LOADED,
+    cron,
     has_gpu_worker,
     listed,
     only_fills_gaps,
@@ -29,9 +29,7 @@ from mhmodels.operations.airflow.tasks import (
 
 
 @dag(
-    schedule=AssetOrTimeSchedule(
-        timetable=CronTriggerTimetable("0 6 * * MON", timezone=read_settings().timezone.key), assets=LOADED
-    ),
+    schedule=AssetOrTimeSchedule(timetable=cron("0 6 * * MON"), assets=LOADED),
     catchup=False,
     max_active_runs=1,
     default_args=DEFAULTS,

@@ -53,6 +53,23 @@ print(json.dumps([sorted(bag.dags), bag.import_errors, heavy]))
     ], done.stderr
 
 
+def test_a_new_dag_waits_for_its_next_run(home):
+    program = """
+from datetime import UTC, datetime, timedelta
+from airflow.serialization.encoders import coerce_to_core_timetable
+from airflow.timetables.base import TimeRestriction
+from mhmodels.operations.airflow.tasks import cron
+now = datetime.now(UTC)
+due = now - timedelta(days=2)
+timetable = coerce_to_core_timetable(cron(f"0 12 {due.day} {due.month} *"))
+first = timetable.next_dagrun_info(last_automated_data_interval=None, restriction=TimeRestriction(None, None, False))
+print(first.run_after > now)
+"""
+    environment = environment_of(home) | {"AIRFLOW_HOME": str(home.settings.home / "parsing")}
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+    assert done.stdout.splitlines()[-1:] == ["True"], done.stderr
+
+
 def test_the_weekly_dag_refuses_a_week_beyond_the_data_and_publishes_one_within_it(home, trust, tmp_path):
     trust.delta(trust.as_of - WEEK).write(tmp_path)
     beyond = json.dumps({"extract": str(tmp_path), "week": str(trust.as_of + WEEK)})

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from airflow.sdk import Asset, Param, get_current_context
+from airflow.sdk import Asset, CronTriggerTimetable, Param, get_current_context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from mhmodels.core import Refusal
@@ -22,6 +22,11 @@ GPU_QUEUE = "gpu"  # the local executor ignores queues
 LOADED = Asset("mhmodels_extract_loaded")
 _MAX_NOTE_LENGTH = 1000  # of a run, in Airflow's database
 _log = logging.getLogger("airflow.task")
+
+
+def cron(expression: str) -> CronTriggerTimetable:
+    """In the trust's time zone. By default Airflow would give a new DAG a run that fell due days before."""
+    return CronTriggerTimetable(expression, timezone=read_settings().timezone.key, run_immediately=timedelta(minutes=5))
 
 
 def report(folder: str) -> Asset:
