@@ -5,5 +5,21 @@
 
 {# Statistics on hundreds of arrays would take longer than building them, and no plan uses them. #}
 {% macro analyze_keys() -%}
-    analyze {{ this }} {% if this.name.startswith('history_') %}(patient_key){% endif %}
+    {%- if not is_incremental() or model.config.incremental_strategy == 'replace_all' %}
+        alter table {{ this }} set (autovacuum_analyze_threshold = 2000000000);
+        analyze {{ this }} {% if this.name.startswith('history_') %}(patient_key){% endif %}
+    {%- endif %}
+{%- endmacro %}
+
+{# dbt would write hundreds of columns' comments again each week, which takes a second. #}
+{% macro alter_column_comment(relation, columns) -%}
+    {%- set stored = dict(run_query(
+        "select attname::text, col_description(attrelid, attnum) from pg_attribute where attrelid = '"
+        ~ relation ~ "'::regclass"
+    ).rows | map('list')) -%}
+    {%- set changed = {} -%}
+    {%- for name, column in columns.items() if stored.get(name) != column.description -%}
+        {%- do changed.update({name: column}) -%}
+    {%- endfor -%}
+    select 1; {{ postgres__alter_column_comment(relation, changed) }}
 {%- endmacro %}

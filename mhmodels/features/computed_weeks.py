@@ -1,7 +1,7 @@
 """Keeps the patient-weeks that training and the study have read, so that the view computes each only once.
 
 A week's features do not change once its Monday is within the cut-off. Whatever does change them either empties schema
-`derived`, or is a merge, which gives the patient a new key. Labels and who is selected always come from the view.
+`derived`, or is a merge, which gives the patient a new key. Labels and who is selected are always read afresh.
 """
 
 import io
@@ -22,7 +22,7 @@ def stream_computed(
     """The selected rows by patient_key and then week, a block at a time. The caller holds the data lock."""
     names = list(features())
     fresh = dict.fromkeys(["patient_key", "week", *(name for name in columns if name not in features())])
-    selected = f"select {', '.join(fresh)} from derived.patient_weeks"
+    selected = f"select {', '.join(fresh)} from derived.labels"
     with warehouse.connect() as connection:
         fresh_schema = connection.schema_of(selected)
         schema = connection.schema_of(f"select patient_key, week, {', '.join(names)} from derived.patient_weeks")

@@ -68,8 +68,12 @@ def count_labels(connection: Connection, last_week: date) -> dict[date, tuple[in
     """Each week's positives and negatives that a model may learn from."""
     counts = connection.rows(
         f"""
-        select week, sum({LABEL}) as positives, sum(1 - {LABEL}) as negatives
-        from derived.patient_weeks where week <= %s and {TRAINABLE_ROWS} group by 1
+        with counts as materialized (
+            select week, {LABEL}, died_within_28d, opted_out, count(*) as patients from derived.labels
+            group by 1, 2, 3, 4
+        )
+        select week, sum(patients * {LABEL})::bigint as positives, sum(patients * (1 - {LABEL}))::bigint as negatives
+        from counts where week <= %s and {TRAINABLE_ROWS} group by 1
         """,
         [last_week],
     )

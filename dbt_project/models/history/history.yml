@@ -28,6 +28,8 @@ models:
     description: The highest HoNOS scores so far, in each week in which an assessment became known.
   - name: first_records
     description: The rows that were, in some week, the earliest known in a patient's record.
+  - name: crisis_spans
+    description: One row for each patient who has had a crisis, with the weeks that knew of one and those spent in one.
   - name: cohort
     description: One row for each patient, with the weeks in which they are scored and the reasons for the others.
     columns:

@@ -1,6 +1,8 @@
 models:
   - name: calendar
     description: One row for each Monday from the first known crisis to the cut-off.
+  - name: labels
+    description: The rows of `patient_weeks` without their features, which is far quicker to read.
   - name: not_scored
     description: One row for each week and each patient who is not scored in it, with the first reason that applies.
   - name: caseloads

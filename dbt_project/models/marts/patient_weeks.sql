@@ -32,22 +32,11 @@ from (
     cross join
         lateral (
             select
-                numbers.week_number,
-                {{ monday('week_number') }} as week,
-                case
-                    when numbers.week_number + 4 <= patients.last_week and not patients.is_withdrawn
-                        then (
-                            width_bucket(numbers.week_number + 3, patients.onset_weeks)
-                            > width_bucket(numbers.week_number - 1, patients.onset_weeks)
-                        )::integer
-                end as crisis_within_28d,
-                coalesce(patients.died_week <= numbers.week_number + 4, false) as died_within_28d,
-                hashtextextended(patients.patient_id, numbers.week_number) as row_hash,
+                {{ week_and_label() }},
                 width_bucket(numbers.week_number, patients.edit_weeks) + 1 as patient_version,
                 (numbers.week_number::bigint << 20) + 1048575 as this_week,
                 {{ declared_bounds() }}
                 random() as fence
-            from unnest(patients.scored) as spans (weeks)
-            cross join lateral generate_series(lower(spans.weeks), upper(spans.weeks) - 1) as numbers (week_number)
+            from {{ each_scored_week() }}
         ) as weeks
 ) as counted

@@ -63,9 +63,12 @@ def repeated_rows(connection: Connection, table: Table, file: str) -> Iterator[s
         for name in ("text_hash" if name == "text" else name for name in table.values if name not in table.ending)
     )
     (found,) = connection.rows(f"""
-        with added as (select * from {NEW} where id is not null and not exists (select from {OLD} where id = {NEW}.id))
+        with added as (select * from {NEW} where id is not null and not exists (select from {OLD} where id = {NEW}.id)),
+        same_times as materialized (
+            select * from raw.{table.name} where {table.date} in (select {table.date} from added)
+        )
         select (select count(*) from added) as added, count(distinct added.id) as repeats
-        from added join raw.{table.name} as stored on {same}
+        from added join same_times as stored on {same}
         where not exists (select from added as other where other.id = stored.id)
         """)
     if _is_many(found.repeats, found.added):
