@@ -19,7 +19,10 @@ _PATIENTS_PER_BLOCK = 500
 def stream_computed(
     warehouse: Warehouse, selection: RowFilter, columns: Sequence[str], title: str
 ) -> Iterator[pl.DataFrame]:
-    """The selected rows by patient_key and then week, a block at a time. The caller holds the data lock."""
+    """The selected rows by patient_key and then week, a block at a time. The caller holds the data lock.
+
+    A feature's type may differ between blocks.
+    """
     names = list(features())
     fresh = dict.fromkeys(["patient_key", "week", *(name for name in columns if name not in features())])
     selected = f"select {', '.join(fresh)} from derived.labels"
@@ -34,12 +37,12 @@ def stream_computed(
         first, last = block * _PATIENTS_PER_BLOCK, (block + 1) * _PATIENTS_PER_BLOCK - 1
         query = f"{selected} where patient_key between {first} and {last} and {selection.sql}"
         wanted = connection.read_frame(query, schema=fresh_schema).sort("patient_key", "week")
-        parts = [pl.DataFrame(schema=schema), *_read_parts(connection, block, selection)]
+        parts = [_compact(pl.DataFrame(schema=schema)), *_read_parts(connection, block, selection)]
         missing = wanted.filter(~PAIR.is_in(pl.concat(part.select(PAIR) for part in parts).to_series().implode()))
         if missing.height:
-            parts.append(read_chosen(connection, missing, names, schema))
+            parts.append(_compact(read_chosen(connection, missing, names, schema)))
             _write_part(connection, block, parts[-1])
-        rows = pl.concat(parts)
+        rows = pl.concat(parts, how="vertical_relaxed")
         places = wanted.select(PAIR).join(  # two readers may each have stored a row
             rows.select(PAIR).with_row_index().unique("patient_key"), "patient_key", maintain_order="left"
         )["index"]
@@ -48,6 +51,11 @@ def stream_computed(
         return wanted.hstack(rows.drop("week").get_columns())
 
     return in_parallel(warehouse, blocks or [0], read, title)
+
+
+def _compact(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each feature in the smallest type that holds it, which for most is a byte. Models read single precision."""
+    return pl.DataFrame([column.shrink_dtype() if column.name in features() else column for column in rows])
 
 
 def _read_parts(connection: Connection, block: int, selection: RowFilter) -> list[pl.DataFrame]:

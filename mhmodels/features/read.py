@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from datetime import date
 from queue import SimpleQueue
 
-import numpy as np
 import polars as pl
 
 from mhmodels.core import progress
@@ -28,7 +27,6 @@ class RowFilter:
     first_week: date
     last_week: date
     condition: str = "true"
-    share: float = 1.0  # roughly what the condition keeps, which sizes the shards
 
     @property
     def sql(self) -> str:
@@ -58,10 +56,6 @@ def read_chosen(
     """
     frame = connection.read_frame(query, [chosen["week"].min(), chosen["week"].max()], schema)
     return frame.sort("patient_key", "week")
-
-
-def as_matrix(frame: pl.DataFrame, names: Sequence[str]) -> np.ndarray:
-    return frame.select(pl.col(names).cast(pl.Float32)).to_numpy(order="c").reshape(frame.height, len(names))
 
 
 def count_labels(connection: Connection, last_week: date) -> dict[date, tuple[int, int]]:
@@ -141,7 +135,5 @@ def _shard_size(connection: Connection, selection: RowFilter, workers: int) -> i
         """,
         [weeks],
     )
-    count = max(
-        math.ceil(cohort.max_rows * selection.share / _ROWS_PER_SHARD), workers if cohort.patients > 1000 else 1
-    )
+    count = max(math.ceil(cohort.max_rows / _ROWS_PER_SHARD), workers if cohort.patients > 1000 else 1)
     return int(cohort.patients // count + 1)

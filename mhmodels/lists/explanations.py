@@ -52,7 +52,7 @@ def read_explanations(
     frame = read_chosen(
         connection, keys.to_frame("patient_key").join(mondays, how="cross"), ["patient_id", *KEYS, *reads.features]
     )
-    rows = to_rows([frame], reads.features, frame.height)
+    rows = to_rows(frame, reads.features)
     if NOTE_WORDING in reads.explained:
         encoder = known_encoder(warehouse) if reads.reads_vectors else None
         notes = read_model_notes(connection, encoder, week, with_text=reads.reads_text or quoting, patients=list(keys))

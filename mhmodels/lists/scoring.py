@@ -36,7 +36,7 @@ def read_scored_week(warehouse: Warehouse, connection: Connection, monday: date,
     names = list(dict.fromkeys(name for model in models for name in model.features))
     frame = read_week(connection, monday, ["patient_id", "week", "opted_out", *KEYS, *names])
     frame = frame if warehouse.settings.score_opted_out else frame.filter(~pl.col("opted_out"))
-    rows, waiting = to_rows([frame], names, frame.height), None
+    rows, waiting = to_rows(frame, names), None
     vectors, text = any(model.reads_vectors for model in models), any(model.reads_text for model in models)
     if vectors or text:
         encoder = known_encoder(warehouse) if vectors else None

@@ -12,8 +12,8 @@ from tests.features.generated import WEEKS
 KEYS = ["patient_id", "week"]
 
 
-def read_rows(warehouse, condition="true", first=WEEKS[0], last=WEEKS[-1], columns=None, share=1.0):
-    selection = RowFilter(first, last, condition, share)
+def read_rows(warehouse, condition="true", first=WEEKS[0], last=WEEKS[-1], columns=None):
+    selection = RowFilter(first, last, condition)
     return pl.concat(stream(warehouse, selection, columns or [LABEL, *features()], "Reading"))
 
 

@@ -29,7 +29,10 @@ from tests.features.reference.versions import with_versions
 
 
 def read_stored(warehouse):
-    return pl.concat(stream_computed(warehouse, RowFilter(WEEKS[0], WEEKS[-1]), [*KEYS, LABEL, *features()], "Reading"))
+    return pl.concat(
+        stream_computed(warehouse, RowFilter(WEEKS[0], WEEKS[-1]), [*KEYS, LABEL, *features()], "Reading"),
+        how="vertical_relaxed",
+    )
 
 
 def stored_rows(warehouse):

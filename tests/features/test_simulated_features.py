@@ -22,7 +22,7 @@ def doubtful(new_warehouse, tmp_path_factory):
     ingest(warehouse, folder)
     build(warehouse)
     weeks = {"first": date(2000, 1, 3), "last": trust.as_of}
-    sample = read_rows(warehouse, sampled(0.05, seed=0), share=0.05, **weeks)
+    sample = read_rows(warehouse, sampled(0.05, seed=0), **weeks)
     assert sample.columns == [*KEYS, LABEL, *features()]
     names = {LABEL, *constant_columns(sample), *(name for alike in identical_columns(sample) for name in alike)}
     return read_rows(warehouse, columns=sorted(names), **weeks)

@@ -98,7 +98,7 @@ def test_every_listed_patient_has_reasons_in_words(last_week_published):
 def test_stored_models_give_the_published_scores_and_contributions_that_add_up(last_week_published, trust):
     with current_build(last_week_published) as (connection, build):
         names = list(features())
-        rows = to_rows([read_week(connection, trust.as_of - WEEK, ["week", *KEYS, *names])], names, 2000)
+        rows = to_rows(read_week(connection, trust.as_of - WEEK, ["week", *KEYS, *names]), names)
         for version in Registry(connection).versions():
             model = open_model(last_week_published, build, version)
             published = table(

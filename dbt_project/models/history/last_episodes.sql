@@ -39,7 +39,8 @@ totals as (
         episodes.known_week,
         episodes.first_week,
         max(crisis_weeks.event_week) - episodes.first_week + 1 as weeks,
-        episodes.first_week - 1 - max(crisis_weeks.event_week) filter (where not place.is_inside) as stable_weeks_before,
+        episodes.first_week - 1
+        - max(crisis_weeks.event_week) filter (where not place.is_inside) as stable_weeks_before,
         {% for total in ['days', 'bed_days', 'events'] %}
             sum(crisis_weeks.{{ total }}) filter (where place.is_inside) as {{ total }},
         {% endfor %}

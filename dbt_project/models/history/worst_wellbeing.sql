@@ -2,7 +2,9 @@ with assessments as (
     select * from {{ to_build(ref('stg_wellbeing_assessments')) }} as changed
 ),
 
-updates as ({{ update_weeks('assessments') }})
+updates as (
+    {{ update_weeks('assessments') }}
+)
 
 select
     updates.patient_key,

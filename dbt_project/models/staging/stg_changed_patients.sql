@@ -22,5 +22,6 @@ inner join keys on changed.patient_id = keys.patient_id
         cohort.patient_key,
         'patients' as table_name
     from derived.cohort
-    where not exists (select from keys where keys.patient_key = cohort.patient_key)
+    left join keys on cohort.patient_key = keys.patient_key
+    where keys.patient_key is null
 {% endif %}

@@ -11,10 +11,8 @@ with withdrawn as (
         patients.patient_id,
         patients.merged_into
     from {{ source('versions', 'patients') }} as patients
-    where not exists (
-        select from {{ source('raw', 'patients') }} as stored
-        where stored.patient_id = patients.patient_id
-    )
+    left join {{ source('raw', 'patients') }} as stored on patients.patient_id = stored.patient_id
+    where stored.patient_id is null
     order by patients.patient_id asc, patients.known_until desc
 ),
 
@@ -33,8 +31,7 @@ patients as (
         survivor_id,
         array_agg(patient_id order by patient_id) as record_ids
     from records
-    group by 1
-    order by 1
+    group by survivor_id
 ),
 
 earlier as (
@@ -61,6 +58,6 @@ keyed as materialized (
 )
 
 select
-    unnest(record_ids) as patient_id,
+    unnest(keyed.record_ids) as patient_id,
     keyed.*
 from keyed

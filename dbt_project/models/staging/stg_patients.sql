@@ -24,6 +24,8 @@ select
         min({{ name }}) filter (where is_survivor and is_latest) as {{ name }},
         array_agg({{ name }} order by known_until) filter (where is_survivor) as {{ name }}_versions,
     {% endfor %}
-    coalesce(array_agg(until_week order by known_until) filter (where is_survivor and not is_latest), '{}') as edit_weeks
+    coalesce(
+        array_agg(until_week order by known_until) filter (where is_survivor and not is_latest), '{}'
+    ) as edit_weeks
 from versions
 group by 1, 2

@@ -1,6 +1,6 @@
 -- A factor score that the extract gives stands. Otherwise it is the sum of its HoNOS items, if all were rated.
 {% set items -%}
-    array[{% for item in range(1, 13) %}honos_{{ item }}{{ ', ' if not loop.last }}{% endfor %}]
+    array[{% for item in range(1, 13) %}wellbeing_assessments.honos_{{ item }}{{ ', ' * (item < 12) }}{% endfor %}]
 {%- endset %}
 select
     keys.patient_key,

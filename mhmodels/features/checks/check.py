@@ -6,12 +6,13 @@ from datetime import date, timedelta
 from functools import partial
 
 from mhmodels.core import Refusal, progress
+from mhmodels.core.frames import as_matrix
 from mhmodels.features.build import choose_week, current_build
 from mhmodels.features.catalogue import features
 from mhmodels.features.checks import check_log, codes, drift, population, recent, volumes
 from mhmodels.features.checks.findings import ADVICE, INVALID_ROWS, CheckResult, describe
 from mhmodels.features.checks.measurement import Measurement
-from mhmodels.features.read import as_matrix, read_week
+from mhmodels.features.read import read_week
 from mhmodels.sources.contract import EVENTS, Table
 from mhmodels.store import Build, Connection, Lock, ModelVersion, Registry, Warehouse
 

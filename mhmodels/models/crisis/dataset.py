@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
+from mhmodels.core.frames import as_matrix
 from mhmodels.models.crisis.notes import Notes
 
 RowIndex = np.ndarray | slice
@@ -13,7 +15,8 @@ RowIndex = np.ndarray | slice
 @dataclass(frozen=True, eq=False)
 class Dataset:
     names: tuple[str, ...]  # the columns of `values`, and then those of `added`
-    values: np.ndarray  # float32, one row for each patient-week, NaN where a feature is empty
+    # One row for each patient-week: float32 with NaN where a feature is empty, or a frame, in a third of the memory.
+    values: np.ndarray | pl.DataFrame
     patients: np.ndarray  # a number for each row's patient
     weeks: np.ndarray  # each row's week number
     labels: np.ndarray  # 0 or 1; meaningless in a week that is being scored
@@ -25,10 +28,16 @@ class Dataset:
         return len(self.values)
 
     def columns(self, names: Sequence[str], chosen: RowIndex = slice(None)) -> np.ndarray:
-        values = self.values[chosen] if self.added is None else np.hstack([self.values[chosen], self.added[chosen]])
-        if tuple(names) == self.names:
+        if isinstance(self.values, pl.DataFrame):
+            held = [name for name in names if name in self.values]
+            values = as_matrix(_take(self.values.select(held or self.names[0]), chosen), held)
+            held += self.names[self.values.width :]
+        else:
+            values, held = self.values[chosen], list(self.names)
+        values = values if self.added is None else np.hstack([values, self.added[chosen]])
+        if list(names) == held:
             return values
-        places = {name: place for place, name in enumerate(self.names)}
+        places = {name: place for place, name in enumerate(held)}
         return values[:, [places[name] for name in names]]
 
     def blocks(self, size: int = 20_000) -> Iterator[slice]:
@@ -37,12 +46,25 @@ class Dataset:
     def take(self, chosen: RowIndex) -> Dataset:
         return replace(
             self,
-            values=self.values[chosen],
+            values=_take(self.values, chosen) if isinstance(self.values, pl.DataFrame) else self.values[chosen],
             patients=self.patients[chosen],
             weeks=self.weeks[chosen],
             labels=self.labels[chosen],
             added=None if self.added is None else self.added[chosen],
         )
 
+    def for_random_access(self) -> Dataset:
+        """With `values` as an array, from which scattered rows are far quicker to read."""
+        if isinstance(self.values, np.ndarray):
+            return self
+        values = np.empty(self.values.shape, np.float32)
+        for block in self.blocks():
+            values[block] = as_matrix(self.values[block], self.values.columns)
+        return replace(self, values=values)
+
     def adding(self, names: Sequence[str], added: np.ndarray) -> Dataset:
         return replace(self, names=(*self.names, *names), added=added)
+
+
+def _take(frame: pl.DataFrame, chosen: RowIndex) -> pl.DataFrame:
+    return frame[np.flatnonzero(chosen) if isinstance(chosen, np.ndarray) and chosen.dtype == bool else chosen]

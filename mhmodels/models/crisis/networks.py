@@ -105,9 +105,12 @@ class Network(Model):
             vector_scale = np.stack([sample.mean(axis=0), sample.std(axis=0) + 1e-6])
         inputs = _Inputs(features, Scaler.fit(features, context.train), vector_scale)
         shape = NetworkShape(len(features), vector_scale.shape[1], params["width"], params["layers"], params["dropout"])
+        sets = [context.train, context.early_stopping]
         train, early_stopping = (
             Examples(inputs.batches(rows), rows.labels, np.flatnonzero(only(rows)) if only else np.arange(len(rows)))
-            for rows in (context.train, context.early_stopping)
+            for rows in (
+                context.cached("arrays", lambda: [each.for_random_access() for each in sets]) if features else sets
+            )
         )
         return cls(inputs, fit_perceptron(shape, train, early_stopping, context, params))
 

@@ -1,17 +1,18 @@
 """Copies feature rows out of a build, as the arrays that models take."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
 import polars as pl
 
+from mhmodels.core.frames import as_matrix
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import week_number
 from mhmodels.features.catalogue import LABEL, features
 from mhmodels.features.computed_weeks import stream_computed
-from mhmodels.features.read import TRAINABLE_ROWS, RowFilter, as_matrix, sampled
+from mhmodels.features.read import TRAINABLE_ROWS, RowFilter, sampled
 from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.notes import Notes
 from mhmodels.models.crisis.split import Period
@@ -30,21 +31,14 @@ def input_names(settings: Settings) -> tuple[str, ...]:
     )
 
 
-def to_rows(
-    frames: Iterable[pl.DataFrame], names: Sequence[str], max_rows: int, negative_share: float = 1.0
-) -> Dataset:
-    """The matrix is filled in place, so it is never held twice. The part left unfilled takes no memory."""
-    values, filled, keys = np.empty((max_rows, len(names)), np.float32), 0, []
-    for frame in frames:
-        values[filled : filled + frame.height] = as_matrix(frame, names)
-        filled += frame.height
-        keys.append(frame.select("week", *KEYS))
-    joined, values = pl.concat(keys), values[:filled]
-    weeks = joined["week"].replace_strict({week: week_number(week) for week in joined["week"].unique()}, default=None)
-    labels = joined[LABEL].fill_null(0).cast(pl.Int8).to_numpy()
-    return Dataset(
-        tuple(names), values, joined["patient_key"].to_numpy(), weeks.cast(pl.Int32).to_numpy(), labels, negative_share
-    )
+def to_rows(frame: pl.DataFrame, names: Sequence[str]) -> Dataset:
+    return _dataset(frame, names, as_matrix(frame, names))
+
+
+def _dataset(frame: pl.DataFrame, names: Sequence[str], values: np.ndarray | pl.DataFrame) -> Dataset:
+    weeks = frame["week"].replace_strict({week: week_number(week) for week in frame["week"].unique()}, default=None)
+    labels = frame[LABEL].fill_null(0).cast(pl.Int8).to_numpy()
+    return Dataset(tuple(names), values, frame["patient_key"].to_numpy(), weeks.cast(pl.Int32).to_numpy(), labels)
 
 
 def read_period(
@@ -57,9 +51,9 @@ def read_period(
         fewest, most = (each * period.positives for each in _NEGATIVES_PER_POSITIVE)
         share = min(1.0, max(min(most, _MAX_ROWS - period.positives), fewest, _MIN_NEGATIVES) / period.negatives)
         condition += f" and ({LABEL} = 1 or {sampled(share, sample_seed)})"
-    selection = RowFilter(period.first, period.last, condition, share)
-    max_rows = period.positives + min(period.negatives, math.ceil(1.1 * share * period.negatives))
-    return to_rows(stream_computed(warehouse, selection, [*KEYS, *names], title), names, max_rows, share)
+    blocks = stream_computed(warehouse, RowFilter(period.first, period.last, condition), [*KEYS, *names], title)
+    frame = pl.concat(blocks, how="vertical_relaxed", rechunk=False)
+    return replace(_dataset(frame, names, frame.select(names)), negative_share=share)
 
 
 def read_model_notes(

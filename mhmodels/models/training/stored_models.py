@@ -32,6 +32,7 @@ def store_model(
 ) -> ModelVersion:
     labels, ranking = data.test.labels, Ranking(on_test, data.test.labels)
     encoder = data.encoder if fitted.model.reads_vectors else None
+    step = len(data.validation) // _PROFILED_ROWS + 1
     card = {
         "split": data.split.described(),
         **details,
@@ -44,7 +45,7 @@ def store_model(
         },
         "features": fingerprints(fitted.model.features, data.build),
         "profile": profile(
-            data.validation.names, data.validation.values[:: len(data.validation) // _PROFILED_ROWS + 1]
+            data.validation.names, data.validation.columns(data.validation.names, slice(None, None, step))
         ),
     }
     return register(warehouse, ModelKind.CRISIS, name, data.build, data.split.seen_until, card, fitted.save)

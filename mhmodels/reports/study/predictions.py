@@ -99,7 +99,7 @@ class TestWeeks:
         return read_model_notes(self.connection, encoder, self.period.last, with_text=with_text)
 
     def _rows(self, frame: pl.DataFrame) -> Dataset:
-        return replace(to_rows([frame], self._names, frame.height), notes=self._notes)
+        return replace(to_rows(frame, self._names), notes=self._notes)
 
     def _scored(self, shard: pl.DataFrame) -> pl.DataFrame:
         rows = self._rows(shard)
