@@ -92,8 +92,12 @@ def test_most_rows_are_entered_the_same_day_and_a_few_weeks_later(trust, table):
 
 
 @pytest.mark.parametrize("table", COLUMNS)
-def test_only_an_end_makes_a_second_version(trust, table):
-    rows = trust.tables[table]
+def test_only_an_end_or_an_edit_makes_another_version(trust, table):
+    edited = {"contacts": ["attendance"], "referrals": ["priority"], "risk_assessments": RISKS.split()[:3]}.get(
+        table, []
+    )
+    rows = trust.tables[table].drop(edited)
+    rows = rows.unique(pl.exclude("recorded_at"), keep="first", maintain_order=True) if edited else rows
     if table not in ENDS:
         assert rows["id"].is_unique().all()
         return

@@ -16,7 +16,7 @@ BASE = {
 }
 RAW = [f"raw.{table.name}" for table in TABLES]
 VERSIONS = [f"versions.{table.name}" for table in (PATIENTS, *EVENTS)]
-EVERYTHING = [*RAW, *VERSIONS, "ops.deleted_rows", "ops.rejects", "ops.cutoffs", "ops.loads"]
+EVERYTHING = [*RAW, *VERSIONS, "ops.deleted_rows", "ops.changed_patients", "ops.rejects", "ops.cutoffs", "ops.loads"]
 
 
 class Store:

@@ -111,3 +111,11 @@ def test_outcomes_of_the_last_28_days_may_all_be_filled_in(store, day, is_refuse
         assert "--allow changes" in store.refusal(contacts=contacts.format("dna"), as_of=NEXT)
     else:
         assert store.load(contacts=contacts.format("dna"), as_of=NEXT).changed
+
+
+def test_a_whole_state_that_repeats_earlier_versions_marks_nobody_as_changed(store):
+    both = contact("attended") + "1,A,2025-01-06,dna,2025-02-01\n"
+    store.load(contacts=both)
+    store.load(contacts=both + "2,B,2025-03-04,attended,2025-03-04\n", as_of=NEXT)
+    assert store.select("table_name, patient_id from ops.changed_patients") == [("contacts", "B")]
+    assert spans(store)[:2] == [("attended", "2025-01-06", "2025-02-01"), ("dna", "2025-02-01", None)]

@@ -45,12 +45,18 @@ def _find_touched(connection: Connection, staged: StagedFile) -> int:
     given, stored = (", md5(text)::uuid as text_hash", ["text_hash"]) if "text" in table.values else ("", [])
     connection.execute(f"""
         create temp table touched as
-        select distinct coalesce(i.id, r.id) as id, i.id is null as missing
+        select coalesce(i.id, r.id) as id, bool_or(i.id is null) as missing,
+            case when bool_and(({_is_summed_up(staged)}) is true) then count(*) end as earlier_versions
         from (select id, deleted, recorded_at, {", ".join(names)}{given} from incoming where id is not null offset 0) i
         full join (select * from raw.{table.name} where id is not null) r on i.id = r.id
         where i.id is null or r.id is null or i.deleted
             or ({_listed("i", names + stored)}, i.recorded_at)
-                is distinct from ({_listed("r", names + stored)}, r.last_recorded_at);
+                is distinct from ({_listed("r", names + stored)}, r.last_recorded_at)
+        group by 1;
+        analyze touched;
+        delete from touched where id in (  -- the file has the stored version too, so it brings nothing new
+            select id from incoming join touched using (id) group by id having count(*) > min(earlier_versions)
+        );
         analyze touched
         """)
     connection.execute(
@@ -62,6 +68,16 @@ def _find_touched(connection: Connection, staged: StagedFile) -> int:
         and not exists (select from rejects where table_name = %s and set_aside and key = r.id)
     """
     return history.withdraw(connection, table, missing, staged.known_from, OLD, [table.name])
+
+
+def _is_summed_up(staged: StagedFile) -> str:
+    """SQL for whether an incoming version `i` is an earlier one that would leave the stored row `r` as it is."""
+    ending = staged.table.ending
+    return f"""
+        {not staged.restate} and not i.deleted and i.patient_id = r.patient_id
+        and i.recorded_at >= r.recorded_at and i.recorded_at < r.last_recorded_at
+        {f"and (i.{ending[0]} is null or i.recorded_at >= r.first_end_stamp)" if ending else ""}
+    """
 
 
 def _gather_versions(connection: Connection, staged: StagedFile) -> None:
