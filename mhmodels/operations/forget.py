@@ -102,7 +102,7 @@ def _erase(
 
 
 def _erase_files(connection: Connection, settings: Settings, ids: list[str]) -> int:
-    notes = connection.value("select array(select text_hash::text from raw.notes where patient_id = any(%s))", [ids])
+    notes = connection.value(f"select array({_every_version('notes', 'text_hash::text')})", {"ids": ids})
     folders = [settings.delivery_folder(), *map(settings.folder, ("teams", "coding", "reports"))]
     with dropping_items(settings.folder("reports"), notes) as items:
         files = erase_from_files(folders, {*ids, *filter(None, notes), *items})
@@ -121,32 +121,52 @@ def _write_ledger_to_backups(connection: Connection, ledger: ForgetLedger) -> It
 
 
 def _records(connection: Connection, patient_ids: list[str]) -> list[str]:
-    """These records, and every record that is merged with one of them."""
+    """These records, and every record that is merged with one of them, or was when it was withdrawn."""
     linked = connection.rows(
         """
-        select patient_id from ops.survivors
-        where survivor_id in (select survivor_id from ops.survivors where patient_id = any(%s))
+        with recursive merges as (
+            select patient_id, merged_into from raw.patients where merged_into is not null
+            union all
+            (
+                select distinct on (patient_id) patient_id, merged_into from versions.patients as withdrawn
+                where not exists (select from raw.patients where patient_id = withdrawn.patient_id)
+                order by patient_id, known_until desc
+            )
+        ),
+        linked (patient_id) as (
+            select unnest(%s::text[]) collate "C"
+            union
+            select unnest(array[merges.patient_id, merged_into])
+            from merges join linked on linked.patient_id in (merges.patient_id, merged_into)
+        )
+        select patient_id from linked where patient_id is not null
         """,
         [patient_ids],
     )
-    return sorted({*patient_ids, *(row.patient_id for row in linked)})
+    return sorted(row.patient_id for row in linked)
 
 
 def _models_trained_on(connection: Connection, ids: list[str]) -> list[str]:
     """Models that may have seen these patients: crisis models if they had a crisis, and classifiers if a note."""
     return connection.value(
-        """
+        f"""
         select array(
-            select model_version from ops.model_versions where deleted_at is null and seen_until > case kind
-                when 'notes' then (select min(written_at) from raw.notes where patient_id = any(%(ids)s))
-                else least(
-                    (select min(occurred_at) from raw.crisis_events where patient_id = any(%(ids)s)),
-                    (select min(admitted_at) from raw.admissions where patient_id = any(%(ids)s))
-                )
-            end
+            select model_version from ops.model_versions where deleted_at is null and seen_until > any(
+                case kind
+                    when 'notes' then array({_every_version("notes", "written_at")})
+                    else array({_every_version("crisis_events", "occurred_at")})
+                        || array({_every_version("admissions", "admitted_at")})
+                end
+            )
         )
         """,
         {"ids": ids},
+    )
+
+
+def _every_version(table: str, column: str) -> str:
+    return " union all ".join(
+        f"select {column} from {schema}.{table} where patient_id = any(%(ids)s)" for schema in ("raw", "versions")
     )
 
 

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from mhmodels.core.weeks import WEEK
-from tests.sources.conftest import CUTOFF
+from mhmodels.operations.forget import forget
+from tests.sources.conftest import CUTOFF, Store
 
 NEXT, THIRD = CUTOFF + WEEK, CUTOFF + 2 * WEEK
 
@@ -119,3 +120,17 @@ def test_a_whole_state_that_repeats_earlier_versions_marks_nobody_as_changed(sto
     store.load(contacts=both + "2,B,2025-03-04,attended,2025-03-04\n", as_of=NEXT)
     assert store.select("table_name, patient_id from ops.changed_patients") == [("contacts", "B")]
     assert spans(store)[:2] == [("attended", "2025-01-06", "2025-02-01"), ("dna", "2025-02-01", None)]
+
+
+def test_forget_reaches_earlier_versions_and_a_merged_record_that_was_withdrawn(warehouse, tmp_path):
+    with warehouse.connect() as connection:
+        store = Store(warehouse, connection, tmp_path)
+        contacts = contact("attended") + "2,B,2025-01-06,dna,\n3,C,2025-01-06,dna,\n"
+        store.load(patients="patient_id,merged_into\nA,\nB,A\nC,\n", contacts=contacts)
+        edits = "id,attendance\n1,dna\n3,attended\n"
+        store.load(patients="patient_id,deleted\nB,yes\n", contacts=edits, as_of=NEXT, delta=True)
+        assert store.select("patient_id from versions.contacts order by 1") == ["A", "B", "C"]
+        assert forget(warehouse, "A", "a test").records == 2
+        assert store.select("patient_id from versions.contacts") == ["C"]
+        assert store.select("patient_id from versions.patients") == []
+        assert store.select("patient_id from ops.changed_patients") == ["C"]

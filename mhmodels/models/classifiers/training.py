@@ -18,7 +18,7 @@ MAX_EPOCHS = 30
 _PATIENCE = 2  # epochs, and at least this many steps:
 _PATIENCE_STEPS = 400
 _WARM_UP = 0.1
-_FAST_PATH_TOLERANCE = 0.2  # one step that is lost or repeated is over 0.3
+_FAST_PATH_TOLERANCE = 0.2
 # A dense layer's inputs are maxima, and so all positive. At the full rate Adam moves a unit's weights the same way at
 # once, and within an epoch its ReLU is off for every note.
 _DENSE_RATE_FACTOR = 0.1

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _MAX_TREES = 3000
 _BINS = 64
+_ROWS_TO_BIN = 150_000
 _PATIENCE = 2.0  # in rounds times the learning rate, so that a slow learner waits longer
 
 
@@ -60,7 +61,10 @@ class _Progress(xgb.callback.TrainingCallback):
 
 
 def matrices(context: FitContext) -> tuple[xgb.DMatrix, xgb.DMatrix]:
-    train = xgb.QuantileDMatrix(_Blocks(context.train), max_bin=_BINS)
+    bins = None
+    if (step := len(context.train) // _ROWS_TO_BIN) > 1:  # finding the quantiles is most of the work
+        bins = xgb.QuantileDMatrix(_Blocks(context.train.take(slice(None, None, step))), max_bin=_BINS)
+    train = xgb.QuantileDMatrix(_Blocks(context.train), max_bin=_BINS, ref=bins)
     early_stopping = context.early_stopping
     return train, xgb.DMatrix(
         _dense(early_stopping, early_stopping.names), early_stopping.labels, feature_names=early_stopping.names
