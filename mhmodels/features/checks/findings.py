@@ -64,6 +64,7 @@ class CheckResult:
         lines += [f"  {name}: {self.findings[name]}" for name in self.failed]
         if waivable := [name for name in self.failed if name != INVALID_ROWS]:
             waive = " ".join(f"--waive {quote(name)}" for name in waivable)
+            lines.append("A better extract mends this week if it has the same --as-of, or is loaded with --restate.")
             lines.append(f"If the data is right: mhmodels check --week {self.week} {waive} --reason TEXT")
         lines += [f"  Waived {waiver}" for waiver in self.waived]
         if self.record_faults:

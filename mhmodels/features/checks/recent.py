@@ -35,11 +35,15 @@ def read_recent(connection: Connection, table: Table, week: date) -> pl.DataFram
     return connection.read_frame(
         f"""
         select hashtextextended(patient_id, 0) as patient, %(sunday)s - {own}::date as age,
-            %(sunday)s - coalesce(recorded_at, {own})::date as entered,
+            %(sunday)s - coalesce(recorded_at, last_recorded_at, {own})::date as entered,
             %(sunday)s - coalesce(last_recorded_at, {own})::date as touched,
             {own}::time != '00:00' as is_timed, hash_record_extended(row({content}), 0) as content {codes}
-        from raw.{table.name}
-        where {own} >= %(start)s and {own} < %(week)s and (recorded_at is null or recorded_at < %(week)s)
+        from (
+            select *, timestamp 'infinity' as known_until from raw.{table.name}
+            union all select * from versions.{table.name}
+        ) as versions
+        where {own} >= %(start)s and {own} < %(week)s
+            and coalesce(known_from, recorded_at, {own}) < %(week)s and known_until >= %(week)s
         """,
         {
             "week": week,

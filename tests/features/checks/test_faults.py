@@ -1,6 +1,8 @@
 """Each fault is put into a trust whose last week was published, and must stop the next."""
 
 import re
+from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -11,6 +13,7 @@ from mhmodels.features.build import build
 from mhmodels.features.checks.check import check
 from mhmodels.operations.weekly import score
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.options import LoadOptions
 from tests.conftest import change, table
 
 MONDAY = "date '2026-03-02'"
@@ -180,3 +183,21 @@ def test_a_broken_row_is_counted_and_never_quoted(this_week, copy_of, caplog, ca
     )
     assert "canary" not in said
     assert not re.search(r"\b31415\b", said)
+
+
+def test_rows_that_come_after_the_monday_pass_its_checks_only_if_its_features_get_them(
+    last_week_published, copy_of, trust, tmp_path
+):
+    warehouse, delta = copy_of(last_week_published), trust.delta(trust.as_of - WEEK)
+    delta.write(tmp_path)
+    (tmp_path / "contacts.csv").unlink()
+    ingest(warehouse, tmp_path)
+    delta.write(tmp_path)
+    tuesday = LoadOptions(as_of=trust.as_of + timedelta(days=1), allow=["dates"])
+    ingest(warehouse, tmp_path, tuesday)
+    seen = f"select sum(contacts_1w) from features.scored_weeks where week = {MONDAY}"
+    assert "source_stopped:contacts" in findings(warehouse)
+    ((without,),) = table(warehouse, seen)
+    ingest(warehouse, tmp_path, replace(tuesday, restate=True))
+    assert check(warehouse).findings == {}
+    assert table(warehouse, seen)[0][0] > 10 * without
