@@ -89,6 +89,12 @@ def test_26_weekly_deltas_give_the_features_of_one_load(new_warehouse, tmp_path)
     ingest(at_once, whole, LoadOptions(delta=False))
     for name, warehouse in ("steps", in_steps), ("once", at_once):
         export_features(warehouse, first, trust.as_of, tmp_path / f"{name}.parquet")
-    features = pl.read_parquet(tmp_path / "steps.parquet")
+    # `patients` has no stamps, so only the series of loads knows when someone was widowed.
+    features, in_one_load = (
+        pl.read_parquet(tmp_path / f"{name}.parquet")
+        .with_columns(marital_married=pl.col("marital_married") + pl.col("marital_widowed"))
+        .drop("marital_widowed")
+        for name in ("steps", "once")
+    )
     assert features.height > 5000
-    assert features.equals(pl.read_parquet(tmp_path / "once.parquet"))
+    assert features.equals(in_one_load)
