@@ -1,12 +1,14 @@
 """Labelled notes, from the warehouse or from a file."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from mhmodels.core import Refusal, progress
+from mhmodels.core import Refusal, counted, progress
 from mhmodels.models.classifiers.corpus import Corpus, Splits, split_by_patient
 from mhmodels.sources.contract import Category, Column, ColumnKind
 from mhmodels.sources.parsing.cells import DateContext
@@ -17,6 +19,7 @@ from mhmodels.store.vectors import HAS_TEXT
 
 MAX_NOTES, MAX_LABELS = 200_000, 500
 _PARTS = {"training": "train", "val": "validation", "valid": "validation", "dev": "validation", "testing": "test"}
+_WORDS = pl.col("text").str.to_lowercase().str.replace_all(r"\W+", " ").str.strip_chars().fill_null("")
 _COLUMNS: dict[str, Column] = {
     "text": ColumnKind.NOTE,
     "labels": ColumnKind.TEXT,
@@ -62,15 +65,42 @@ def file_notes(file: Path, calendar: DateContext) -> Splits:
             raise refusal(file, line, f"column {name} is empty.")
     for line in notes.filter(~pl.col("id").is_first_distinct())["line"]:
         raise refusal(file, line, "an earlier row has this id.")
-    notes = notes.with_columns(patient_id=pl.coalesce(pl.col("^patient_id$"), "id"))
-    if "split" not in notes.columns:
-        return split_by_patient(_corpus(notes))
-    notes = notes.with_columns(pl.col("split").replace(_PARTS))
-    if shared := notes.filter(pl.col("split").n_unique().over("patient_id") > 1)["patient_id"].n_unique():
+    notes = notes.with_columns(_separated_by_semicolons(file, notes["labels"]), words=_WORDS)
+    notes = notes.with_columns(patient_id=pl.coalesce(pl.col("^patient_id$"), pl.col("id").first().over("words")))
+    given = notes["split"].replace(_PARTS).to_numpy() if "split" in notes.columns else None
+    splits = _without_shared_copies(split_by_patient(_corpus(notes), given))
+    patients = np.concatenate([np.unique(part.patients) for part in vars(splits).values()])
+    if shared := int((np.unique(patients, return_counts=True)[1] > 1).sum()):
         progress.warn(
             f"{shared:,} patients are in more than one split of {file.name}, so the results will be optimistic."
         )
-    return split_by_patient(_corpus(notes), notes["split"].to_numpy())
+    return splits
+
+
+def _separated_by_semicolons(file: Path, labels: pl.Series) -> pl.Series:
+    """Annotation tools join labels with # or |, or write a list. A comma may also be part of a label."""
+    if labels.str.contains(";").any():
+        return labels
+    if (labels.str.contains(r"^\[.*\]$") | labels.is_null()).all():
+        return labels.str.strip_chars("[]'\" ").str.replace_all(r"""["'],\s*["']""", ";")
+    labels = labels.str.replace_all("[#|]", ";")
+    cells = [[part.strip() for part in cell.split(",")] for cell in labels.drop_nulls().str.to_lowercase().unique()]
+    counts, joined = Counter(chain(*cells)), {part for cell in cells if len(cell) > 1 for part in cell}
+    if 2 * sum(counts[part] > 1 for part in joined) > len(joined):
+        raise Refusal(f"{file.name}, column labels: a comma seems to separate the labels. Put `;` between them.")
+    return labels
+
+
+def _without_shared_copies(splits: Splits) -> Splits:
+    """A model that has learnt a text is not tested on a copy of it."""
+    seen, parts = pl.Series(dtype=pl.String), []
+    for part in vars(splits).values():
+        words = pl.DataFrame({"text": part.texts.tolist()}).select(_WORDS).to_series()
+        parts.append(part.take((~words.is_in(seen.implode())).to_numpy()))
+        seen = pl.concat([seen, words])
+    if dropped := sum(map(len, vars(splits).values())) - sum(map(len, parts)):
+        progress.warn(f"{counted(dropped, 'note')} left out, whose text is also in another split.")
+    return Splits(*parts)
 
 
 def _corpus(notes: pl.DataFrame) -> Corpus:
