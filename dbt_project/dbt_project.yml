@@ -15,6 +15,7 @@ models:
       +materialized: incremental
       +incremental_strategy: replace_changed
       +post-hook: "{{ analyze_keys() }}"
+      +indexes: [{columns: [patient_key]}]
       generated:
         +indexes: [{columns: [patient_key], unique: true}]
     marts:

@@ -3,11 +3,15 @@
     {{ custom_schema_name or target.schema }}
 {%- endmacro %}
 
-{# Statistics on hundreds of arrays would take longer than building them, and no plan uses them. #}
+{# Postgres's own statistics on hundreds of columns would take longer than building them, and no plan uses them. #}
+{% macro analyze_only(columns) -%}
+    alter table {{ this }} set (autovacuum_analyze_threshold = 2000000000);
+    analyze {{ this }} {{ columns }}
+{%- endmacro %}
+
 {% macro analyze_keys() -%}
     {%- if not is_incremental() or model.config.incremental_strategy == 'replace_all' %}
-        alter table {{ this }} set (autovacuum_analyze_threshold = 2000000000);
-        analyze {{ this }} {% if this.name.startswith('history_') %}(patient_key){% endif %}
+        {{ analyze_only('(patient_key)' if this.name.startswith('history_') else '') }}
     {%- endif %}
 {%- endmacro %}
 

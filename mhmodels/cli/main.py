@@ -1,5 +1,7 @@
 """The `mhmodels` command."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -8,6 +10,7 @@ from mhmodels.cli import classifiers, features, models, operations, reports, sou
 from mhmodels.core import Refusal
 from mhmodels.core.interrupts import watch_signals
 
+_OBJECTS_PER_COLLECTION = 200_000  # the libraries' imports make millions that are never garbage
 _INTERRUPTED = 130  # as Typer exits on Ctrl-C
 
 app = typer.Typer(
@@ -55,6 +58,8 @@ app.add_typer(classifiers.notes, name="notes")
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     try:
         with watch_signals():
             app(prog_name="mhmodels")

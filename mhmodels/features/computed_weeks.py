@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from mhmodels.features.catalogue import features
-from mhmodels.features.read import PAIR, RowFilter, in_parallel, read_chosen
+from mhmodels.features.read import PAIR, RowFilter, compact, in_parallel, read_chosen
 from mhmodels.store import Connection, Warehouse
 
 _PATIENTS_PER_BLOCK = 500
@@ -37,10 +37,10 @@ def stream_computed(
         first, last = block * _PATIENTS_PER_BLOCK, (block + 1) * _PATIENTS_PER_BLOCK - 1
         query = f"{selected} where patient_key between {first} and {last} and {selection.sql}"
         wanted = connection.read_frame(query, schema=fresh_schema).sort("patient_key", "week")
-        parts = [_compact(pl.DataFrame(schema=schema)), *_read_parts(connection, block, selection)]
+        parts = [compact(pl.DataFrame(schema=schema)), *_read_parts(connection, block, selection)]
         missing = wanted.filter(~PAIR.is_in(pl.concat(part.select(PAIR) for part in parts).to_series().implode()))
         if missing.height:
-            parts.append(_compact(read_chosen(connection, missing, names, schema)))
+            parts.append(compact(read_chosen(connection, missing, names, schema)))
             _write_part(connection, block, parts[-1])
         rows = pl.concat(parts, how="vertical_relaxed")
         places = wanted.select(PAIR).join(  # two readers may each have stored a row
@@ -51,11 +51,6 @@ def stream_computed(
         return wanted.hstack(rows.drop("week").get_columns())
 
     return in_parallel(warehouse, blocks or [0], read, title)
-
-
-def _compact(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each feature in the smallest type that holds it, which for most is a byte. Models read single precision."""
-    return pl.DataFrame([column.shrink_dtype() if column.name in features() else column for column in rows])
 
 
 def _read_parts(connection: Connection, block: int, selection: RowFilter) -> list[pl.DataFrame]:

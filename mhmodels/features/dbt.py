@@ -20,7 +20,10 @@ from mhmodels.store import Connection, Warehouse
 from mhmodels.store.programs import client_environment
 
 # Every join here is of many rows to a short list, and a merge join would sort the many.
-_SESSION = "-c jit=off -c work_mem=256MB -c enable_mergejoin=off"
+# Plans need only rough statistics, and fine ones of arrays take a second a table.
+_SESSION = "-c jit=off -c work_mem=256MB -c enable_mergejoin=off -c default_statistics_target=15"
+# dbt is brief, and would spend a quarter of its start and all of its exit looking for garbage.
+_DBT = "import gc; gc.disable(); from dbt.cli.main import cli; gc.freeze(); cli()"
 _FOLDERS = ("macros", "models", "seeds", "tests")
 
 
@@ -49,7 +52,7 @@ class DbtProject:
     def run(self, connection: Connection, title: str, week: date, *arguments: str, preload: str | None = None) -> None:
         """The caller holds the data lock, and is `dbt_lock`. `preload` is imported while dbt starts, on one core."""
         self._copy()
-        command = [sys.executable, "-m", "dbt.cli.main", *arguments, "--threads", str(self._settings.workers)]
+        command = [sys.executable, "-c", _DBT, *arguments, "--threads", str(self._settings.workers)]
         said = []
         with (
             progress.bar(title, total=1) as advance,

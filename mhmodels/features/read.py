@@ -12,11 +12,11 @@ from queue import SimpleQueue
 import polars as pl
 
 from mhmodels.core import progress
-from mhmodels.features.catalogue import LABEL
-from mhmodels.store import Connection, Warehouse
+from mhmodels.features.catalogue import LABEL, features
+from mhmodels.store import Build, Connection, Warehouse
 from mhmodels.store.connection import Schema
 
-_ROWS_PER_SHARD = 40_000
+_ROWS_PER_SHARD, _PATIENTS_PER_SHARD = 40_000, 15_000
 PAIR = pl.col("patient_key").cast(pl.Int64) * 100_000 + pl.col("week").cast(pl.Int64)
 # A row counts in training and evaluation unless the patient opted out, or died before a crisis could be seen.
 TRAINABLE_ROWS = f"not opted_out and ({LABEL} = 1 or ({LABEL} = 0 and not died_within_28d))"
@@ -33,15 +33,28 @@ class RowFilter:
         return f"week between '{self.first_week}' and '{self.last_week}' and ({self.condition})"
 
 
-def sampled(share: float, seed: int) -> str:
+def sampled(share: float, seed: int, by: str = "row_hash") -> str:
     """A condition that keeps the same patient-weeks in every build and with any number of shards."""
-    return f"(hashint8extended(row_hash, {seed:d}) & 1048575) < {math.ceil(share * 1048576)}"
+    return f"(hashint8extended({by}, {seed:d}) & 1048575) < {math.ceil(share * 1048576)}"
 
 
-def read_week(connection: Connection, week: date, columns: Sequence[str]) -> pl.DataFrame:
-    return connection.read_frame(
-        f"select {', '.join(columns)} from features.scored_weeks where week = '{week}' order by patient_id"
-    )
+def read_week(warehouse: Warehouse, build: Build, week: date) -> pl.DataFrame:
+    """The week's stored rows, by patient_id. They are read once for its check and its scoring."""
+    if (key := (build.build_id, week)) not in warehouse.week_read:
+        warehouse.week_read.clear()
+        columns = ", ".join(["patient_id", "patient_key", "week", "opted_out", LABEL, *features()])
+        query = f"select {columns} from features.scored_weeks where week = '{week}'"
+        with warehouse.connect() as connection:
+            schema = connection.schema_of(query)
+            ids = connection.read_frame(f"select patient_id from ({query}) as own order by 1")["patient_id"]
+
+        def read(connection: Connection, shard: pl.Series) -> pl.DataFrame:
+            ends = [shard.first(), shard.last()]
+            return compact(connection.read_frame(f"{query} and patient_id between %s and %s order by 1", ends, schema))
+
+        shards = [ids.slice(start, _PATIENTS_PER_SHARD) for start in range(0, max(ids.len(), 1), _PATIENTS_PER_SHARD)]
+        warehouse.week_read[key] = pl.concat(in_parallel(warehouse, shards, read), how="vertical_relaxed")
+    return warehouse.week_read[key]
 
 
 def read_chosen(
@@ -100,7 +113,10 @@ def array_literal(numbers: pl.Series) -> str:
 
 
 def in_parallel[Shard](
-    warehouse: Warehouse, shards: Sequence[Shard], read: Callable[[Connection, Shard], pl.DataFrame], title: str
+    warehouse: Warehouse,
+    shards: Sequence[Shard],
+    read: Callable[[Connection, Shard], pl.DataFrame],
+    title: str | None = None,
 ) -> Iterator[pl.DataFrame]:
     """Read shards in order, on several connections. Postgres will not run the view in parallel, so we do."""
     workers, connections = warehouse.settings.workers, SimpleQueue[Connection]()
@@ -116,7 +132,7 @@ def in_parallel[Shard](
         for _ in range(workers + 1):
             connections.put(stack.enter_context(warehouse.connect()))
         pool = stack.enter_context(ThreadPoolExecutor(workers + 1))
-        advance = stack.enter_context(progress.bar(title, total=len(shards)))
+        advance = stack.enter_context(progress.bar(title, total=len(shards))) if title else lambda _: None
         waiting, started = deque(shards), deque[Future[pl.DataFrame]]()
         while waiting or started:
             while waiting and len(started) <= workers + 1:  # reading only a little ahead keeps memory flat
@@ -137,3 +153,8 @@ def _shard_size(connection: Connection, selection: RowFilter, workers: int) -> i
     )
     count = max(math.ceil(cohort.max_rows / _ROWS_PER_SHARD), workers if cohort.patients > 1000 else 1)
     return int(cohort.patients // count + 1)
+
+
+def compact(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each feature in the smallest type that holds it, which for most is a byte. Models read single precision."""
+    return pl.DataFrame([column.shrink_dtype() if column.name in features() else column for column in rows])

@@ -48,7 +48,7 @@ def publish_week(
             "To replace it, and keep its rows in risk_archive, add --republish REASON."
             + (f" {deaths}" if deaths else "")
         )
-    read = cache(lambda: read_scored_week(warehouse, connection, week, chosen))
+    read = cache(lambda: read_scored_week(warehouse, connection, build, week, chosen))
     if earlier and is_same:
         # A withdrawal, or newly encoded notes, allows republishing, but must not make a plain retry fail.
         is_withdrawn = live_mode.is_withdrawn(connection, earlier.run_id)

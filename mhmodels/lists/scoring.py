@@ -17,7 +17,7 @@ from mhmodels.models.crisis.calibration import CalibratedModel
 from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.notes import HISTORY_WEEKS
 from mhmodels.models.encode import known_encoder
-from mhmodels.models.training.inputs import KEYS, read_model_notes, to_rows
+from mhmodels.models.training.inputs import read_model_notes, to_rows
 from mhmodels.store import Build, Connection, ModelVersion, Warehouse
 
 LoadedModels = Mapping[str, tuple[ModelVersion, CalibratedModel]]  # by version
@@ -31,10 +31,12 @@ class WeekInputs:
     notes_not_encoded: int | None  # none if no model reads vectors
 
 
-def read_scored_week(warehouse: Warehouse, connection: Connection, monday: date, chosen: LoadedModels) -> WeekInputs:
+def read_scored_week(
+    warehouse: Warehouse, connection: Connection, build: Build, monday: date, chosen: LoadedModels
+) -> WeekInputs:
     models = [calibrated.model for _, calibrated in chosen.values()]
     names = list(dict.fromkeys(name for model in models for name in model.features))
-    frame = read_week(connection, monday, ["patient_id", "week", "opted_out", *KEYS, *names])
+    frame = read_week(warehouse, build, monday)
     frame = frame if warehouse.settings.score_opted_out else frame.filter(~pl.col("opted_out"))
     rows, waiting = to_rows(frame, names), None
     vectors, text = any(model.reads_vectors for model in models), any(model.reads_text for model in models)

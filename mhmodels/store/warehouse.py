@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 
+import polars as pl
 import psycopg2
 from psycopg2.extensions import new_type, register_type, string_types
 
@@ -22,6 +24,8 @@ SESSION = "set jit = off; set work_mem = '256MB'; set datestyle = 'ISO, YMD'; se
 class Warehouse:
     settings: Settings
     dsn: str = field(repr=False)
+    # The week that was read last, by build and Monday: see features/read.py.
+    week_read: dict[tuple[int, date], pl.DataFrame] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:

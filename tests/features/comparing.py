@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from mhmodels.features.catalogue import LABEL, features
-from mhmodels.features.read import RowFilter, read_week, stream
+from mhmodels.features.read import RowFilter, stream
 from tests.features.generated import WEEKS
 
 KEYS = ["patient_id", "week"]
@@ -19,7 +19,8 @@ def read_rows(warehouse, condition="true", first=WEEKS[0], last=WEEKS[-1], colum
 
 def read_kept_week(warehouse, week):
     with warehouse.connect() as connection:
-        return read_week(connection, week, [*KEYS, LABEL, *features()])
+        columns = ", ".join([*KEYS, LABEL, *features()])
+        return connection.read_frame(f"select {columns} from features.scored_weeks where week = %s order by 1", [week])
 
 
 def constant_columns(frame):

@@ -1,13 +1,19 @@
 from datetime import date
 
+import numpy as np
 import pytest
+from polars.testing import assert_frame_equal
 
 from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
+from mhmodels.features import read
+from mhmodels.features.build import choose_week, current_build
 from mhmodels.models.catalogue import CRISIS_MODELS
 from mhmodels.models.encode import encode
+from mhmodels.models.training import inputs
 from mhmodels.models.training.champion import promote, roll_back
+from mhmodels.models.training.data import read_training_data
 from mhmodels.models.training.train import train
 from mhmodels.operations.demo import SMALL_ENCODER
 from mhmodels.operations.weekly import run, score
@@ -161,3 +167,26 @@ def test_with_no_notes_the_text_models_are_left_out(last_week_published, copy_of
     training = train(warehouse, ["hybrid_dnn", "fusion"], trials=0, minutes=0.2)
     assert [version.model for version in training.trained] == ["fusion"]
     assert training.remarks[0] == "hybrid_dnn cannot be trained: there are no notes."
+
+
+def test_a_trust_too_large_to_hold_is_sampled_by_patient(last_week_published, copy_of, monkeypatch):
+    warehouse = copy_of(last_week_published)
+    whole = read_training_data(warehouse, ["logreg5"], None, (), 0)
+    monkeypatch.setattr(inputs, "_MAX_ROWS", 3 * int(whole.train.labels.sum()) // 2)
+    monkeypatch.setattr(inputs, "_MIN_NEGATIVES", 0)
+    monkeypatch.setattr(inputs, "MAX_LATER_ROWS", len(whole.test) // 2)
+    part = read_training_data(warehouse, ["logreg5"], None, (), 0)
+    assert len(part.train) == pytest.approx(inputs._MAX_ROWS, rel=0.2)
+    assert len(part.test) == pytest.approx(len(whole.test) / 2, rel=0.2)
+    assert part.test.labels.tolist() == whole.test.labels[np.isin(whole.test.patients, part.test.patients)].tolist()
+
+
+def test_a_week_reads_the_same_in_any_number_of_shards(last_week_published, copy_of, monkeypatch):
+    warehouse = copy_of(last_week_published)
+    monkeypatch.setattr(read, "_PATIENTS_PER_SHARD", 97)
+    week = choose_week(warehouse)
+    with current_build(warehouse, week) as (connection, build):
+        rows = read.read_week(warehouse, build, week)
+        query = f"select {', '.join(rows.columns)} from features.scored_weeks where week = %s order by patient_id"
+        assert rows.height > 300
+        assert_frame_equal(rows, connection.read_frame(query, [week]), check_dtypes=False)

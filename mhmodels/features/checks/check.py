@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from functools import partial
 
+import polars as pl
+
 from mhmodels.core import Refusal, progress
 from mhmodels.core.frames import as_matrix
 from mhmodels.features.build import choose_week, current_build
@@ -48,7 +50,7 @@ def check_build(warehouse: Warehouse, connection: Connection, build: Build, week
                 from mhmodels.features.checks.suites import validate
 
                 measured = _measure(
-                    warehouse, week, champion, *check_log.last_accepted(connection, week, build.build_id)
+                    warehouse, build, week, champion, *check_log.last_accepted(connection, week, build.build_id)
                 )
                 check_id = check_log.begin_check(connection, week, build.build_id, version, measured)
                 broken, failed_checks = validate(warehouse.dsn, week, check_id, ADVICE)
@@ -60,7 +62,12 @@ def check_build(warehouse: Warehouse, connection: Connection, build: Build, week
 
 
 def _measure(
-    warehouse: Warehouse, week: date, champion: ModelVersion | None, earlier: population.LastAccepted, weeks_ago: int
+    warehouse: Warehouse,
+    build: Build,
+    week: date,
+    champion: ModelVersion | None,
+    earlier: population.LastAccepted,
+    weeks_ago: int,
 ) -> list[Measurement]:
     """Take every measurement, in parallel: the parts are independent, and each keeps one core busy."""
 
@@ -69,7 +76,7 @@ def _measure(
             return list(part(connection) or ())
 
     parts: list[Measurer] = [
-        partial(_measure_features, week, champion, earlier),
+        lambda _: _measure_features(read_week(warehouse, build, week), week, champion, earlier),
         check_log.list_record_faults,
         *(partial(_measure_table, table, week, earlier) for table in EVENTS),
         partial(population.measure_freshness, week=week),
@@ -90,10 +97,10 @@ def _measure_table(
 
 
 def _measure_features(
-    week: date, champion: ModelVersion | None, earlier: population.LastAccepted, connection: Connection
+    rows: pl.DataFrame, week: date, champion: ModelVersion | None, earlier: population.LastAccepted
 ) -> Iterator[Measurement]:
     names = list(features())
-    values = as_matrix(read_week(connection, week, names), names)
+    values = as_matrix(rows, names)
     # A week long before the champion's training data need not resemble it.
     training_profile = champion.card["profile"] if champion and week > champion.seen_until - timedelta(weeks=52) else {}
     yield from drift.measure_features(drift.profile(names, values), len(values), earlier, training_profile)

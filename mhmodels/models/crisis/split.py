@@ -14,7 +14,7 @@ _MAX_SHARE = 0.15  # of all the weeks, or of all the positives, for each of vali
 _STUDY_WEEKS = 52
 _MAX_TEST_SHARE = 0.3
 _MAX_TUNING_ROWS = 500_000  # in a study
-_MAX_LATER_ROWS = 1_000_000  # in each of validation and test, which are held in memory
+MAX_LATER_ROWS = 1_000_000  # in each of validation and test, which are held in memory
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def split_by_time(counts: LabelCounts) -> Split:
     if split.test is None:
         return split
     return Split(
-        split.train, *(_subsampled(period, counts, _MAX_LATER_ROWS) for period in (split.validation, split.test))
+        split.train, *(_subsampled(period, counts, MAX_LATER_ROWS) for period in (split.validation, split.test))
     )
 
 

@@ -15,7 +15,7 @@ from mhmodels.features.computed_weeks import stream_computed
 from mhmodels.features.read import TRAINABLE_ROWS, RowFilter, sampled
 from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.notes import Notes
-from mhmodels.models.crisis.split import Period
+from mhmodels.models.crisis.split import MAX_LATER_ROWS, Period
 from mhmodels.store import Connection, Warehouse
 from mhmodels.store.vectors import StoredEncoder, read_notes
 
@@ -44,13 +44,18 @@ def _dataset(frame: pl.DataFrame, names: Sequence[str], values: np.ndarray | pl.
 def read_period(
     warehouse: Warehouse, period: Period, names: Sequence[str], title: str, *, sample_seed: int | None = None
 ) -> Dataset:
-    """Every row that may be learnt from or, given a seed, every positive and a sample of the negatives."""
+    """Every row that may be learnt from or, given a seed, every positive and a sample of the negatives.
+
+    Where those are too many to hold, they are the rows of a sample of the patients.
+    """
     weeks = ", ".join(f"'{week}'" for week in period.weeks)
-    condition, share = f"{TRAINABLE_ROWS} and week in ({weeks})", 1.0
+    condition, share, max_rows = f"{TRAINABLE_ROWS} and week in ({weeks})", 1.0, MAX_LATER_ROWS
     if sample_seed is not None:
         fewest, most = (each * period.positives for each in _NEGATIVES_PER_POSITIVE)
         share = min(1.0, max(min(most, _MAX_ROWS - period.positives), fewest, _MIN_NEGATIVES) / period.negatives)
-        condition += f" and ({LABEL} = 1 or {sampled(share, sample_seed)})"
+        condition, max_rows = f"{condition} and ({LABEL} = 1 or {sampled(share, sample_seed)})", _MAX_ROWS
+    if (rows := int(period.positives + share * period.negatives)) > max_rows:
+        condition += f" and {sampled(max_rows / rows, 0, by='hashtextextended(patient_id, 0)')}"
     blocks = stream_computed(warehouse, RowFilter(period.first, period.last, condition), [*KEYS, *names], title)
     frame = pl.concat(blocks, how="vertical_relaxed", rechunk=False)
     return replace(_dataset(frame, names, frame.select(names)), negative_share=share)
