@@ -27,7 +27,9 @@ Restate = Annotated[
         "--restate", help="Earlier extracts were wrong or incomplete: these rows count as always having been so."
     ),
 ]
-Format = Annotated[str | None, typer.Option("--format", metavar="mhsds|omop", help="A standard format. Default: ours.")]
+Format = Annotated[
+    str | None, typer.Option("--format", metavar="fhir|mhsds|omop", help="A standard format. Default: ours.")
+]
 Mapping = Annotated[Path | None, typer.Option(metavar="FILE", help="Names the trust's own files, columns and codes.")]
 
 

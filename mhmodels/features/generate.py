@@ -16,7 +16,8 @@ _NOTICE = "Written by `make generate` from mhmodels/features/declared. Do not ed
 _KEYS = {
     "patient_id": "The patient's pseudonym.",
     "week": "The Monday on which the list is used. Every feature uses only what was known before it began.",
-    LABEL: "1 if a crisis episode starts in this week or the next three. Empty until those 28 days have passed.",
+    LABEL: "1 if a crisis episode starts in this week or the next three. "
+    "Empty until those 28 days have passed, or if the patient left in them with no crisis.",
     "patient_key": "A number for the patient. A merge, or a build of everything, changes it.",
     "row_hash": "A stable hash of patient and week, for sampling.",
     "opted_out": "Whether the patient is left out of training and evaluation.",

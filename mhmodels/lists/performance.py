@@ -65,7 +65,10 @@ def _read_outcomes(connection: Connection, weeks: list[date]) -> pl.DataFrame:
     labels, groups = (
         connection.read_frame(f"select week, patient_key, {columns} where week = any(%s) and {kept}", [weeks])
         for columns, kept in (
-            ("crisis_within_28d = 1 as crisis_within_28d from derived.labels", "not opted_out"),
+            (
+                "crisis_within_28d = 1 as crisis_within_28d from derived.labels",
+                "not opted_out and crisis_within_28d is not null",
+            ),
             (f"{', '.join(AUDITED)} from derived.subgroups", "true"),
         )
     )

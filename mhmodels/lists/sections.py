@@ -12,6 +12,7 @@ NOT_SCORED = {
     "in_crisis": "in crisis, or on a ward, in the last 7 days",
     "no_previous_crisis": "no crisis on record",
     "under_91_days_known": "known to the trust for under 91 days",
+    "left": "moved away, or lost to follow-up",
     "opted_out": "opted out",
     "died": "died",
 }

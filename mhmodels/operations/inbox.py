@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
@@ -14,8 +14,9 @@ from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
 from mhmodels.operations import alerts
-from mhmodels.sources.extract import MANIFEST, list_files, read_manifest
 from mhmodels.sources.ingest import ingest
+from mhmodels.sources.manifest import read_manifest
+from mhmodels.sources.readers.folder import MANIFEST, list_files
 from mhmodels.sources.report import LoadReport
 from mhmodels.store import Connection, Lock, Warehouse
 
@@ -26,10 +27,15 @@ _SETTLING_SECONDS = 120
 class InboxFolder:
     folder: Path
     manifest: Path
+    files: Sequence[Path]
     signature: str  # of its files' names, sizes and times
     refusal: str | None = None  # why it was refused, if its files are unchanged since
     is_changing: bool = False  # it was loaded or refused before, and its files may be half replaced
     loaded_at: datetime | None = None
+
+    def content_hash(self) -> str:
+        digests = [(str(file.relative_to(self.folder)), _digest(file)) for file in self.files]
+        return hashlib.sha256(repr(digests).encode()).hexdigest()
 
     def record(self, connection: Connection, content_hash: str, refusal: str | None) -> None:
         connection.execute(
@@ -52,16 +58,17 @@ def loaded(connection: Connection, inbox: Path) -> list[InboxFolder]:
     return [arrival for arrival in _arrivals(connection, inbox) if arrival.loaded_at]
 
 
-def content_hash(folder: Path) -> str:
-    return hashlib.sha256(repr([(file.name, _digest(file)) for file in list_files(folder)]).encode()).hexdigest()
-
-
 def _arrivals(connection: Connection, inbox: Path) -> Iterator[InboxFolder]:
     seen = {row.folder: row for row in connection.rows("select * from ops.inbox")}
     for manifest in _manifests(inbox):
-        files = {file: file.stat() for file in list_files(manifest.parent)}
+        # The inbox may itself hold an extract. Its subfolders are then other extracts, which may be half written.
+        files = {
+            file: file.stat()
+            for file in list_files(manifest.parent)
+            if manifest.parent != inbox or file.parent == inbox
+        }
         listing = [(file.name, about.st_size, about.st_mtime_ns, about.st_ctime_ns) for file, about in files.items()]
-        arrival = InboxFolder(manifest.parent, manifest, hashlib.sha256(repr(listing).encode()).hexdigest())
+        arrival = InboxFolder(manifest.parent, manifest, [*files], hashlib.sha256(repr(listing).encode()).hexdigest())
         before, changed_at = seen.get(manifest.parent.name), max(about.st_ctime for about in files.values())
         if before is None:
             yield arrival
@@ -72,7 +79,7 @@ def _arrivals(connection: Connection, inbox: Path) -> Iterator[InboxFolder]:
         elif before.is_loaded and _is_as_loaded(arrival, before):  # it was only touched, or moved with the inbox
             connection.execute(
                 "update ops.inbox set signature = %s, content_hash = %s where folder = %s",
-                [arrival.signature, before.content_hash or content_hash(arrival.folder), before.folder],
+                [arrival.signature, before.content_hash or arrival.content_hash(), before.folder],
             )
             yield replace(arrival, loaded_at=before.seen_at)
         else:
@@ -81,9 +88,9 @@ def _arrivals(connection: Connection, inbox: Path) -> Iterator[InboxFolder]:
 
 def _is_as_loaded(arrival: InboxFolder, before: Any) -> bool:
     if before.content_hash:
-        return bool(before.content_hash == content_hash(arrival.folder))
+        return bool(before.content_hash == arrival.content_hash())
     # Format 0009 kept only the manifest's hash.
-    written_at = max(file.stat().st_mtime for file in list_files(arrival.folder))
+    written_at = max(file.stat().st_mtime for file in arrival.files)
     return bool(before.signature == _digest(arrival.manifest) and written_at <= before.seen_at.timestamp())
 
 
@@ -125,7 +132,7 @@ def load_inbox(warehouse: Warehouse) -> Iterator[LoadReport]:
         for arrival in waiting(connection, warehouse.settings.inbox_folder()):
             if arrival.refusal or arrival.is_changing:
                 break
-            digest = content_hash(arrival.folder)
+            digest = arrival.content_hash()
             try:
                 report = ingest(warehouse, arrival.folder)
             except Refusal as refusal:

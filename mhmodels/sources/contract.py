@@ -88,6 +88,7 @@ PATIENTS = Table(
         "birth_date": ColumnKind.BIRTH_DATE,
         "registered_at": ColumnKind.TIME,
         "died_at": ColumnKind.TIME,
+        "left_at": ColumnKind.TIME,
         "opted_out": ColumnKind.STRICT_YES_NO,
         "display_id": ColumnKind.KEY,
         "merged_into": ColumnKind.KEY,
@@ -158,7 +159,9 @@ EVENTS = (
         **dict.fromkeys(("emotional", "personal", "social", "severe_disturbance"), ColumnKind.SCORE),
         **{f"honos_{item}": IntRange(0, 4, unknown=9) for item in range(1, 13)},
     ),
-    _events("diagnoses", "diagnosed_at", ("ended_at",), code=ColumnKind.DIAGNOSIS, system=Category("icd10 icd9")),
+    _events(
+        "diagnoses", "diagnosed_at", ("ended_at",), code=ColumnKind.DIAGNOSIS, system=Category("icd10 icd9 snomed")
+    ),
     _events(
         "legal_statuses",
         "started_at",
@@ -171,3 +174,7 @@ EVENTS = (
 
 # In the order of loading: events name patients, and a team's successor may be known only from referrals.
 TABLES = (PATIENTS, *EVENTS, TEAMS)
+ADMISSIONS, CONTACTS, REFERRALS, LEGAL_STATUSES = (
+    next(table for table in TABLES if table.name == name)
+    for name in ("admissions", "contacts", "referrals", "legal_statuses")
+)

@@ -1,39 +1,32 @@
 """An extract's folder: its manifest, its mapping, and what feeds each table."""
 
 import hashlib
-import json
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from datetime import date
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
-
 from mhmodels.core import Refusal
+from mhmodels.core.settings import Settings
 from mhmodels.sources.contract import TABLES, Table, normalise_name
-from mhmodels.sources.formats.mhsds import prepare_mhsds
+from mhmodels.sources.formats.adapter import Adapter
+from mhmodels.sources.formats.fhir.tables import read_fhir
+from mhmodels.sources.formats.mhsds.tables import read_mhsds
+from mhmodels.sources.formats.omop.tables import read_omop
+from mhmodels.sources.manifest import Manifest, read_manifest
 from mhmodels.sources.mapping.files import Files
-from mhmodels.sources.mapping.schema import SHIPPED, MappingFile, find_mapping, read_mapping
+from mhmodels.sources.mapping.schema import SHIPPED, MappingFile, TableRule, find_mapping, read_mapping
+from mhmodels.sources.mapping.snomed import SnomedMap
 from mhmodels.sources.mapping.sources import MappedSource
 from mhmodels.sources.options import LoadOptions
 from mhmodels.sources.parsing.cells import DateContext
-from mhmodels.sources.readers import limits
+from mhmodels.sources.readers.folder import MANIFEST, list_files
 from mhmodels.sources.readers.formats import ENDINGS, READERS, ending, is_readable, open_table
 from mhmodels.sources.readers.table import OnProgress, Origin, SourceTable
+from mhmodels.store import Connection
 
-MANIFEST = "manifest.json"
-FORMATS = ("mhsds", "omop")
-
-
-class Manifest(BaseModel, frozen=True, strict=True):
-    as_of: date | None = None
-    delta: bool = False
-    restate: bool = False
-    simulated: bool = False
-    format: str | None = None
-    mapping: str | None = None
+FORMATS: dict[str, Callable[[Adapter], None]] = {"fhir": read_fhir, "mhsds": read_mhsds, "omop": read_omop}
 
 
 @dataclass(frozen=True)
@@ -63,94 +56,102 @@ TableSource = PlainSource | MappedSource
 
 @dataclass(frozen=True)
 class Extract:
-    manifest: Manifest
+    adapter: Adapter
     sources: list[TableSource]  # in the order of loading
-    files: Files
-    format: str | None
     mappings: list[Path]
+    snomed: SnomedMap
 
     @property
-    def ignored(self) -> list[str]:
-        """Files that could have been meant as tables."""
-        return [path.name for path in self.files.paths if path not in self.files.used and is_readable(path)]
+    def manifest(self) -> Manifest:
+        return self.adapter.manifest
+
+    @property
+    def files(self) -> Files:
+        return self.adapter.files
+
+    @contextmanager
+    def open(self, source: TableSource, advance: OnProgress) -> Iterator[SourceTable]:
+        source.remarks.clear()
+        with source.open(self.adapter.calendar, advance) as sheet:
+            yield SourceTable(sheet.header, (self.snomed.translate(cells, source.remarks) for cells in sheet.batches))
 
     def fingerprint(self, *terms: object) -> str:
         """Of the files' bytes, and the terms on which they are read."""
         named = [(source.table.name, source.path) for source in self.sources if isinstance(source, PlainSource)]
-        if self.mappings:
-            named = [(path.name, path) for path in (*self.mappings, *sorted(self.files.used))]
+        if len(named) < len(self.sources) or self.mappings:
+            named = [(path.name, path) for path in self.mappings]
+            named += [(self.files.name_of(path), path) for path in sorted(self.files.used)]
         parts = [*map(str, terms)]
-        for name, path in named:
+        for name, path in [*named, *((path.name, path) for path in self.snomed.paths)]:
             with path.open("rb") as file:
                 parts += [name, hashlib.file_digest(file, "sha256").hexdigest()]
         return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
 
-def list_files(folder: Path) -> list[Path]:
-    if not folder.is_dir():
-        raise Refusal(f"{folder} is not a folder. An extract is a folder with one file for each table.")
-    # Names that start with a dot or a tilde are the litter of macOS and Excel.
-    return sorted(path for path in folder.iterdir() if not path.is_dir() and not path.name.startswith((".", "~")))
+def stated_manifest(folder: Path, paths: Sequence[Path], options: LoadOptions, settings: Settings) -> Manifest:
+    """The folder's manifest, overridden by the options."""
+    own = (read_manifest(path) for path in paths if path.parent == folder and path.name.lower() == MANIFEST)
+    mapping = options.mapping and str(options.mapping if not options.mapping.exists() else options.mapping.absolute())
+    stated = {"as_of": options.as_of, "delta": options.delta, "restate": options.restate, "format": options.format}
+    manifest = next(own, Manifest()).completed(settings.timezone)
+    stated["mapping"] = mapping or (manifest.mapping and str(folder / manifest.mapping))
+    return manifest.model_copy(update={name: given for name, given in stated.items() if given is not None})
 
 
-def open_extract(folder: Path, options: LoadOptions) -> Extract:
+def open_extract(connection: Connection, settings: Settings, folder: Path, options: LoadOptions) -> Extract:
     """Find the source of each table. A mapping's tables replace those of its format."""
-    paths, standard, mapping = list_files(folder), options.format, options.mapping
-    manifest = next((read_manifest(path) for path in paths if path.name.lower() == MANIFEST), Manifest())
-    stated = {"as_of": options.as_of, "delta": options.delta, "restate": options.restate}
-    manifest = manifest.model_copy(update={name: given for name, given in stated.items() if given is not None})
-    standard = (standard or manifest.format or "").lower() or None
-    if standard and standard not in FORMATS:
-        raise Refusal(f"There is no format {standard}. The formats are {' and '.join(FORMATS)}.")
-    mapping = mapping or (folder / manifest.mapping if manifest.mapping else None)
-    mappings, rules = (
-        [find_mapping(path) for path in (standard and SHIPPED / f"{standard}.yml", mapping) if path],
-        MappingFile(),
-    )
-    for path in mappings:
-        rules = read_mapping(path).over(rules)
-    files = Files(paths, rules.encoding)
-    if standard == "mhsds":
-        files.joined = prepare_mhsds(folder, files)
-    mapped = {table.name: _mapped(table, rules, files) for table in TABLES}
-    spare = [path for path in paths if path not in files.used]
-    sources = [source for table in TABLES if (source := mapped[table.name] or _plain(table, spare, files))]
+    manifest = stated_manifest(folder, paths := list_files(folder), options, settings)
+    mappings = [find_mapping(Path(manifest.mapping))] if manifest.mapping else []
+    rules = read_mapping(mappings[0]) if mappings else MappingFile()
+    if standard := (manifest.format or rules.format or "").lower():
+        if standard not in FORMATS:
+            raise Refusal(f"There is no format {standard}. The formats are {', '.join(FORMATS)}.")
+        mappings.insert(0, SHIPPED / f"{standard}.yml")
+        rules = rules.over(read_mapping(mappings[0]))
+    if (rules.mental_health_only or rules.mental_health_care_sites) and standard != "omop":
+        raise Refusal(
+            "The mapping's mental_health settings are for OMOP alone. Elsewhere, filter a table with `where`."
+        )
+    files, calendar = Files(folder, paths, rules.encoding, rules.empty), DateContext.of(settings, manifest.as_of)
+    adapter = Adapter(files, manifest, rules, calendar, connection, settings.folder())
+    if standard:
+        FORMATS[standard](adapter)
+    mapped = {table.name: _mapped(table, rules.tables.get(table.name, []), adapter) for table in TABLES}
+    spare = Files(folder, [path for path in paths if path not in files.used], rules.encoding, used=files.used)
+    sources = [source for table in TABLES if (source := mapped[table.name] or _plain(table, spare))]
     if not sources:
         raise Refusal(
-            f"{folder} holds no table. Name each file after its table, such as patients.csv: {ENDINGS}. "
-            "Or give a mapping: `mhmodels inspect` writes one to start from."
+            f"{folder} holds no table. Name each file after its table, such as patients.csv: {ENDINGS}. Or give "
+            f"--format ({', '.join(FORMATS)}), or a mapping: `mhmodels inspect` writes one to start from."
         )
-    return Extract(manifest, sources, files, standard, mappings)
+    return Extract(adapter, sources, mappings, SnomedMap(files, settings.home))
 
 
-def _mapped(table: Table, rules: MappingFile, files: Files) -> MappedSource | None:
-    parts = rules.tables.get(table.name, [])
-    found = [(part, file) for part in parts for file in files.named(part.file, optional=part.optional)]
+def _mapped(table: Table, parts: Sequence[TableRule], adapter: Adapter) -> MappedSource | None:
+    files = adapter.files
+    found = [(part, named) for part in parts if (named := files.named(part.file, optional=part.optional))]
     for lookup in (lookup for part, _ in found for lookup in part.lookups):
         files.named(lookup.file, optional=lookup.optional)
-    return MappedSource(table, files, found) if found else None
+    is_adapted = any(part.file in files.joined for part, _ in found)
+    return (
+        MappedSource(table, files, found, adapter.amendments.get(table.name) if is_adapted else None) if found else None
+    )
 
 
-def _plain(table: Table, paths: Sequence[Path], files: Files) -> PlainSource | None:
-    named = [path for path in paths if normalise_name(path.name.partition(".")[0]) == normalise_name(table.name)]
+def _plain(table: Table, files: Files) -> TableSource | None:
+    def is_named(name: str) -> bool:
+        return normalise_name(name) == normalise_name(table.name)
+
+    named = [path for path in files.paths if path.parent == files.folder and is_named(path.name.partition(".")[0])]
     readable = [path for path in named if ending(path) in READERS]
     if len(readable) > 1:
         raise Refusal(f"{' and '.join(path.name for path in readable)} are files for one table. Keep one.")
-    if named and not readable:
+    if readable:
+        return PlainSource(table, files.take(readable)[0], files.encoding)
+    if any(is_readable(path) and is_named(files.table_of(path)) for path in files.paths) and (
+        shards := files.shards(is_named)
+    ):
+        return MappedSource(table, files, [(TableRule(file=table.name), shards)])
+    if named:
         raise Refusal(f"{named[0].name} is not in a form that can be read. Name it {table.name}, then {ENDINGS}.")
-    for path in readable:
-        limits.check_file(path)
-        files.used.add(path)
-    return PlainSource(table, readable[0], files.encoding) if readable else None
-
-
-def read_manifest(path: Path) -> Manifest:
-    with path.open("rb") as file:
-        content = file.read(limits.MB)
-    try:
-        return Manifest.model_validate_json(json.dumps(json.loads(content)))
-    except ValidationError as error:
-        faults = (": ".join([*map(str, fault["loc"]), fault["msg"]]) for fault in error.errors())
-        raise Refusal(f"{path.name}: {'; '.join(faults)}.") from None
-    except (ValueError, RecursionError) as error:
-        raise Refusal(f"{path.name}, line {getattr(error, 'lineno', 1)}: this is not JSON.") from None
+    return None

@@ -19,7 +19,6 @@ from mhmodels.sources.merging.history import erase_withdrawn_texts
 from mhmodels.sources.merging.registers import record_successions
 from mhmodels.sources.merging.rejects import start_rejects
 from mhmodels.sources.options import LoadOptions
-from mhmodels.sources.parsing.cells import DateContext
 from mhmodels.sources.report import LoadReport
 from mhmodels.store import Connection, Lock, Warehouse, live_mode, vectors
 from mhmodels.store.forget_ledger import ForgetLedger
@@ -31,12 +30,12 @@ def ingest(
     warehouse: Warehouse, extract: Path, options: LoadOptions | None = None, *, dry_run: bool = False
 ) -> LoadReport:
     """Load an extract. A dry run is refused wherever the load would be, and stores nothing."""
-    source = open_extract(extract, options := options or LoadOptions())
-    as_of, delta, restate = source.manifest.as_of, source.manifest.delta, source.manifest.restate
-    calendar = DateContext.of(warehouse.settings, as_of)
-    if as_of and as_of > calendar.today:
-        progress.warn(f"The cut-off, {as_of}, is after today.")
     with warehouse.connect() as connection, connection.advisory_lock(Lock.DATA), connection.transaction():
+        source = open_extract(connection, warehouse.settings, extract, options := options or LoadOptions())
+        as_of, delta, restate = source.manifest.as_of, source.manifest.delta, source.manifest.restate
+        calendar = source.adapter.calendar
+        if as_of and as_of > calendar.today:
+            progress.warn(f"The cut-off, {as_of}, is after today.")
         if as_of is None and live_mode.is_live(connection):
             raise Refusal("Live mode is on, so a cut-off is not guessed. State it with --as-of, or in the manifest.")
         if as_of and as_of > calendar.today + timedelta(days=1) and live_mode.is_live(connection):
@@ -97,10 +96,12 @@ def _load(
         loader.delta,
         changed=True,
         tables=tables,
-        ignored_files=source.ignored,
+        ignored_files=source.files.unused(),
         without_recorded_at=load_log.without_recorded_at(connection),
         left_behind={name: cutoff for name, cutoff in guards.cutoffs.items() if name not in moved and cutoff != as_of},
         left_out=source.files.left_out(),
+        remarks=dict(+source.adapter.remarks),
+        providers=source.adapter.providers,
         forgotten=loader.forgotten.rows,
         is_restatement=loader.restate,
     )
@@ -137,8 +138,7 @@ def _load_files(connection: Connection, source: Extract, loader: Loader) -> None
             loader.guards.note_size(each.table)
     with progress.bar("Loading the extract", sum(each.size for each in source.sources) or None) as advance:
         for each in source.sources:
-            each.remarks.clear()
-            loader.load(each, advance)
+            loader.load(source, each, advance)
     erase_withdrawn_texts(connection)
 
 

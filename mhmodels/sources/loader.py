@@ -8,7 +8,7 @@ from datetime import date
 import polars as pl
 
 from mhmodels.sources.contract import PATIENTS, TEAMS, Table
-from mhmodels.sources.extract import TableSource
+from mhmodels.sources.extract import Extract, TableSource
 from mhmodels.sources.forgotten import Forgotten
 from mhmodels.sources.guards.run import Guards
 from mhmodels.sources.merging import history, rejects
@@ -45,10 +45,10 @@ class Loader:
     days: dict[str, Counter[date]] = field(default_factory=dict)  # each file's rows, counted by their own date
     _patients: pl.Series | None = None
 
-    def load(self, source: TableSource, advance: OnProgress) -> None:
+    def load(self, extract: Extract, source: TableSource, advance: OnProgress) -> None:
         table, origin = source.table, source.origin
         report, known = self._report(table.name), self._known_patients(table)
-        with source.open(self.calendar, advance) as sheet:
+        with extract.open(source, advance) as sheet:
             require_columns(table, origin, sheet.header, delta=self.delta)
             found = sheet.header.found
             is_first = self._is_first_load(table, sheet.header)
@@ -79,7 +79,7 @@ class Loader:
             self.connection.execute("delete from versions.patients where patient_id = any(%s)", [merged])
 
         changes.withdrawn += report.changes.withdrawn
-        report.remarks = dict(source.remarks)
+        report.remarks = dict(+source.remarks)
         report.origin, report.changes, report.ignored_columns = origin, changes, sheet.header.ignored
         report.read, report.placeholders, self.days[table.name] = staged.read, staged.placeholders, staged.days
         report.rejected = rejects.count_rejected(self.connection, table.name)

@@ -4,7 +4,7 @@ from dataclasses import astuple, dataclass, field
 from datetime import date
 
 from mhmodels.core import counted
-from mhmodels.sources.readers.table import Origin
+from mhmodels.sources.readers.table import Origin, counted_in
 
 
 @dataclass
@@ -31,7 +31,8 @@ class Reject:
 
     def __str__(self) -> str:
         lines = ", ".join(map(str, self.first_lines)) + (", ..." if self.rows > len(self.first_lines) else "")
-        place = ("row" if self.file.lower().endswith(".parquet") else "line") + ("s" if self.rows > 1 else "")
+        place = counted_in(self.file)
+        place = f"{place}s".replace("ys", "ies") if self.rows > 1 else place
         column = f", column {self.column}" if self.column else ""
         outcome = (
             f"{counted(self.rows, 'row')} set aside" if self.set_aside else f"{counted(self.rows, 'cell')} emptied"
@@ -71,5 +72,7 @@ class LoadReport:
     without_recorded_at: list[str] = field(default_factory=list)
     left_behind: dict[str, date] = field(default_factory=dict)  # tables that keep an older cut-off
     left_out: dict[str, int] = field(default_factory=dict)  # each file's rows that no filter took
+    remarks: dict[str, int] = field(default_factory=dict)  # a standard format's, each with its number of rows
+    providers: list[str] = field(default_factory=list)  # of MHSDS submissions
     forgotten: int = 0
     is_restatement: bool = False

@@ -19,6 +19,7 @@ _DETAILS = {
     "ethnicity": st.sampled_from([*categories.ETHNICITIES, None]),
     "marital_status": st.sampled_from([*categories.MARITAL_STATUSES, None]),
     "birth_date": st.dates(WEEKS[0].replace(year=1940), WEEKS[0].replace(year=2000)),
+    "left_at": st.sampled_from([None, *map(midnight, WEEKS[30::7])]),
     "registered_at": st.sampled_from([None, *map(midnight, WEEKS[::9])]),
 }
 

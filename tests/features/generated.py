@@ -36,7 +36,11 @@ def _codes():
     ends = [(line["system"], line[end]) for line in ranges for end in ("first_code", "last_code")]
     dotted = [(None if system == "icd10" else system, f"{code[:3]}.{code[3:]}9".lower()) for system, code in ends]
     strays = [("icd10", "Z91.5"), ("icd9", "V62.84"), ("icd9", "F20"), ("icd10", "295"), (None, "2951"), (None, None)]
-    return [{"system": system, "code": code} for system, code in [*ends, *dotted, *strays * 5]]
+    intents = ["T42.4X2A", "T42.4X1A", "T43.221A", "T43.222D", "T39.92XA", "T14.91XA", "T14.90XA", "T71.162A", "T42.2"]
+    others = [(None, code) for code in (*intents, "I10X ,F200 ,X61X", "||F319 ,F603 ||F319")] + [
+        ("icd9", "401.9; 295.3")
+    ]
+    return [{"system": system, "code": code} for system, code in [*ends, *dotted, *others, *strays * 5]]
 
 
 _CODES = _codes()
@@ -105,6 +109,7 @@ def _trusts(draw):
             "birth_date": draw(_BIRTHS),
             "registered_at": draw(st.none() | _moments(around - timedelta(weeks=13))),
             "died_at": draw(_moments(around + timedelta(weeks=12))) if draw(st.integers(0, 4)) == 1 else None,
+            "left_at": draw(_moments(around + timedelta(weeks=6))) if draw(st.integers(0, 4)) == 1 else None,
             "opted_out": draw(_YES_NO),
             "sex": draw(_maybe(categories.SEXES)),
             "ethnicity": draw(_maybe(categories.ETHNICITIES)),

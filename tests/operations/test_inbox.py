@@ -74,3 +74,13 @@ def test_retention_deletes_only_the_folders_that_were_loaded_long_enough_ago(new
     change(warehouse, "update ops.inbox set seen_at = now() - interval '3 weeks' where folder != 'recent'")
     loaded(warehouse)
     assert sorted(folder.name for folder in warehouse.settings.inbox_folder().iterdir()) == ["recent", "refused"]
+
+
+def test_an_extract_whose_shard_is_corrected_loads_again(warehouse):
+    folder = arrive(warehouse, "z", None)
+    (folder / "contacts").mkdir()
+    for day in "2025-01-07", "2025-01-08":
+        (folder / "contacts" / "1.csv").write_text(f"id,patient_id,occurred_at\n1,A,{day}\n")
+        arrive(warehouse, "z", "2025-02-03")
+        assert loaded(warehouse) == [3]
+        assert table(warehouse, "select occurred_at::date::text from raw.contacts").item() == day

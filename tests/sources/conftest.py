@@ -36,6 +36,7 @@ class Store:
         folder.mkdir()
         for name, content in files.items():
             path = folder / (name if "." in name else f"{name}.csv")
+            path.parent.mkdir(parents=True, exist_ok=True)
             if callable(content):
                 content(path)
             else:
@@ -51,6 +52,10 @@ class Store:
         return ingest(
             self.warehouse, self.write(files), LoadOptions(as_of=as_of, delta=delta, allow=allow, restate=restate)
         )
+
+    def ingest(self, files, **options):
+        """These files and no others."""
+        return ingest(self.warehouse, self.write(files), LoadOptions(**{"as_of": CUTOFF} | options))
 
     def refusal(self, *arguments, **options):
         """The message of a load that must be refused, and must change nothing."""

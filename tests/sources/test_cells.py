@@ -43,14 +43,31 @@ TIMES = {
     "2024-07-03 25:00": FAILS,
     "2024-07-03 23:59:60": FAILS,
     "2024-07": FAILS,
-    "45476": FAILS,
-    "0001-01-01 00:00:00": FAILS,
+    "45476": "2024-07-03",
+    "45476,628576": "2024-07-03 15:05:09",
+    "19907": FAILS,  # as R counts days
+    "2024-07-03 15:04:09 UTC": "2024-07-03 16:04:09",
+    "0024-07-03": FAILS,
+    **dict.fromkeys(
+        ["0001-01-01 00:00:00", "0000-00-00", "1753-01-01", "31/12/1840", "1900-12-31", "9999", "2958465", "NA"]
+    ),
     "2024-07-03 15:00 EST": FAILS,
     " NULL ": None,
 }
 
 
-@pytest.mark.parametrize("first", ["2020-01-01 00:00:00", "2020-01-01T00:00:00", "2020-01-01", "1 Jan 2020"])
+@pytest.mark.parametrize(
+    "first",
+    [
+        "2020-01-01 00:00:00",
+        "2020-01-01T00:00:00",
+        "2020-01-01",
+        "1 Jan 2020",
+        "2020-01-01T00:00:00.5Z",
+        "2020-01-01 00:00:00+01:00",
+        "2020-01-01 00:00:00 UTC",
+    ],
+)
 def test_times_read_alike_whatever_shares_their_column(first):
     expected = [datetime.fromisoformat(time) if isinstance(time, str) else time for time in TIMES.values()]
     assert dict(zip(TIMES, read([first, *TIMES], ColumnKind.TIME)[1:], strict=True)) == dict(
@@ -82,13 +99,41 @@ def test_every_spelling_of_an_instant_gives_its_local_second(instant):
             {"Face-to-face": "face_to_face", "FaceToFace": "face_to_face", "DNA": "dna", "x": FAILS},
         ),
         (ColumnKind.YES_NO, {"Y": True, " no ": False, "TRUE": True, "0": False, "1.0": True, "": None, "?": FAILS}),
-        (IntRange(0, 4, unknown=9), {"0": 0, "4.0": 4, "9": None, "5": FAILS, "2.5": FAILS, "-1": FAILS}),
+        (
+            IntRange(0, 4, unknown=9),
+            {"0": 0, "4.0": 4, "9": None, "2.000": 2, "999": None, "NA": None, "5": FAILS, "2.5": FAILS, "-1": FAILS},
+        ),
         (
             ColumnKind.SCORE,
-            {"2.5": 2.5, "2,5": 2.5, "1e-300": 0, "1,250": FAILS, "nan": FAILS, "inf": FAILS, "high": FAILS},
+            {
+                "2.5": 2.5,
+                "2,5": 2.5,
+                "1e-300": 0,
+                "1,250": FAILS,
+                "nan": None,
+                "99": None,
+                "49": FAILS,
+                "-9": FAILS,
+                "inf": FAILS,
+                "high": FAILS,
+            },
         ),
-        (ColumnKind.DIAGNOSIS, {"f20.0": "F200", "042": "042", "NULL": None}),
-        (ColumnKind.KEY, {"007": "007", "NA": "NA", "<b>East</b>": "<b>East</b>", "x" * 201: FAILS}),
+        (
+            ColumnKind.DIAGNOSIS,
+            {
+                "f20.0": "F200",
+                "042": "042",
+                "NULL": None,
+                "NA": None,
+                "F 20.0": "F200",
+                "||F31.9 ,X61X||F319": "F319 X61X",
+                "F20.0 Paranoid schizophrenia": "F200",
+            },
+        ),
+        (
+            ColumnKind.KEY,
+            {"007": "007", "NA": "NA", "1.2e+07": "12000000", "<b>East</b>": "<b>East</b>", "x" * 201: FAILS},
+        ),
         (
             ColumnKind.NOTE,
             {
@@ -101,6 +146,11 @@ def test_every_spelling_of_an_instant_gives_its_local_second(instant):
                     "Not safe at café\n😀"
                 ),
                 "<p> </p>": None,
+                "Seen.<br>Ate <half a meal. Said <b is for bad> and <I give up> to <name>.<!-- unclosed": (
+                    "Seen.\nAte <half a meal. Said <b is for bad> and <I give up> to <name>.<!-- unclosed"
+                ),
+                '<html><body><!-- x --><o:p></o:p><p class="a">One</p></body></html>Added later': "One\nAdded later",
+                r"{\rtf1 Calm } but \{hopeless\}.}{\rtf1  Second.} Third.": "Calm  but {hopeless}. Second. Third.",
             },
         ),
     ],
@@ -124,3 +174,28 @@ def test_placeholders_are_counted_and_cannot_be_a_rows_own_date(store):
     ]
     assert "read as empty: admissions 3." in describe(report)
     assert "line 4, column admitted_at: empty, or a placeholder" in describe(report)
+
+
+def test_a_birth_date_may_be_a_year_or_a_month():
+    births = {
+        "1971": "1971-07-01",
+        "1971.0": "1971-07-01",
+        "1985-06": "1985-06-15",
+        "06/1985": "1985-06-15",
+        "Jun-85": "1985-06-15",
+        "198506": "1985-06-15",
+        "18264": "1950-01-01",
+    }
+    assert [str(day) for day in read(list(births), ColumnKind.BIRTH_DATE)] == list(births.values())
+    assert read(["1900", "9999", "1985-13"], ColumnKind.BIRTH_DATE) == [None, None, FAILS]
+
+
+@settings(max_examples=30)
+@given(
+    st.lists(st.sampled_from(["<", ">", "<b", "</", "<!--", "{", "}", " ", " ", "<br>", "word", "<word "]), max_size=12)
+)
+def test_no_typed_word_is_lost_to_markup(parts):
+    typed = "".join(parts).replace("</", "</ ") + " end"
+    for note in f"Seen<br>{typed}", rf"{{\rtf1 Seen {typed}}}":
+        (text,) = read([note], ColumnKind.NOTE)
+        assert (text.count("word"), text[-3:]) == (typed.count("word"), "end")

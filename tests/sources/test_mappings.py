@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.sources.ingest import ingest
-from mhmodels.sources.inspection.inspect import inspect
-from mhmodels.sources.mapping.schema import read_mapping
 from mhmodels.sources.options import LoadOptions
 from tests.sources.conftest import CUTOFF, EVERYTHING
 
@@ -183,51 +181,16 @@ def test_a_delta_of_late_corrections_is_no_such_stamp(store):
     assert store.select("count(*) from raw.contacts where recorded_at = occurred_at") == [100]
 
 
-def inspected(store, files, out=None, **options):
-    before = store.everything(EVERYTHING)
-    said = describe(inspect(store.warehouse, folder := store.write(files), LoadOptions(**options), out))
-    assert store.everything(EVERYTHING) == before
-    assert "Canary" not in said
-    return folder, said
-
-
-def test_inspect_writes_a_starter_that_loads_a_trusts_own_export(store, tmp_path):
-    folder, said = inspected(store, EXPORT, out=tmp_path / "starter.yml")
-    assert "Files that feed no table: Clients.csv, Crisis Activity 2024.csv" in said
-    assert "It would be refused:\nA first load needs" in said
-    starter = (tmp_path / "starter.yml").read_text()
-    assert '# "X":' in starter
-    assert "Canary" not in starter
-    ingest(store.warehouse, folder, LoadOptions(as_of=CUTOFF, mapping=tmp_path / "starter.yml", allow=["rejects"]))
-    assert store.select("birth_date, sex from raw.patients where patient_id = '007'") == [("1980-02-01", "female")]
-    assert store.select("occurred_at from raw.crisis_events where id = '3'") == ["2025-01-07 21:05:00"]
-    with pytest.raises(Refusal, match="is there already"):
-        inspected(store, EXPORT, out=tmp_path / "starter.yml")
-
-
-def test_inspect_gives_ranges_unknown_values_lateness_and_every_files_refusal(store):
-    said = inspected(store, mapped())[1]
-    for line in "5 rows, 2024-01-07 to 2025-01-10", "attendance: not one of the known categories, in 1 row: 77 (1)":
-        assert line in said
-    assert "It would load" in said
-
-    referrals = "id,patient_id,referred_at,discharged_at,recorded_at\n"
-    referrals += "".join(f"{at},A,2024-01-{at:02},2024-02-{at:02},2024-02-{at:02}\n" for at in range(1, 29))
-    files = {
-        "patients": "patient_id\nA\n",
-        "contacts": contacts_stamped(lambda day: max(day, date(2023, 6, 1))),
-        "referrals": referrals,
-        "admissions": "patient_id,admitted_at\nA,01/31/2024\n",
-        "notes": 'patient_id,written_at,text\nA,2024-01-01,"Canary\n',
-    }
-    said = inspected(store, files)[1]
-    for line in (
-        "half within 0, 90% within",
-        "like a migration",
-        "so none would look open",
-        "month-first",
-        "a quote opens",
-    ):
-        assert line in said
-    starter = read_mapping(Path(said.splitlines()[-1]))
-    assert starter.tables["contacts"][0].columns["recorded_at"].value == ""
+def test_mimic_as_published_equals_the_extract_made_from_it(store, shared):
+    folder, tables = shared / "data" / "mimic-iv-demo", ["raw.admissions", "raw.crisis_events", "raw.diagnoses"]
+    found = []
+    for extract, mapping in ("extract", None), ("source", Path("mimic-iv-demo")):
+        report = ingest(store.empty().warehouse, folder / extract, LoadOptions(as_of=CUTOFF, mapping=mapping))
+        assert not any(table.rejected for table in report.tables)
+        found.append(
+            (
+                store.everything(tables),
+                store.select("patient_id, birth_date, sex, died_at from raw.patients order by 1"),
+            )
+        )
+    assert found[0] == found[1]

@@ -2,6 +2,7 @@ import sqlite3
 from contextlib import closing
 from datetime import date
 
+import polars as pl
 import pytest
 from psycopg2.extensions import parse_dsn
 from sqlalchemy import URL
@@ -15,7 +16,7 @@ from tests.conftest import change
 NOTE = 'Canary said "100% fine";\nthen | left, at 10:30. :name'
 SOURCE = f"""
     create table clients (id text, born date, opted_out boolean);
-    create table events (id integer, client text, at timestamp, severity real, words text);
+    create table events (id integer, client text, at timestamp, severity numeric(9, 3), words text);
     insert into clients values ('007', '1980-02-01', true), ('7', null, null);
     insert into events values (1, '007', '2025-01-05 23:59:59.999', 2, '{NOTE}'), (2, '7', '2025-01-06', null, null)
 """
@@ -73,6 +74,13 @@ def test_a_failed_query_leaves_no_extract_and_changes_nothing(store, url, tmp_pa
     assert " 2 rows" in describe(pull(store.warehouse.settings, url, queries(store), tmp_path / "extract"))
 
 
+def test_a_missing_unixodbc_is_named(store, tmp_path, monkeypatch):
+    (tmp_path / "pyodbc.py").write_text('raise ImportError("libodbc.so.2: cannot open shared object file")')
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(Refusal, match="needs unixODBC"):
+        pull(store.warehouse.settings, "mssql+pyodbc://@warehouse/ehr", queries(store), tmp_path / "extract")
+
+
 def test_with_no_queries_it_writes_templates_that_are_sql(store, tmp_path):
     with pytest.raises(Refusal, match="template for each table"):
         pull(store.warehouse.settings, "sqlite://", tmp_path, None)
@@ -80,3 +88,13 @@ def test_with_no_queries_it_writes_templates_that_are_sql(store, tmp_path):
         connection.execute("create table your_contacts (id)")
         found = connection.execute((tmp_path / "contacts.sql.example").read_text())
     assert [column[0] for column in found.description][:3] == ["id", "patient_id", "occurred_at"]
+
+
+def test_a_numeric_id_is_written_with_no_decimal_places(store, url, tmp_path):
+    pull(
+        store.warehouse.settings,
+        url,
+        queries(store, numbers="select severity * 50, severity / 0.8 as b from events"),
+        tmp_path / "extract",
+    )
+    assert pl.read_parquet(tmp_path / "extract" / "numbers.parquet").row(0) == ("100", "2.5")

@@ -13,6 +13,8 @@ patients as (
     select
         patients.*,
         {{ week_after('patients.died_at') }} as died_week,
+        {{ week_after('patients.left_at') }} as left_week,
+        coalesce(absences.is_away, '{}') as is_away,
         coalesce(first_seen.is_established, '{}') as is_established,
         coalesce(by_patient.has_had_crisis, '{}') as has_had_crisis,
         lower(by_patient.has_had_crisis) as first_crisis_week,
@@ -21,6 +23,7 @@ patients as (
             select lower(episodes.weeks) - 1 from unnest(by_patient.episodes) as episodes (weeks)
         ) as onset_weeks
     from {{ ref('stg_patients') }} as patients
+    left join {{ ref('absences') }} as absences on patients.patient_key = absences.patient_key
     left join first_seen on patients.patient_key = first_seen.patient_key
     left join {{ ref('crisis_spans') }} as by_patient on patients.patient_key = by_patient.patient_key
 )
@@ -30,7 +33,7 @@ select
     cutoff.last_week,
     patients.has_had_crisis * patients.is_established
     * int4multirange(int4range(null, least(patients.died_week, cutoff.last_week + 1)))
-    - patients.in_crisis as scored
+    - patients.in_crisis - patients.is_away as scored
 from patients
 cross join {{ ref('stg_cutoff') }} as cutoff
 order by 1

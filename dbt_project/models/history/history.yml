@@ -30,6 +30,8 @@ models:
     description: The rows that were, in some week, the earliest known in a patient's record.
   - name: crisis_spans
     description: One row for each patient who has had a crisis, with the weeks that knew of one and those spent in one.
+  - name: absences
+    description: The weeks in which a patient was known to have left, and had no later record.
   - name: cohort
     description: One row for each patient, with the weeks in which they are scored and the reasons for the others.
     columns:
@@ -37,7 +39,7 @@ models:
         data_tests: [unique]
       - name: scored
         description: >
-          The weeks in which the patient is alive, has had a crisis, has had none in the last 7 days, and was first
+          The weeks in which the patient is alive, has not left, has had a crisis, has had none in the last 7 days, and was first
           seen at least 91 days before, all as known at the time.
         data_tests: [not_null]
       - name: onset_weeks

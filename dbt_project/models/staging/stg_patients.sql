@@ -1,5 +1,5 @@
 {{ config(materialized='incremental', incremental_strategy='replace_all', post_hook='{{ analyze_keys() }}') }}
-{% set attributes = ['birth_date', 'sex', 'ethnicity', 'marital_status'] %}
+{% set attributes = ['birth_date', 'sex', 'ethnicity', 'marital_status', 'left_at'] %}
 
 with versions as (
     select

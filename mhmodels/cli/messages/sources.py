@@ -50,8 +50,8 @@ def _load_remarks(report: LoadReport) -> Iterator[str]:
             f"{file} {count:,}" for file, count in report.left_out.items()
         ],
         "Rows of forgotten patients, not stored": [f"{report.forgotten:,}"] if report.forgotten else [],
-        **{remark: [f"{count:,}"] for table in report.tables for remark, count in table.remarks.items() if count},
-        "Placeholder dates (1900-01-01, or 2099 and later) read as empty": [
+        **_counted(report.remarks, *(table.remarks for table in report.tables)),
+        "Placeholder dates (up to 1900, or from 2099 on) read as empty": [
             f"{table.table} {table.placeholders:,}" for table in report.tables if table.placeholders
         ],
         "Rows left as stored, since the file's version was recorded earlier": [
@@ -65,6 +65,10 @@ def _load_remarks(report: LoadReport) -> Iterator[str]:
     yield from _paragraph(remarks)
 
 
+def _counted(*remarks: Mapping[str, int]) -> dict[str, list[str]]:
+    return {remark: [f"{count:,}"] for part in remarks for remark, count in part.items() if count}
+
+
 def _paragraph(remarks: Mapping[str, Collection[str]]) -> list[str]:
     lines = [f"{remark}: {', '.join(items)}." for remark, items in remarks.items() if items]
     return ["", *lines] if lines else []
@@ -72,18 +76,24 @@ def _paragraph(remarks: Mapping[str, Collection[str]]) -> list[str]:
 
 @describes
 def _inspection(found: Inspection) -> Iterator[str]:
+    if found.guessed_format:
+        yield f"The files are in a standard format, and are read as with --format {found.guessed_format}.\n"
     yield "\n\n".join("\n".join(_profile(profile)) for profile in found.profiles)
     if extract := found.extract:
         left_out = [f"{file} {rows:,}" for file, rows in extract.files.left_out().items()]
         yield from _paragraph(
-            {"Files that feed no table": extract.ignored, "Rows that no table's filter takes": left_out}
+            {"Files that feed no table": extract.files.unused(), "Rows that no table's filter takes": left_out}
+            | _counted(extract.adapter.remarks, *(source.remarks for source in extract.sources))
         )
+    if found.questions:
+        yield from ("\nWhat cannot be told from the names:", *(f"  {question}" for question in found.questions))
+    it = "With the starter mapping, it" if found.needs_mapping else "It"
     if report := found.report:
         rejected = sum(table.rejected for table in report.tables)
         guessed = "a guessed cut-off of" if report.as_of_guessed else "the cut-off"
-        yield f"\nIt would load, with {guessed} {report.as_of} and rejects in {rejected:,} rows. Nothing was loaded."
+        yield f"\n{it} would load, with {guessed} {report.as_of} and rejects in {rejected:,} rows. Nothing was loaded."
     else:
-        yield f"\nIt would be refused:\n{found.refusal}"
+        yield f"\n{it} would be refused:\n{found.refusal}"
     if found.starter_mapping:
         yield f"\nCheck and edit this starter mapping, and give it as --mapping:\n{found.starter_mapping}"
 
@@ -101,11 +111,16 @@ def _profile(profile: TableProfile) -> Iterator[str]:
         shown = profile.unknown_codes(column)
         values = ": " + ", ".join(f"{each} ({times:,})" for each, times in shown) if shown else ""
         yield f"  {column or 'rows'}: {cause}, in {counted(count, 'row')}{values}"
+    if profile.placeholders:
+        yield f"  placeholder dates (up to 1900, or from 2099 on), read as empty: {profile.placeholders:,}"
+    if backwards := profile.day_order.reversed:
+        yield f"  ends before it starts, in {counted(backwards, 'row')}"
+    yield from (f"  {fault}" for fault in profile.day_order.faults())
     if summary := profile.delays.summary():
         yield f"  {summary}"
     elif table.date and profile.rows and not profile.refusal:
         yield "  no recorded_at, so back-tests will be optimistic"
-    if recorded_at_warning := profile.recorded_at_warning():
+    if recorded_at_warning := profile.recorded_at_warning:
         yield f"  recorded_at is suspect: {recorded_at_warning}"
 
 

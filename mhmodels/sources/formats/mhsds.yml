@@ -1,5 +1,7 @@
 # The Mental Health Services Data Set, v5 and v6. Each `file` here is put together from the submissions' tables, with
 # the latest version of each row and its patient. To change what counts as a crisis, edit the team types.
+format: mhsds
+empty: NA
 tables:
   patients:
     file: MHS001 people
@@ -7,6 +9,7 @@ tables:
       patient_id: Patient
       birth_date: PersonBirthDate
       died_at: PersDeathDate
+      merged_into: MergedInto
       sex:
         from: [Gender, GenderIDCode]
         values: {1: male, 2: female, 3: other, 4: other, 9: other, 0: "", X: "", Z: ""}
@@ -55,7 +58,7 @@ tables:
       patient_id: Patient
       admitted_at: StartDateHospProvSpell
       discharged_at: DischDateHospProvSpell
-      planned: {from: MethAdmMHHospProvSpell, values: {11: yes, 12: yes, 13: yes}, otherwise: no}
+      planned: Planned  # an elective MethAdmMHHospProvSpell, or a transfer that continues no unplanned stay
       ward:
         from: MHAdmittedPatientClass
         values:
@@ -107,22 +110,32 @@ tables:
   diagnoses:
     file: MHS60x diagnoses
     optional: true
-    where: {DiagSchemeInUse: 02}  # ICD-10
+    where: {DiagSchemeInUse: [02, 06]}
     columns:
       id: {join: [Referral, Diagnosis, DiagnosisDate]}
       patient_id: Patient
       diagnosed_at: DiagnosisDate
       code: Diagnosis
+      system: {from: DiagSchemeInUse, values: {02: "", 06: snomed}}  # 02 is ICD-10
 
   legal_statuses:
-    file: MHS401 periods
-    optional: true
-    columns:
-      id: Period
-      patient_id: Patient
-      started_at: StartDateMHActLegalStatusClass
-      ended_at: EndDateMHActLegalStatusClass
-      status: {from: LegalStatusCode, values: {01: informal, 98: "", 99: ""}, otherwise: detained}
+    - file: MHS401 periods
+      optional: true
+      columns:
+        id: Period
+        patient_id: Patient
+        started_at: StartDateMHActLegalStatusClass
+        ended_at: EndDateMHActLegalStatusClass
+        status: {from: LegalStatusCode, values: {01: informal, 98: "", 99: ""}, otherwise: detained}
+    # Conditional discharges, community treatment orders, recalls, and detentions after a revocation.
+    - file: MHS40x orders
+      optional: true
+      columns:
+        id: {join: [Period, Status, StartDate]}
+        patient_id: Patient
+        started_at: StartDate
+        ended_at: EndDate
+        status: Status
 
   crisis_plans:
     file: MHS008 plans

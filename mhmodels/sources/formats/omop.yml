@@ -1,29 +1,29 @@
-# The OMOP Common Data Model, 5.3 and 5.4. Visit concepts: 9201 inpatient, 9202 outpatient, 9203 emergency room,
-# 262 emergency room and inpatient. Add any others that your database uses.
+# The OMOP Common Data Model, 5.3 and 5.4. Each `file` that starts with OMOP is put together from the CDM's tables.
+format: omop
+empty: [NA, \N]
+# For a general hospital: keep the visits with a psychiatric place or diagnosis, and those at these care sites.
+mental_health_only: false
+mental_health_care_sites: []
 tables:
   patients:
-    file: person
-    lookups:
-      - {file: death, optional: true, match: person_id, take: death_date, first_by: death_date}
-      - file: observation_period
-        optional: true
-        match: person_id
-        take: observation_period_start_date
-        first_by: observation_period_start_date
+    file: OMOP people
+    optional: true
     columns:
       patient_id: person_id
       birth_date:
-        sql: year_of_birth || '-' || COALESCE(month_of_birth, '7') || '-' || COALESCE(day_of_birth, '1')
+        sql: >-
+          year_of_birth || COALESCE('-' || NULLIF(month_of_birth, '0') || '-' || COALESCE(NULLIF(day_of_birth, '0'), '1'), '')
       registered_at: observation_period_start_date
+      left_at: left_date
       died_at: death_date
-      sex: {from: gender_concept_id, values: {8507: male, 8532: female, 8521: other, 8551: "", 0: ""}}
-      ethnicity:
-        from: race_concept_id
-        values: {8527: white, 8516: black, 8515: asian, 8557: other, 8657: other, 8522: other, 8552: "", 0: ""}
+      sex: {from: gender_concept_id, values: {8507: male, 8532: female, 8521: other, 8570: other, 8551: "", 0: ""}}
+      ethnicity: ethnic_group
 
+  # `setting` comes from visit_concept_id. To take a concept that it leaves out, add a part that filters on that.
   crisis_events:
-    file: visit_occurrence
-    where: {visit_concept_id: [9203, 262]}
+    file: OMOP visits
+    optional: true
+    where: {setting: [emergency, emergency_and_inpatient]}
     columns:
       id: visit_occurrence_id
       patient_id: person_id
@@ -31,8 +31,9 @@ tables:
       kind: {value: triage}
 
   admissions:
-    file: visit_occurrence
-    where: {visit_concept_id: [9201, 262]}
+    file: OMOP visits
+    optional: true
+    where: {setting: [inpatient, emergency_and_inpatient]}
     columns:
       id: visit_occurrence_id
       patient_id: person_id
@@ -40,42 +41,23 @@ tables:
       discharged_at: visit_end_date
 
   contacts:
-    file: visit_occurrence
-    where: {visit_concept_id: 9202}
+    file: OMOP visits
+    optional: true
+    where: {setting: outpatient}
     columns:
       id: visit_occurrence_id
       patient_id: person_id
       occurred_at: visit_start_date
       attendance: {value: attended}
 
-  # Standard concepts are SNOMED CT, so the ICD code is that of the source concept.
   diagnoses:
-    - file: condition_occurrence
-      optional: true
-      lookups: &icd
-        file: concept
-        optional: true
-        where: {vocabulary_id: [ICD10, ICD10CM, ICD10GM, ICD10CN, ICD9CM]}
-        match: condition_source_concept_id=concept_id
-        take: [concept_code, vocabulary_id]
-      where_not: {concept_code: ""}
-      columns:
-        id: condition_occurrence_id
-        patient_id: person_id
-        diagnosed_at: condition_start_date
-        ended_at: condition_end_date
-        code: concept_code
-        system: {from: vocabulary_id, values: {ICD9CM: icd9}, otherwise: icd10}
-    - file: condition_occurrence
-      optional: true
-      lookups: *icd
-      where: {concept_code: ""}
-      remark: Conditions whose source concept is no ICD code in CONCEPT, which count in no diagnosis group
-      columns:
-        id: condition_occurrence_id
-        patient_id: person_id
-        diagnosed_at: condition_start_date
-        ended_at: condition_end_date
+    file: OMOP conditions
+    optional: true
+    columns:
+      id: condition_occurrence_id
+      patient_id: person_id
+      diagnosed_at: condition_start_date
+      ended_at: condition_end_date
 
   notes:
     file: note

@@ -61,6 +61,7 @@ class Guards:
         """After the merge, while its changed rows are tracked."""
         connection, table = self.connection, staged.table
         connection.execute(f"analyze {OLD} ({table.key}), {NEW} ({table.key})")
+        self._fail(Guard.DATES, (f"{file}, {fault}" for fault in staged.day_order.faults()))
         if table.date:
             changed = f"raw.{table.name}" if staged.is_first_load else NEW
             self._fail(Guard.DATES, dates.dates_ahead(connection, table, changed, file, future))

@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
-from mhmodels.sources.contract import TABLES, Category, ColumnKind, Table, normalise_name
+from mhmodels.core import Refusal
+from mhmodels.sources.contract import ADMISSIONS, CRISES, TABLES, Category, ColumnKind, Table, normalise_name
+from mhmodels.sources.formats.fhir.export import json_files
+from mhmodels.sources.formats.mhsds.submissions import table_number
+from mhmodels.sources.mapping.files import Files
+from mhmodels.sources.readers import limits
+from mhmodels.sources.readers.text import open_text
 
 # In the order of trying: "crisis plans" is not "crisis", and "patient contacts" is not "patients".
 _TABLES = {
     "crisis_plans": "plan",
     "notes": "note|letter",
-    "crisis_events": "crisis|crises|urgent|liaison",
-    "admissions": "admission|inpatient|spell|ward|stay",
+    "crisis_events": "crisis|crises|urgent|liaison|emergency|^ed(stay|visit|attend)|^aande",
+    "admissions": "admission|admit|inpatient|spell|ward|stay",
     "contacts": "contact|appointment|appt|activity",
     "referrals": "referral",
     "risk_assessments": "risk",
@@ -22,7 +30,7 @@ _TABLES = {
 }
 _WHO, _WHEN = "(patient|client|person|subject|serviceuser|pat)", "(date|datetime|dttm|dt|time|timestamp|on|at)"
 _COLUMNS = {
-    "patient_id": rf"(local|pseudo)?{_WHO}(id|no|num|number|key|ref)|pseudonym|pseudoid",
+    "patient_id": rf"(local|pseudo)?{_WHO}(id|no|num|number|key|ref)?|pseudonym|pseudoid|mrn",
     "birth_date": r"dob|(person)?birthdate|dateofbirth",
     "died_at": r"dod|(pers)?deathdate|dateofdeath",
     "registered_at": rf"regist\w*{_WHEN}",
@@ -31,7 +39,7 @@ _COLUMNS = {
     "ethnicity": r"ethnic\w*|race",
     "marital_status": r"marital\w*",
     "recorded_at": rf"(created?|entered|entry|recorded){_WHEN}|date(created|entered|recorded)",
-    "discharged_at": rf"(disch|end|clos)\w*{_WHEN}|dateof(discharge|closure)",
+    "discharged_at": rf"(disch|end|clos)\w*{_WHEN}|date(of)?(discharge|closure)d?|discharged",
     "ended_at": rf"(end|expiry|resolved)\w*{_WHEN}",
     "team": r"team(code|id|name)?",
     "care_coordinator": r"\w*coordinator\w*|keyworker",
@@ -41,10 +49,14 @@ _COLUMNS = {
     "priority": r"\w*(priority|urgency)\w*",
     "ward": r"(ward|bed)type",
     "code": r"\w*(icd|diag)\w*code|icd\d*|diagnosis",
+    "system": r"icdversion|codesystem",
     "status": r"\w*status|section",
     "text": r"\w*(text|body|narrative)|note",
     "name": r"teamname",
 }
+_ADMITTED = rf"adm(it|ission|itted)?{_WHEN}|date(of)?adm(ission|itted)|admitted"
+_NO_STAYS = "|".join(pattern for name, pattern in _TABLES.items() if name not in ("admissions", "patients"))
+_JSON_FILES_READ = 3
 _VALUES = {
     "female": "f|woman",
     "male": "m|man",
@@ -54,10 +66,31 @@ _VALUES = {
     "face_to_face": "f2f|inperson",
     "telephone": "phone|tel",
     "home_treatment": "htt|crht",
+    "icd9": "9",
+    "icd10": "10",
 }
 
 
-def guess_table(file_name: str) -> Table | None:
+def guess_format(folder: Path, paths: Sequence[Path]) -> str | None:
+    files = Files(folder, paths)
+    tables = {files.table_of(path).lower() for path in paths}
+    if tables >= {"person", "visit_occurrence"}:
+        return "omop"
+    if {table_number(path.relative_to(folder)) for path in paths} >= {"001", "101"}:
+        return "mhsds"
+    for path in json_files(paths)[:_JSON_FILES_READ]:
+        with suppress(Refusal), open_text(path, lambda _: None, None) as text:
+            if '"resourceType"' in text.read(limits.JSON_BYTES // 4):
+                return "fhir"
+    return None
+
+
+def guess_table(file_name: str, columns: Sequence[str]) -> Table | None:
+    """By the file's name or, for stays, by a column of admission dates."""
+    if any(re.fullmatch(_ADMITTED, normalise_name(name)) for name in columns) and not re.search(
+        _NO_STAYS, normalise_name(file_name)
+    ):
+        return ADMISSIONS
     by_name = {normalise_name(table.name): table for table in TABLES}
     guesses = (
         normalise_name(name) for name, pattern in _TABLES.items() if re.search(pattern, normalise_name(file_name))
@@ -72,8 +105,11 @@ def guess_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
     }
     patterns = {column: pattern for column, pattern in _COLUMNS.items() if column in table.columns}
     if table.date:
-        patterns["id"] = rf"\w*({_TABLES[table.name]}|activity|event|row|record)\w*(id|key)"
-        patterns[table.date] = r"(?!\w*(birth|modif|chang))\w*(date|dttm|timestamp|admittime)\w*"
+        nouns = "|adm|visit|encounter|episode" * (table is ADMISSIONS) + "|stay" * (table in CRISES)
+        patterns["id"] = rf"\w*({_TABLES[table.name]}|activity|event|row|record{nouns})\w*(id|key)"
+        patterns[table.date] = r"(?!\w*(birth|death|modif|chang))\w*(date|dttm|timestamp|admittime)\w*|intime|admitted"
+    if table is ADMISSIONS and (named := [name for name in names if re.fullmatch(_ADMITTED, normalise_name(name))]):
+        found.setdefault("admitted_at", named[0])
     for column, pattern in patterns.items():
         spare = (name for name in names if name not in found.values() and re.fullmatch(pattern, normalise_name(name)))
         if column not in found and (name := next(spare, None)):

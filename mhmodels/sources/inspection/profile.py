@@ -3,17 +3,19 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from mhmodels.core import Refusal
 from mhmodels.sources.contract import Category, Column, ColumnKind, IntRange
-from mhmodels.sources.extract import TableSource
+from mhmodels.sources.extract import Extract, TableSource
 from mhmodels.sources.loader import require_columns
 from mhmodels.sources.mapping.columns import UNMAPPED
 from mhmodels.sources.merging.entry_delays import EntryDelays
-from mhmodels.sources.parsing.cells import DateContext, clean_cells, parse_cells
+from mhmodels.sources.parsing.cells import clean_cells, parse_cells
+from mhmodels.sources.parsing.day_order import DayOrder
 from mhmodels.sources.parsing.rows import RowReader
 from mhmodels.sources.readers.table import Header, OnProgress
 
@@ -40,15 +42,22 @@ class TableProfile:
     rows: int = 0
     days: list[date] = field(default_factory=list)  # each batch's first and last
     delays: EntryDelays = field(default_factory=EntryDelays)
-    has_versions: bool = False
+    day_order: DayOrder = field(default_factory=DayOrder)
+    placeholders: int = 0
+    keys: list[pl.Series] = field(default_factory=list)  # hashed, to find versions of a row in any batch or file
     faults: Counter[tuple[Any, ...]] = field(default_factory=Counter)
     unknown: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     refusal: str | None = None
 
-    def read(self, calendar: DateContext, advance: OnProgress, *, delta: bool) -> TableProfile:
-        table, origin = self.source.table, self.source.origin
+    def read(self, extract: Extract, advance: OnProgress) -> TableProfile:
+        table, origin, calendar, delta = (
+            self.source.table,
+            self.source.origin,
+            extract.adapter.calendar,
+            extract.manifest.delta,
+        )
         try:
-            with self.source.open(calendar, advance) as sheet:
+            with extract.open(self.source, advance) as sheet:
                 self.header = sheet.header
                 require_columns(table, origin, sheet.header, delta=delta)
                 for cells in sheet.batches:
@@ -65,19 +74,21 @@ class TableProfile:
     def unknown_codes(self, column: str) -> list[tuple[str, int]]:
         return codes_among(self.unknown[column])[:_MAX_VALUES]
 
+    @cached_property
     def recorded_at_warning(self) -> str | None:
-        return (
-            None
-            if self.source.is_recorded_at_confirmed
-            else self.delays.recorded_at_warning(has_versions=self.has_versions)
-        )
+        if self.source.is_recorded_at_confirmed or not self.keys:
+            return None
+        keys = pl.concat(self.keys)
+        return self.delays.recorded_at_warning(has_versions=keys.n_unique() < keys.len())
 
     def _add(self, cells: pl.DataFrame, reader: RowReader) -> None:
         batch, table = reader.read(cells), self.source.table
         self.rows += cells.height
         self.days += batch.days.drop_nulls().sort().gather([0, -1]).to_list() if batch.days.count() else []
         self.delays.add(table, batch.rows)
-        self.has_versions |= batch.rows[table.key].drop_nulls().is_duplicated().any()
+        self.day_order.add(table, batch.rows)
+        self.placeholders += batch.placeholders
+        self.keys.append(batch.rows[table.key].drop_nulls().hash())
         self.faults.update(batch.rejects.select("column_name", "cause").rows())
         for name in reader.found:
             if is_coded(column := table.columns[name]) and len(self.unknown[name]) <= _MAX_DISTINCT_CODES:

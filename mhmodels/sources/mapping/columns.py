@@ -6,8 +6,7 @@ import polars as pl
 
 from mhmodels.sources.contract import Category, Column, ColumnKind, IntRange, normalise_name
 from mhmodels.sources.mapping.schema import ColumnRule
-from mhmodels.sources.parsing import times
-from mhmodels.sources.parsing.cells import DateContext, clean_cells
+from mhmodels.sources.parsing.cells import MISSING, DateContext, clean_cells
 
 UNMAPPED = "(unmapped) "  # a prefix that makes a value unparsable, so that it is a reject
 _LEADING_DATE = r"^(?:\d{4}-\d\d-\d\d|\d+/\d+/\d+)[ T]"
@@ -30,9 +29,9 @@ def text_of(cells: pl.DataFrame, name: str) -> pl.Series:
 
 def among(cells: pl.DataFrame, name: str, values: Iterable[str]) -> pl.Series:
     """Whether each cell is one of the values. An empty value stands for an empty cell."""
-    return (
-        _as_code(text_of(cells, name)).fill_null("").is_in(_as_code(pl.Series(list(values), dtype=pl.String)).implode())
-    )
+    given, wanted = text_of(cells, name).fill_null(""), as_code(pl.Series(list(values), dtype=pl.String))
+    distinct = given.unique()
+    return given.is_in(distinct.filter(as_code(distinct).is_in(wanted.implode())).implode())
 
 
 def make(cells: pl.DataFrame, rule: ColumnRule, column: Column, calendar: DateContext) -> pl.Series:
@@ -40,9 +39,9 @@ def make(cells: pl.DataFrame, rule: ColumnRule, column: Column, calendar: DateCo
     if rule.values is not None or rule.otherwise is not None:
         made = _recoded(made.cast(pl.String), rule, column)
     if rule.time:
-        made = _at_time(made, text_of(cells, rule.time), calendar.zone, calendar.latest_year(column))
+        made = _at_time(made, calendar.read(made), text_of(cells, rule.time))
     if rule.days_earlier:
-        read = times.read_times(made, calendar.zone, calendar.latest_year(column))
+        read = calendar.read(made, column)
         moved = pl.select(
             read - pl.duration(days=pl.lit(_evaluated(cells, rule.days_earlier)).cast(pl.Int64))
         ).to_series()
@@ -74,7 +73,7 @@ def _evaluated(cells: pl.DataFrame, sql: str) -> pl.Series:
     return named.with_columns(expression.alias(" "))[" "]
 
 
-def _as_code(cells: pl.Series) -> pl.Series:
+def as_code(cells: pl.Series) -> pl.Series:
     """Normalise codes, to match in any case and after a spreadsheet has dropped leading zeros or added a point."""
     return cells.str.strip_chars().str.to_lowercase().str.replace(r"^0*(\d+?)(?:\.0+)?$", "$1")
 
@@ -82,12 +81,12 @@ def _as_code(cells: pl.Series) -> pl.Series:
 def _recoded(cells: pl.Series, rule: ColumnRule, column: Column) -> pl.Series:
     """Apply a rule's `values`. An unmapped value is kept if it is one of our categories, or the column is free text."""
     given: Mapping[str, str] = rule.values or {}
-    codes = dict(zip(_as_code(pl.Series(list(given), dtype=pl.String)), given.values(), strict=True))
+    codes = dict(zip(as_code(pl.Series(list(given), dtype=pl.String)), given.values(), strict=True))
     is_coded = isinstance(column, IntRange) or column in (ColumnKind.YES_NO, ColumnKind.STRICT_YES_NO)
     ours = set(map(normalise_name, column.values.split())) if isinstance(column, Category) else set()
 
     def recode(cell: str, code: str) -> str:
-        if code in codes or not cell:
+        if code in codes or not cell or (cell in MISSING and column not in (ColumnKind.KEY, ColumnKind.TEXT)):
             return codes.get(code, "")
         if rule.otherwise is not None and normalise_name(cell) not in ours:
             return rule.otherwise
@@ -95,11 +94,11 @@ def _recoded(cells: pl.Series, rule: ColumnRule, column: Column) -> pl.Series:
 
     cells = cells.fill_null("")
     distinct = cells.unique()
-    return cells.replace(distinct, pl.Series(map(recode, distinct, _as_code(distinct), strict=False), dtype=pl.String))
+    return cells.replace(distinct, pl.Series(map(recode, distinct, as_code(distinct), strict=False), dtype=pl.String))
 
 
-def _at_time(days: pl.Series, clocks: pl.Series, zone: str, latest_year: int) -> pl.Series:
+def _at_time(days: pl.Series, read: pl.Series, clocks: pl.Series) -> pl.Series:
     """Join dates to times of day. An unreadable date stays as it is, to be refused or rejected with its own cause."""
-    read = times.read_times(days, zone, latest_year)
+    clocks = clocks.replace(MISSING, None)
     joined = read.dt.to_string("%Y-%m-%d ") + clocks.str.replace(_LEADING_DATE, "")
     return joined.fill_null(read.cast(pl.String)).fill_null(days.cast(pl.String))

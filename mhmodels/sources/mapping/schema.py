@@ -92,11 +92,16 @@ class TableRule(_Reads):
     lookups: Annotated[list[Lookup], BeforeValidator(_listed)] = []
     columns: dict[str, ColumnRule] = {}
     confirm_recorded_at: bool = False
+    join_lines_by: str | None = None  # the column that numbers the rows into which a note is split
     remark: str | None = None  # the load report gives it, with the number of these rows
 
 
 class MappingFile(_Strict):
+    format: str | None = None
     encoding: Encoding | None = None
+    empty: Names = []
+    mental_health_only: bool = False
+    mental_health_care_sites: Names = []
     tables: dict[str, Annotated[list[TableRule], BeforeValidator(_listed), Field(max_length=50)]] = {}
 
     @model_validator(mode="after")
@@ -105,6 +110,8 @@ class MappingFile(_Strict):
         for table, parts in self.tables.items():
             if table not in known:
                 raise ValueError(f"there is no table {table}. The tables are {', '.join(known)}")
+            if table != "notes" and any(part.join_lines_by for part in parts):
+                raise ValueError("join_lines_by is for notes alone")
             for name, rule in (pair for part in parts for pair in part.columns.items()):
                 if name not in known[table]:
                     raise ValueError(f"{table} has no column {name}. Its columns are {', '.join(known[table])}")
@@ -116,7 +123,8 @@ class MappingFile(_Strict):
         return self
 
     def over(self, other: MappingFile) -> MappingFile:
-        return self.model_copy(update={"tables": other.tables | self.tables})
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        return other.model_copy(update=given | {"tables": other.tables | self.tables})
 
 
 class _Loader(yaml.BaseLoader):

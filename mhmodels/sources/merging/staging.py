@@ -13,6 +13,7 @@ import polars as pl
 
 from mhmodels.sources.contract import Table
 from mhmodels.sources.merging.entry_delays import EntryDelays
+from mhmodels.sources.parsing.day_order import DayOrder
 from mhmodels.sources.parsing.rows import Batch
 from mhmodels.sources.readers import limits
 from mhmodels.store import Connection
@@ -36,6 +37,7 @@ class StagedFile:
     placeholders: int = 0
     days: Counter[date] = field(default_factory=Counter)
     delays: EntryDelays = field(default_factory=EntryDelays)
+    day_order: DayOrder = field(default_factory=DayOrder)
 
 
 def stage(connection: Connection, staged: StagedFile, batches: Iterator[Batch]) -> None:
@@ -66,6 +68,7 @@ def _copies(staged: StagedFile, batches: Iterator[Batch]) -> Iterator[list[Copy]
         staged.placeholders += batch.placeholders
         staged.days.update(dict(batch.days.drop_nulls().value_counts().rows()))
         staged.delays.add(table, rows)
+        staged.day_order.add(table, rows)
         staged.deletions |= rows["deleted"].any()
         copies = [_copy("rejects", batch.rejects.with_columns(table_name=pl.lit(table.name)))]
         if staged.is_first_load:

@@ -21,6 +21,8 @@ def merge_versions(connection: Connection, staged: StagedFile, origin: Origin) -
     missing = _find_touched(connection, staged)
     _gather_versions(connection, staged)
     _refuse_shared_ids(connection, origin)
+    if "text" in staged.found:
+        _refuse_split_notes(connection, staged, origin)
     _resolve(connection, staged)
     history.resolve_spans(connection, staged)
     changes = count_changes(connection, staged)
@@ -148,6 +150,21 @@ def _refuse_shared_ids(connection: Connection, origin: Origin) -> None:
         raise Refusal(
             f"{place_in(origin, clash.line)}, column id: one id for two patients. An earlier line or load gave it to "
             "another patient. An id must be the row's own lasting key; to move a row, withdraw it in one load first."
+        )
+
+
+def _refuse_split_notes(connection: Connection, staged: StagedFile, origin: Origin) -> None:
+    """Of two versions with one stamp the later line stands, which would lose the other's words."""
+    line = connection.value(f"""
+        select min(later.line) from all_versions earlier join all_versions later using (id, stamp)
+        where earlier.line < later.line and (earlier.line > 0 or {staged.is_first_load})
+            and strpos(later.text, earlier.text) = 0
+        """)
+    if line:
+        raise Refusal(
+            f"{place_in(origin, line)}: an earlier row has this id, the same recorded_at and other words. If they are "
+            "lines of one note, sort the file by id, and in a mapping give notes `join_lines_by:` and the column that "
+            "numbers the lines. If they are versions, give each its own recorded_at."
         )
 
 

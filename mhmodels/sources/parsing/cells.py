@@ -10,11 +10,15 @@ import polars as pl
 
 from mhmodels.core.settings import Settings
 from mhmodels.sources.contract import Category, Column, ColumnKind, IntRange, normalise_name
-from mhmodels.sources.parsing import times
+from mhmodels.sources.parsing import diagnoses, numbers, times
 from mhmodels.sources.parsing.markup import plain_notes
 
 MAX_KEY_LENGTH = 200
 _NULLS = ["", "NULL", "null", "Null"]
+# How R, pandas, Excel and database dumps write an empty cell. Where text is allowed, they are text.
+MISSING = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "\\N"]
+_NOT_RATED = (99, 888, 999)
+_LOWEST_SCORE, _HIGHEST_SCORE = -5, 48  # a standard score can be negative, and all twelve items add up to 48
 _YES_NO = dict.fromkeys(("yes", "y", "true", "t", "1"), True) | dict.fromkeys(("no", "n", "false", "f", "0"), False)
 _YEARS_BOOKED_AHEAD = 10
 
@@ -36,6 +40,11 @@ class DateContext:
 
     def latest_year(self, column: Column) -> int:
         return self.today.year + (0 if column is ColumnKind.BIRTH_DATE else _YEARS_BOOKED_AHEAD)
+
+    def read(self, cells: pl.Series, column: Column = ColumnKind.TIME) -> pl.Series:
+        if column is ColumnKind.BIRTH_DATE:
+            return times.read_birth_dates(cells, self.zone, self.latest_year(column))
+        return times.read_times(cells, self.zone, self.latest_year(column), keep_order=column is ColumnKind.RECORDED_AT)
 
 
 @dataclass(frozen=True)
@@ -60,12 +69,17 @@ def clean_cells(cells: pl.Series, column: Column) -> pl.Series:
     if cells.str.contains("\0", literal=True).any():
         cells = cells.str.replace_all("\0", "", literal=True)
     cells = cells.str.strip_chars()
+    if column in (ColumnKind.KEY, ColumnKind.TEXT):
+        cells = numbers.in_full(cells)
     return _emptied(cells, cells.is_in(_NULLS))
 
 
 def parse_cells(cells: pl.Series, column: Column, calendar: DateContext) -> ParsedCells:
     def parsed(values: pl.Series, cause: str, *, sets_aside: bool = True) -> ParsedCells:
-        return ParsedCells(values.alias(cells.name), values.is_null() & cells.is_not_null(), cause, sets_aside)
+        failed = values.is_null() & cells.is_not_null()
+        if cells.dtype == pl.String and failed.any():
+            failed &= ~cells.is_in(MISSING)
+        return ParsedCells(values.alias(cells.name), failed, cause, sets_aside)
 
     match column:
         case Category(values):
@@ -75,26 +89,27 @@ def parse_cells(cells: pl.Series, column: Column, calendar: DateContext) -> Pars
         case IntRange(lowest, highest, unknown):
             found = _each_distinct(cells, partial(_level, column), pl.Int32())
             read = parsed(found, f"not a whole number from {lowest} to {highest}", sets_aside=False)
-            return read if unknown is None else _without(read, found == unknown)
+            return read if unknown is None else _without(read, found.is_in([unknown, *_NOT_RATED]))
         case ColumnKind.YES_NO | ColumnKind.STRICT_YES_NO:
             found = _each_distinct(cells, lambda cell: _YES_NO.get(_whole(cell).lower()), pl.Boolean())
             return parsed(found, "not yes or no", sets_aside=column is ColumnKind.STRICT_YES_NO)
         case ColumnKind.TIME | ColumnKind.RECORDED_AT | ColumnKind.BIRTH_DATE:
-            found = times.read_times(
-                cells, calendar.zone, calendar.latest_year(column), keep_order=column is ColumnKind.RECORDED_AT
-            )
+            found = calendar.read(cells, column)
             placeholders = times.is_placeholder(found)
             read = parsed(found.dt.date() if column is ColumnKind.BIRTH_DATE else found, "not a date")
             return replace(_without(read, placeholders), placeholders=int(placeholders.sum()))
         case ColumnKind.SCORE:
             found = cells.str.replace(r"^(-?\d+),(\d\d?|\d{4,})$", "$1.$2").cast(pl.Float64, strict=False).round(12)
-            return parsed(_emptied(found, ~(found.abs() < 1e6)), "not a number")
+            is_unknown = found.is_in([float(code) for code in _NOT_RATED])
+            found = _emptied(found, ~(found.is_between(_LOWEST_SCORE, _HIGHEST_SCORE) | is_unknown))
+            cause = f"not a number from {_LOWEST_SCORE} to {_HIGHEST_SCORE}"
+            return _without(parsed(found, cause, sets_aside=False), is_unknown)
         case ColumnKind.KEY:
             return parsed(
                 _emptied(cells, cells.str.len_bytes() > MAX_KEY_LENGTH), f"longer than {MAX_KEY_LENGTH} bytes"
             )
         case ColumnKind.DIAGNOSIS:
-            codes = cells.str.replace_all(".", "", literal=True).str.to_uppercase()
+            codes = diagnoses.read_codes(_emptied(cells, cells.is_in(MISSING)))
             return _without(parsed(codes, ""), codes == "")
         case ColumnKind.NOTE:
             notes = plain_notes(cells)
@@ -122,10 +137,11 @@ def _each_distinct(cells: pl.Series, read: Callable[[str], object], dtype: pl.Da
 
 def _whole(cell: str) -> str:
     """Drop a zero fraction, since a column with gaps is often saved as floating-point: 2.0 for 2."""
-    return re.sub(r"[.,]00?$", "", cell)
+    return re.sub(r"[.,](?:00?|0{4,})$|\.000$", "", cell)
 
 
 def _level(level: IntRange, cell: str) -> int | None:
     digits = _whole(cell)
     number = int(digits) if re.fullmatch("[0-9]{1,9}", digits) else -1
-    return number if level.lowest <= number <= level.highest or number == level.unknown else None
+    is_unknown = level.unknown is not None and number in (level.unknown, *_NOT_RATED)
+    return number if level.lowest <= number <= level.highest or is_unknown else None

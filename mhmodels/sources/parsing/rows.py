@@ -6,13 +6,14 @@ from datetime import date
 
 import polars as pl
 
-from mhmodels.sources.contract import Category, Table
-from mhmodels.sources.parsing import times
+from mhmodels.sources.contract import Category, ColumnKind, Table
+from mhmodels.sources.parsing import diagnoses, numbers, times
 from mhmodels.sources.parsing.cells import DateContext, clean_cells, is_time, parse_cells
 from mhmodels.sources.readers import limits
 from mhmodels.sources.readers.table import Origin, refusal, truncated
 
 _FUTURE = "in the future, so the row counts as entered on its own date"
+_SNOMED = "a SNOMED CT code where ICD is expected, and no snomed_map file has it"
 _FAULT = pl.Schema({"line": pl.Int64, "column_name": pl.String, "cause": pl.String, "set_aside": pl.Boolean})
 
 
@@ -54,6 +55,9 @@ class RowReader:
         if "recorded_at" in rows.columns and (is_future := rows["recorded_at"] >= self.calendar.future).any():
             faults.append(_faults(lines, is_future.fill_null(False) & fits, "recorded_at", _FUTURE, set_aside=False))
             rows = rows.with_columns(recorded_at=pl.when(is_future).then(self._own_date(rows)).otherwise("recorded_at"))
+        if "code" in rows.columns and (is_snomed := _is_undeclared_snomed(rows)).any():
+            faults.append(_faults(lines, is_snomed & fits, "code", _SNOMED, set_aside=False))
+            rows = rows.with_columns(code=pl.when(~is_snomed).then("code"))
         faults += self._incomplete(rows, empty, fits)
         return self._sorted(rows, pl.concat(faults), placeholders)
 
@@ -84,16 +88,18 @@ class RowReader:
         return Batch(rows, faults.join(places, on="line") if faults.height else faults, places["day"], placeholders)
 
     def _check(self, name: str, given: pl.Series, failed: pl.Series, cells: pl.DataFrame) -> None:
-        """Refuse the whole file for an oversized cell, a truncated last row or a month-first date."""
+        """Refuse the whole file for an oversized cell, a rounded id, a truncated last row or a month-first date."""
         if given.dtype != pl.String:
             return
         for line in cells["line"].filter(given.str.len_bytes() > limits.CELL_BYTES):
             raise refusal(
                 self.origin, line, f"column {name} is longer than {limits.CELL_BYTES // limits.MB} MB, a cell's limit."
             )
+        column = self.table.columns[name]
+        if column in (ColumnKind.KEY, ColumnKind.DIAGNOSIS) and (row := numbers.first_rounded(given)) is not None:
+            raise refusal(self.origin, cells["line"][row], f"column {name} {numbers.ROUNDED}")
         if not failed.any():
             return
-        column = self.table.columns[name]
         if "unterminated" in cells.columns and name == list(self.found)[-1]:
             for row in (failed & cells["unterminated"]).arg_true():
                 if not isinstance(column, Category) or column.has_one_starting(given[row]):
@@ -107,6 +113,11 @@ class RowReader:
                     f"column {name} has a month-first date, so the file's other dates would be misread. "
                     "Export dates as YYYY-MM-DD.",
                 )
+
+
+def _is_undeclared_snomed(rows: pl.DataFrame) -> pl.Series:
+    is_snomed = diagnoses.snomed_ids(rows["code"]).is_not_null()
+    return is_snomed & (rows["system"].fill_null("icd10") == "icd10") if "system" in rows.columns else is_snomed
 
 
 def _faults(

@@ -1,11 +1,19 @@
 """Dates and times as they are written, read into the trust's local time in whole seconds."""
 
+import re
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 import polars as pl
 
 LOCAL = pl.Datetime("us")
-_EARLIEST = datetime(1800, 1, 1)
+_EARLIEST = datetime(1753, 1, 1)  # SQL Server's first day. An earlier year is a slip, unless it is the year 1
+_FIRST_YEARS = datetime(3, 1, 1)
+_EXCEL_DAY_0 = datetime(1899, 12, 30)
+# Excel's numbers for 1980 and for 1906. A lower one may be a year, or count from R's 1970 or SAS's 1960.
+_FIRST_SERIAL, _FIRST_BIRTH_SERIAL = 29_221, 2_193
+_LAST_SERIAL, _SERIAL_FOR_9999 = 73_051, 2_958_465
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {"sept": 9} | {
@@ -30,8 +38,18 @@ _LAYOUTS = (
     r"(?<year>(?:18|19|20|21|99)[0-9]{2})(?<month>[0-9]{2})(?<day>[0-9]{2})",
     rf"{_DAY}(?<month>[a-z]{{3}}){_YEAR}",
 )
-_MONTH_FIRST = rf"(?<month>[0-9]{{1,2}}){_GAP}{_DAY}{_GAP}{_YEAR}"
-_ISO_FORMATS = {19: "%Y-%m-%d %H:%M:%S", 10: "%Y-%m-%d"}  # by their length
+_SWAPPED = (
+    rf"(?<month>[0-9]{{1,2}}){_GAP}{_DAY}{_GAP}{_YEAR}",
+    rf"(?<year>[0-9]{{4}}){_GAP}{_DAY}{_GAP}(?<month>[0-9]{{1,2}})",
+)
+_NO_DAY = r"^(?:0000\D?00\D?00|00\D00\D0000|9999\D?99\D?99|99\D99\D9999|(?:0|1899|1900|9999)$)"
+_PARTIAL = {  # each is completed to the middle of its year or month
+    r"^((?:18|19|20)\d\d)(?:\.0)?$": "$1-07-01",
+    r"^((?:18|19|20)\d\d)[-/]?(\d\d)$": "$1-$2-15",
+    r"^(\d\d?)[-/. ](\d{4})$": "$2-$1-15",
+    r"^([A-Za-z]{3,9})[-/. ](\d{4}|\d\d)$": "15 $1 $2",
+}
+_ISO = r"\d{4}-\d\d-\d\d(?:(?P<gap>[T ])\d\d:\d\d:\d\d(?P<fraction>\.\d+)?(?P<offset>Z| UTC|[-+]\d\d:\d\d)?)?"
 
 
 def read_times(cells: pl.Series, zone: str, latest_year: int, *, keep_order: bool = False) -> pl.Series:
@@ -40,40 +58,80 @@ def read_times(cells: pl.Series, zone: str, latest_year: int, *, keep_order: boo
     `keep_order` is for times that put versions in order: see `_local`.
     """
     if cells.dtype == pl.String:
-        times = _read_iso(cells)
-        for layout in _LAYOUTS:
-            unread = (times.is_null() & cells.is_not_null()).arg_true()
-            if unread.len():
-                times = times.scatter(unread, _read(cells.gather(unread), layout, zone, latest_year, keep_order))
+        written = (
+            partial(_read, layout=each, zone=zone, latest_year=latest_year, keep_order=keep_order) for each in _LAYOUTS
+        )
+        times = _filled(
+            _read_iso(cells, zone, keep_order),
+            cells,
+            *written,
+            _read_no_day,
+            partial(_read_serial, first=_FIRST_SERIAL),
+        )
     elif getattr(cells.dtype, "time_zone", None):
         utc = cells.dt.convert_time_zone("UTC").dt.truncate("1s").dt.cast_time_unit("us")
         times = pl.select(_local(pl.lit(utc), zone, keep_order)).to_series()
     else:
         times = cells.dt.truncate("1s").cast(LOCAL) if cells.dtype == pl.Datetime else cells.cast(LOCAL)
-    return times.set((times < _EARLIEST).fill_null(False), None).clip(upper_bound=datetime(9999, 12, 31))
+    is_slip = times.is_between(_FIRST_YEARS, _EARLIEST, closed="left").fill_null(False)
+    return times.set(is_slip, None).clip(_EARLIEST, datetime(9999, 12, 31))
+
+
+def read_birth_dates(cells: pl.Series, zone: str, latest_year: int) -> pl.Series:
+    """As `read_times`. A year or a month will do as well, since an age needs no more."""
+    if cells.dtype != pl.String:
+        return read_times(cells, zone, latest_year)
+    for pattern, completed in _PARTIAL.items():
+        cells = cells.str.replace(pattern, completed)
+    return _filled(read_times(cells, zone, latest_year), cells, partial(_read_serial, first=_FIRST_BIRTH_SERIAL))
 
 
 def is_placeholder(times: pl.Series) -> pl.Series:
-    """Flag dates from 2099 on, and 1900-01-01 with the days before it, where an offset or Excel's calendar moves it."""
-    early = times.is_between(datetime(1899, 12, 30), datetime(1900, 1, 2), closed="left")
-    return (early | (times >= datetime(2098, 12, 31))).fill_null(False)
+    """Flag dates up to 1900 and from 2099 on, with the day beside them, where an offset or a custom puts one."""
+    return ((times < datetime(1901, 1, 2)) | (times >= datetime(2098, 12, 31))).fill_null(False)
 
 
 def is_month_first(unread: pl.Series, zone: str, latest_year: int) -> pl.Series:
-    return _read(unread, _MONTH_FIRST, zone, latest_year).is_not_null()
+    """Whether each would be a date with its day and month exchanged."""
+    first, second = (_read(unread, layout, zone, latest_year).is_not_null() for layout in _SWAPPED)
+    return first | second
 
 
-def _read_iso(cells: pl.Series) -> pl.Series:
+def _filled(times: pl.Series, cells: pl.Series, *readers: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    for read in readers:
+        if (unread := (times.is_null() & cells.is_not_null()).arg_true()).len():
+            times = times.scatter(unread, read(cells.gather(unread)))
+    return times
+
+
+def _read_no_day(cells: pl.Series) -> pl.Series:
+    return pl.select(pl.when(cells.str.contains(_NO_DAY)).then(pl.lit(_EARLIEST, LOCAL))).to_series()
+
+
+def _read_serial(cells: pl.Series, first: int) -> pl.Series:
+    """Excel's count of days, which a date becomes when its cell loses its format."""
+    days = pl.lit(cells.str.extract(r"^(\d{4,7}(?:[.,]\d+)?)$").str.replace(",", ".", literal=True).cast(pl.Float64))
+    is_date = days.is_between(first, _LAST_SERIAL) | (days.floor() == _SERIAL_FOR_9999)
+    seconds = (days * 86_400).round().cast(pl.Int64)
+    return pl.select(pl.when(is_date).then(pl.lit(_EXCEL_DAY_0, LOCAL) + pl.duration(seconds=seconds))).to_series()
+
+
+def _read_iso(cells: pl.Series, zone: str, keep_order: bool) -> pl.Series:
     """Parse ISO times directly. That spares most files the regular expressions, which cost twenty times as much."""
-    example = cells.drop_nulls().first()
-    layout = _ISO_FORMATS.get(len(str(example)))
-    if layout is None or str(example)[4] != "-":
+    example = re.fullmatch(_ISO, str(cells.drop_nulls().first()))
+    if example is None:
         return pl.Series(cells.name, dtype=LOCAL).extend_constant(None, cells.len())
-    times = cells.str.to_datetime(
-        layout.replace(" ", "T") if "T" in str(example) else layout, time_unit="us", strict=False, cache=False
+    offset = {None: "", "Z": "Z", " UTC": " UTC"}.get(example["offset"], "%:z")
+    layout = "%Y-%m-%d" + (
+        f"{example['gap']}%H:%M:%S{'%.f' * bool(example['fraction'])}{offset}" if example["gap"] else ""
     )
+    times = cells.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+    if example["fraction"]:
+        times = times.dt.truncate("1s")
+    if offset:
+        times = pl.select(_local(pl.lit(times.dt.replace_time_zone("UTC")), zone, keep_order)).to_series()
     # A short year is a day or a month, and a sixtieth second would roll into the next day.
-    return times.set(((times < _EARLIEST) | cells.str.ends_with("60")).fill_null(False), None)
+    return times.set(((times < _EARLIEST) | (cells.str.slice(17, 2) == "60")).fill_null(False), None)
 
 
 def _local(utc: pl.Expr, zone: str, keep_order: bool) -> pl.Expr:

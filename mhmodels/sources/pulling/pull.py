@@ -13,9 +13,9 @@ from sqlalchemy import Connection, Engine, NullPool, create_engine, exc, make_ur
 from mhmodels.core import Refusal, progress
 from mhmodels.core.files import atomic_folder
 from mhmodels.core.settings import Settings
-from mhmodels.sources.extract import MANIFEST
 from mhmodels.sources.parsing.times import read_times
 from mhmodels.sources.pulling.queries import AS_OF, templates, write_query
+from mhmodels.sources.readers.folder import MANIFEST
 from mhmodels.sources.readers.text import open_text
 
 # Every query then reads the same snapshot, and can change nothing.
@@ -85,6 +85,11 @@ def _engine(url: str) -> Engine:
     except exc.ArgumentError, ValueError:  # the message could quote the password
         raise Refusal("The URL is not a SQLAlchemy one, such as postgresql://USER@HOST/DATABASE.") from None
     except ImportError as error:
+        if "libodbc" in str(error):
+            raise Refusal(
+                "pyodbc needs unixODBC, which is not installed. Install it (`apt install unixodbc`, "
+                "`dnf install unixODBC` or `brew install unixodbc`), and then your database's ODBC driver."
+            ) from None
         raise Refusal(f"That database needs a driver which is not installed: {error.name}.") from None
 
 

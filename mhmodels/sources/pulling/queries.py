@@ -1,6 +1,7 @@
 """Queries on the trust's own warehouse, written out as Parquet with every value as text."""
 
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,9 @@ def _as_text(cell: Any) -> str | None:
         return cell
     if isinstance(cell, bytes | memoryview):
         return cell.hex()
+    if isinstance(cell, Decimal):  # a NUMERIC comes with all of its column's decimal places
+        digits = f"{cell:f}"
+        return digits.rstrip("0").rstrip(".") if "." in digits else digits
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 

@@ -16,6 +16,9 @@ WORKBOOK_RATIO_CHECKED_FROM_BYTES = 4 * MB  # its XML costs far more to read
 WORKBOOK_MEMORY_BYTES = 256 * MB  # the parts that cannot be streamed, such as shared strings
 WORKBOOK_ROWS = 1_048_576
 NESTING, ALIASES = 20, 50  # in a mapping
+FILES, FOLDER_DEPTH = 1_000_000, 10
+JSON_BYTES = 256 * MB  # a file that is one document, which is read whole
+JSON_NESTING = 100
 
 BATCH_BYTES = 8 * MB
 BATCH_CELLS = 1_000_000

@@ -16,15 +16,22 @@ LINES_PER_FILE = 10**10  # a row's number is its line, plus this for each file b
 
 _MAX_NAME_LENGTH = 60  # of a column, as a report shows it
 
-_NAME = re.compile(r"(?!.*\d{3})[^\W\d][\w ./()#'?-]{0,59}")
+# An id such as P000139 is no name, and a line with a number or a date in it is no header.
+_NAME = re.compile(r"(?:(?!.*\d{3})[\[#_]?[^\W\d]|\[?[^\W\d]{4}(?!.*\d{5})).{0,100}")
+_NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d\W]*+(?:[a-z]{1,9}\W?\d[\d\W]*+)?z?", re.IGNORECASE)
 
-ANY_NAMES: Collection[str] = ("any column",)  # as `wanted`: the header is the longest line that holds only names
+ANY_NAMES: Collection[str] = ("any column",)  # as `wanted`: the header is the line with the most names, and no data
 OnProgress = Callable[[float], None]  # is told how many more of the file's bytes have been read
+
+
+def counted_in(file: str) -> str:
+    """What a row's number counts, in this file."""
+    return {".parquet": "row", ".json": "entry"}.get(Path(file.lower().removesuffix(".gz")).suffix, "line")
 
 
 def place_in(source: Path | Origin, number: int) -> str:
     file, line = (source.name, number) if isinstance(source, Path) else source.place(number)
-    return f"{file}, {'row' if file.lower().endswith('.parquet') else 'line'} {line}"
+    return f"{file}, {counted_in(file)} {line}"
 
 
 def refusal(source: Path | Origin, line: int, cause: str) -> Refusal:
@@ -39,6 +46,16 @@ def too_wide(path: Path, line: int) -> Refusal:
     return refusal(path, line, f"there are more than {limits.COLUMNS:,} columns, which is the limit.")
 
 
+def _any_names(cells: Sequence[str]) -> list[str | None]:
+    """The first of each name, if these cells can be a header."""
+    firsts = {normalise_name(cell): at for at, cell in reversed(list(enumerate(cells))) if _NAME.fullmatch(cell)}
+    filled = [cell for cell in cells if cell]
+    is_header = 2 * len(firsts) > len(filled) and not any(map(_NUMBER_OR_DATE.fullmatch, filled))
+    return [
+        f"_{cell}" if is_header and firsts.get(normalise_name(cell)) == at else None for at, cell in enumerate(cells)
+    ]
+
+
 @dataclass(frozen=True)
 class Header:
     names: Sequence[str]
@@ -49,9 +66,7 @@ class Header:
     @cached_property
     def _matches(self) -> list[str | None]:
         if self.wanted is ANY_NAMES:
-            named = [name.strip() for name in self.names if name.strip()]
-            is_header = len(set(named)) == len(named) and all(map(_NAME.fullmatch, named))
-            return [f"_{name.strip()}" if is_header and name.strip() else None for name in self.names]
+            return _any_names([name.strip() for name in self.names])
         spellings = {normalise_name(name): name for name in self.wanted}
         return [spellings.get(normalise_name(name)) for name in self.names]
 
@@ -66,10 +81,13 @@ class Header:
         return ["".join(filter(str.isprintable, name.strip()[:_MAX_NAME_LENGTH])) for name in (*names, *self.unused)]
 
     def checked(self, path: Path) -> Header:
+        if not self.found and self.wanted is ANY_NAMES:
+            raise Refusal(f"{path.name}: none of its first {limits.HEADER_LINES} lines is a row of column names.")
         if not self.found:
             raise Refusal(
-                f"{path.name} has no header: none of its first {limits.HEADER_LINES} lines names a column such as "
-                f"{' or '.join(name.lstrip('_') for name in list(self.wanted)[:2])}."
+                f"{path.name}: none of its first {limits.HEADER_LINES} lines names a column such as "
+                f"{' or '.join(name.lstrip('_') for name in list(self.wanted)[:2])}. If it has no header, add one. "
+                "If its columns have other names, give a mapping: `mhmodels inspect` writes one to start from."
             )
         if len(self.names) > limits.COLUMNS:
             raise too_wide(path, self.line)

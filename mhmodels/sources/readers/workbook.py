@@ -93,7 +93,9 @@ def _as_shown(cell: Any) -> str:
         return ""
     if isinstance(value, str):
         return unescape(value).encode(errors="ignore").decode()
-    if type(value) is int or (isinstance(value, float) and value.is_integer() and abs(value) < 1e15):
+    if type(value) in (int, float) and abs(value) >= 1e15:  # Excel keeps fifteen digits
+        return f"{value:E}"
+    if type(value) is int or (isinstance(value, float) and value.is_integer()):
         padded = re.fullmatch("0+", cell.number_format or "")  # how Excel shows a number with leading zeros
         return str(int(value)).zfill(len(padded[0]) if padded else 0)
     return str(value)

@@ -1,6 +1,7 @@
 """The code lists, read straight from the seeds."""
 
 import csv
+import re
 from dataclasses import dataclass, field
 
 from mhmodels.bundled import DBT_PROJECT
@@ -30,11 +31,18 @@ class CodeLists:
     def items(self, factor):
         return [f"honos_{line['item']}" for line in self.honos_factors if line["factor"] == factor]
 
-    def groups(self, system, code):
-        code = (code or "").replace(".", "").upper()
+    def groups(self, system, cell):
+        codes = re.findall(r"\w+", (cell or "").replace(".", "").upper())
         return {
             line["diagnosis_group"]
             for line in self.diagnosis_groups
+            for code in codes + ["X84"] * any(map(_is_intentional, codes))
             if line["system"] == (system or "icd10")
             and line["first_code"] <= code[: len(line["first_code"])] <= line["last_code"]
         }
+
+
+def _is_intentional(code):
+    """ICD-10-CM gives a poisoning's or an asphyxiation's intent as its last digit, where 2 is self-harm."""
+    has_intent = len(code) >= 6 and ("T36" <= code[:3] <= "T65" or code[:3] == "T71")
+    return code.startswith("T1491") or (has_intent and code[:6].rstrip("X")[-1] == "2")

@@ -35,10 +35,16 @@ def first_seen(person, known):
     return min([person.registered or date.max, *(fact.day for facts in known.values() for fact in facts)])
 
 
+def has_left(person, known, week):
+    left = person.details.get("left_at")
+    return left and left.date() < week and all(fact.day <= left.date() for facts in known.values() for fact in facts)
+
+
 def is_scored(person, known, week):
     days = crisis_days(known, week)
     return bool(
         not (person.died and person.died < week)
+        and not has_left(person, known, week)
         and days
         and max(days) < week - 7 * DAY
         and first_seen(person, known) <= week - 91 * DAY
@@ -46,8 +52,11 @@ def is_scored(person, known, week):
 
 
 def labels(person, weeks, cutoff):
-    starts = onsets(crisis_days(person.known_before(date.max), cutoff))
-    return {
-        week: None if week + 28 * DAY > cutoff else int(any(week <= start <= week + 3 * WEEK for start in starts))
-        for week in weeks
-    }
+    starts, left = onsets(crisis_days(person.known_before(date.max), cutoff)), person.details.get("left_at")
+
+    def label(week):
+        if any(week <= start <= week + 3 * WEEK for start in starts):
+            return 1
+        return None if left and week <= left.date() < week + 28 * DAY else 0
+
+    return {week: None if week + 28 * DAY > cutoff else label(week) for week in weeks}

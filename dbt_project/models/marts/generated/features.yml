@@ -5,7 +5,7 @@ models:
   columns:
   - &id001 {name: patient_id, description: The patient's pseudonym.}
   - &id002 {name: week, description: The Monday on which the list is used. Every feature uses only what was known before it began.}
-  - &id003 {name: crisis_within_28d, description: 1 if a crisis episode starts in this week or the next three. Empty until those 28 days have passed.}
+  - &id003 {name: crisis_within_28d, description: '1 if a crisis episode starts in this week or the next three. Empty until those 28 days have passed, or if the patient left in them with no crisis.'}
   - &id004 {name: patient_key, description: 'A number for the patient. A merge, or a build of everything, changes it.'}
   - &id005 {name: row_hash, description: 'A stable hash of patient and week, for sampling.'}
   - &id006 {name: opted_out, description: Whether the patient is left out of training and evaluation.}

@@ -1,0 +1,1 @@
+"""FHIR R4, as a bulk export's NDJSON or as Bundles."""

@@ -1,0 +1,1 @@
+"""The Mental Health Services Data Set, v5 and v6."""

@@ -1,0 +1,60 @@
+"""Reads known columns of a standard's files, as text."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from mhmodels.sources.mapping.columns import source_column, text_of
+from mhmodels.sources.mapping.files import Files, numbered_from
+from mhmodels.sources.parsing import numbers
+from mhmodels.sources.readers.table import Origin, refusal
+
+
+def columns_in(spec: str) -> dict[str, list[str]]:
+    """NAME=ONE/OTHER reads either column as NAME, and ONE/OTHER as ONE."""
+    return {re.split("[=/]", term)[0]: term.split("=")[-1].split("/") for term in spec.replace("!", "").split()}
+
+
+def read_columns(
+    files: Files,
+    paths: Sequence[Path],
+    spec: str,
+    *,
+    first: int = 0,
+    exact: Collection[str] = (),
+    keep_faulty: bool = False,
+) -> Iterator[pl.DataFrame]:
+    """Batches with `line` and every column of `spec`, the first of them empty. A file must have those marked with !.
+
+    The files are numbered from `first`. An `exact` column may hold no rounded number. A row with too few or too many
+    cells is refused, unless it is kept with its `parse_error`.
+    """
+    columns, faults = columns_in(spec), ["parse_error"] * keep_faulty
+    required = columns_in(" ".join(term for term in spec.split() if term.endswith("!")))
+    yield pl.DataFrame(schema={"line": pl.Int64(), **dict.fromkeys([*faults, *columns], pl.String())})
+    for number, path in enumerate(paths, first):
+        origin = Origin((files.name_of(path),))
+        with files.open(
+            path, [source_column(name) for names in columns.values() for name in names], lambda _: None
+        ) as sheet:
+            found = {
+                column: [name for name in names if source_column(name) in sheet.header.found]
+                for column, names in columns.items()
+            }
+            for column, names in required.items():
+                if not found[column]:
+                    raise refusal(origin, sheet.header.line, f"the header has no column {' or '.join(names)}.")
+            for cells in sheet.batches:
+                for line, parse_error in () if keep_faulty else cells.select("line", "parse_error").drop_nulls().rows():
+                    raise refusal(origin, line, f"{parse_error}.")
+                texts = {
+                    column: pl.coalesce(*(text_of(cells, name) for name in names), pl.lit(None, pl.String))
+                    for column, names in found.items()
+                }
+                batch = cells.with_columns(**texts).select("line", *faults, *columns)
+                for column in columns.keys() & exact:
+                    if (row := numbers.first_rounded(batch[column])) is not None:
+                        raise refusal(origin, batch["line"][row], f"column {found[column][0]} {numbers.ROUNDED}")
+                yield batch.with_columns(numbered_from(number))
