@@ -34,6 +34,7 @@ def shared_features() -> dict[str, list[Feature]]:
 
 def write_peer_inputs(warehouse: Warehouse, ours: Path, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
+    weeks = "event_week, known_week, until_week"
     wanted: dict[str, dict[str, int | str]] = defaultdict(dict)
     with warehouse.connect() as connection:
         keys = connection.read_frame("select patient_id, patient_key from derived.cohort")
@@ -44,21 +45,29 @@ def write_peer_inputs(warehouse: Warehouse, ours: Path, folder: Path) -> None:
                 assert feature.call
                 wanted[signal][feature.name] = feature.window or ("max" if feature.kind == "elapsed" else "count")
                 query = f"from derived.{feature.source.facts} where {feature.call.arrays[0].rows}"
-            events = connection.read_frame(f"select patient_key, event_day as day, event_week, known_week {query}")
+            events = connection.read_frame(f"select patient_key, event_day as day, {weeks} {query}")
+            # The weeks that knew something other than the current rows.
+            is_current = pl.col("until_week").is_null()
+            unlike = events.select(
+                "patient_key",
+                first=pl.when(is_current).then("event_week").otherwise("known_week"),
+                until=pl.when(is_current).then("known_week").otherwise("until_week"),
+            )
+            unlike.filter(pl.col("until") > pl.col("first")).write_parquet(folder / f"{signal}.late.parquet")
+            events = events.filter(is_current)
             noon = (pl.col("day") - DAY_OF_1970).cast(pl.Date).cast(pl.Datetime) + pl.duration(hours=12)
             events.select("patient_key", "day", timestamp=noon).write_parquet(folder / f"{signal}.parquet")
-            events.filter(pl.col("known_week") > pl.col("event_week")).write_parquet(folder / f"{signal}.late.parquet")
     (folder / "wanted.json").write_text(json.dumps(wanted))
 
 
 def compare(ours: Path, folder: Path) -> tuple[int, int]:
-    """The cells compared, and those that differ. The peer sees a late row too early, so those cells are left out."""
+    """The cells compared, and those that differ. Those with a late or edited row pending are left out."""
     flat = pl.read_parquet(folder / "flat.parquet").sort("patient_id", "week")
     flat = flat.with_columns(number=((pl.col("week").cast(pl.Date).cast(pl.Int32) + DAY_OF_1970) // 7).cast(pl.Int32))
     compared = differing = 0
     for signal, group in shared_features().items():
         pending = pl.read_parquet(folder / f"{signal}.late.parquet").select(
-            "patient_key", number=pl.int_ranges("event_week", "known_week", dtype=pl.Int32)
+            "patient_key", number=pl.int_ranges("first", "until", dtype=pl.Int32)
         )
         mine = pl.read_parquet(ours, columns=[feature.name for feature in group]).select(pl.all().name.suffix("/ours"))
         both = flat.select("patient_key", "number", *(feature.name for feature in group)).hstack(mine)

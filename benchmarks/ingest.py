@@ -7,26 +7,18 @@ peak memory is its own. Starting Python and importing are not timed.
 """
 
 import argparse
-import multiprocessing
-import resource
 import shutil
-import sys
 import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
+from benchmarks.trust import apart
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
 from mhmodels.simulate import DEFAULT_AS_OF, simulate
 from mhmodels.sources.ingest import ingest
 from mhmodels.store import Warehouse, open_warehouse
 from mhmodels.store.cluster import ADMIN, Cluster
-
-T = TypeVar("T")
 
 
 def write_extracts(folder: Path, patients: int, seed: int) -> None:
@@ -51,19 +43,6 @@ def plain_copy(warehouse: Warehouse, extract: Path) -> None:
 
 def load(warehouse: Warehouse, extract: Path) -> int:
     return sum(table.read for table in ingest(warehouse, extract).tables)
-
-
-def measured[T](step: Callable[[], T]) -> tuple[T, float, float]:
-    """Its result, its seconds and the process's peak memory in GB."""
-    start = time.perf_counter()
-    result = step()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return result, time.perf_counter() - start, peak / 1e9
-
-
-def apart[T](step: Callable[[], T]) -> tuple[T, float, float]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(measured, step).result()
 
 
 def compare(folder: Path, cluster: Cluster, warehouse: Warehouse) -> None:

@@ -1,11 +1,14 @@
 """A loaded simulated trust for benchmarks to share, and the timing of real commands against it."""
 
 import argparse
+import multiprocessing
 import os
+import resource
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -100,3 +103,16 @@ def _memory(pid: int) -> int:
             with suppress(psutil.NoSuchProcess):
                 used.append(process.memory_info())
     return int(sum(each.rss - each.shared for each in used) + max((each.shared for each in used), default=0))
+
+
+def measured[T](step: Callable[[], T]) -> tuple[T, float, float]:
+    """Its result, its seconds and the process's peak memory in GB."""
+    start = time.perf_counter()
+    result = step()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return result, time.perf_counter() - start, peak / 1e9
+
+
+def apart[T](step: Callable[[], T]) -> tuple[T, float, float]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(measured, step).result()
