@@ -148,7 +148,7 @@ def _plain(table: Table, files: Files) -> TableSource | None:
         raise Refusal(f"{' and '.join(path.name for path in readable)} are files for one table. Keep one.")
     if readable:
         return PlainSource(table, files.take(readable)[0], files.encoding)
-    if any(is_readable(path) and is_named(files.table_of(path)) for path in files.paths) and (
+    if any(is_readable(path) for name, paths in files.tables.items() if is_named(name) for path in paths) and (
         shards := files.shards(is_named)
     ):
         return MappedSource(table, files, [(TableRule(file=table.name), shards)])

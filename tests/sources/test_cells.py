@@ -48,6 +48,7 @@ TIMES = {
     "19907": FAILS,  # as R counts days
     "2024-07-03 15:04:09 UTC": "2024-07-03 16:04:09",
     "0024-07-03": FAILS,
+    "\uff14\uff15\uff14\uff17\uff16": FAILS,
     **dict.fromkeys(
         ["0001-01-01 00:00:00", "0000-00-00", "1753-01-01", "31/12/1840", "1900-12-31", "9999", "2958465", "NA"]
     ),
@@ -183,11 +184,10 @@ def test_a_birth_date_may_be_a_year_or_a_month():
         "1985-06": "1985-06-15",
         "06/1985": "1985-06-15",
         "Jun-85": "1985-06-15",
-        "198506": "1985-06-15",
         "18264": "1950-01-01",
     }
     assert [str(day) for day in read(list(births), ColumnKind.BIRTH_DATE)] == list(births.values())
-    assert read(["1900", "9999", "1985-13"], ColumnKind.BIRTH_DATE) == [None, None, FAILS]
+    assert read(["1900", "9999", "1985-13", "200512"], ColumnKind.BIRTH_DATE) == [None, None, FAILS, FAILS]
 
 
 @settings(max_examples=30)

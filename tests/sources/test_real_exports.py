@@ -49,6 +49,7 @@ def test_a_snomed_code_among_icd_codes_is_mapped_or_a_reject(store):
         1\t35489007\t1\t2\tOTHERWISE TRUE\tF32.9
         1\t35489007\t1\t3\tTRUE\tF33.9
         1\t35489007\t2\t1\tTRUE\tR45.2
+        1\t\t1\t1\tTRUE\tF99
         1\t191736004\t1\t1\tTRUE\t#NC
     """
     assert "a SNOMED CT code where ICD is expected" in store.refusal(diagnoses=diagnoses)

@@ -37,7 +37,7 @@ def _flow(patients: pl.DataFrame, split: Split, predictions: pl.DataFrame, crise
         "Patients, after merging records": patients.height,
         "Left out: opted out": patients.height - willing.height,
         "Left out: no crisis before the last test week": willing.filter(~pl.col("had_crisis")).height,
-        "Left out: never scored, as too new, in crisis or dead": willing.filter(
+        "Left out: never scored, as too new, in crisis, away or dead": willing.filter(
             "had_crisis", ~pl.col("was_scored")
         ).height,
         "Patients in the study": willing.filter("was_scored").height,

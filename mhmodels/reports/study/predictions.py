@@ -42,7 +42,9 @@ class TestWeeks:
 
     def predictions(self) -> pl.DataFrame:
         weeks = ", ".join(f"'{week}'" for week in self.period.weeks)
-        selection = RowFilter(self.period.first, self.period.last, f"not opted_out and week in ({weeks})")
+        selection = RowFilter(
+            self.period.first, self.period.last, f"not opted_out and {LABEL} is not null and week in ({weeks})"
+        )
         shards = stream_computed(
             self.warehouse, selection, ["patient_id", *KEYS, "died_within_28d", *self._names], "Scoring the test weeks"
         )

@@ -17,7 +17,7 @@ def are_planned(adapter: Adapter, stays: pl.DataFrame) -> pl.Series:
     A transfer is like the stay that it continues. If that is not on record, the transfer counts as planned.
     """
     earlier = adapter.stored(ADMISSIONS).join(stays, on="id", how="anti")
-    method = pl.col("method").str.to_uppercase().fill_null("")
+    method = pl.col("method").str.to_uppercase().str.strip_suffix(".0").fill_null("")
     own = stays.with_row_index().select(
         "index",
         "patient",

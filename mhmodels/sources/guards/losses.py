@@ -36,7 +36,7 @@ def cleared_columns(connection: Connection, staged: StagedFile, file: str) -> It
 
 
 def _is_no_correction(connection: Connection, table: Table, name: str, lost: int, left: int) -> bool:
-    if name in _RARELY_CLEARED or lost * 100 > lost + left:
+    if name in _RARELY_CLEARED or (lost * 100 > lost + left and name != "left_at"):  # those who left may come back
         return True
     return not connection.value(f"select {_filled(table, name)} from incoming")
 

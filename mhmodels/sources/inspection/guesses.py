@@ -72,9 +72,7 @@ _VALUES = {
 
 
 def guess_format(folder: Path, paths: Sequence[Path]) -> str | None:
-    files = Files(folder, paths)
-    tables = {files.table_of(path).lower() for path in paths}
-    if tables >= {"person", "visit_occurrence"}:
+    if {table.lower() for table in Files(folder, paths).tables} >= {"person", "visit_occurrence"}:
         return "omop"
     if {table_number(path.relative_to(folder)) for path in paths} >= {"001", "101"}:
         return "mhsds"

@@ -1,11 +1,12 @@
 """The files that a mapping may name, and which of their rows it has taken."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +61,21 @@ class Files:
         name = stem(top) if is_readable(top) else top.name
         return _SHARD_NUMBER.sub("", name) if top == path else name
 
+    @cached_property
+    def tables(self) -> dict[str, list[Path]]:
+        tables = defaultdict(list)
+        for path in self.paths:
+            tables[self.table_of(path)].append(path)
+        return tables
+
+    @cached_property
+    def _readable(self) -> list[tuple[str, Path]]:
+        """Each file that can be read, by its name with and without the extension."""
+        names = {path: self.name_of(path) for path in self.paths if is_readable(path)}
+        return [
+            (each, path) for path, name in names.items() for each in (name, name.removesuffix(path.name) + stem(path))
+        ]
+
     def named(self, pattern: str, *, optional: bool) -> Sequence[File]:
         return [self.joined[pattern]] if pattern in self.joined else self.matching(pattern, optional=optional)
 
@@ -74,12 +90,7 @@ class Files:
                 name.lower(), pattern.lower().replace("[", "[[]")
             )
 
-        readable = {path: self.name_of(path) for path in self.paths if is_readable(path)}
-        found = [
-            path
-            for path, name in readable.items()
-            if matches(name) or matches(name.removesuffix(path.name) + stem(path))
-        ]
+        found = sorted({path for name, path in self._readable if matches(name)})
         if len(found) > 1 and not set("*?") & set(pattern):
             raise Refusal(f"{' and '.join(path.name for path in found)} are files for one table. Keep one.")
         found = self.take(found) or self.shards(matches)
@@ -89,7 +100,7 @@ class Files:
 
     def shards(self, is_named: Callable[[str], bool]) -> list[Path]:
         """Spark writes an empty file for a shard with no rows."""
-        found = [path for path in self.paths if is_named(self.table_of(path))]
+        found = [path for table, paths in self.tables.items() if is_named(table) for path in paths]
         for path in found:
             limits.check_file(path)
             if not is_readable(path) and path.stat().st_size:

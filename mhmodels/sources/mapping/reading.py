@@ -13,8 +13,8 @@ from mhmodels.sources.readers.table import Origin, refusal
 
 
 def columns_in(spec: str) -> dict[str, list[str]]:
-    """NAME=ONE/OTHER reads either column as NAME, and ONE/OTHER as ONE."""
-    return {re.split("[=/]", term)[0]: term.split("=")[-1].split("/") for term in spec.replace("!", "").split()}
+    """NAME=ONE/OTHER reads either column as NAME, and ONE/OTHER as ONE. See `read_columns` for the marks."""
+    return {re.split("[=/]", term)[0]: term.split("=")[-1].split("/") for term in re.sub("[!#]", "", spec).split()}
 
 
 def read_columns(
@@ -28,11 +28,12 @@ def read_columns(
 ) -> Iterator[pl.DataFrame]:
     """Batches with `line` and every column of `spec`, the first of them empty. A file must have those marked with !.
 
+    One marked with # holds whole numbers, which pandas writes as 7.0 if there is a gap among them.
     The files are numbered from `first`. An `exact` column may hold no rounded number. A row with too few or too many
     cells is refused, unless it is kept with its `parse_error`.
     """
     columns, faults = columns_in(spec), ["parse_error"] * keep_faulty
-    required = columns_in(" ".join(term for term in spec.split() if term.endswith("!")))
+    required, whole = (columns_in(" ".join(term for term in spec.split() if mark in term)) for mark in "!#")
     yield pl.DataFrame(schema={"line": pl.Int64(), **dict.fromkeys([*faults, *columns], pl.String())})
     for number, path in enumerate(paths, first):
         origin = Origin((files.name_of(path),))
@@ -54,6 +55,8 @@ def read_columns(
                     for column, names in found.items()
                 }
                 batch = cells.with_columns(**texts).select("line", *faults, *columns)
+                pointed = [name for name in whole if batch[name].str.ends_with(".0").any()]
+                batch = batch.with_columns(pl.col(pointed).str.strip_suffix(".0"))
                 for column in columns.keys() & exact:
                     if (row := numbers.first_rounded(batch[column])) is not None:
                         raise refusal(origin, batch["line"][row], f"column {found[column][0]} {numbers.ROUNDED}")

@@ -12,11 +12,12 @@ from mhmodels.sources.mapping.files import Files
 from mhmodels.sources.mapping.reading import read_columns
 from mhmodels.sources.parsing.cells import clean_cells
 from mhmodels.sources.parsing.diagnoses import read_codes, snomed_ids
+from mhmodels.sources.readers.table import Origin, refusal
 
 _NAME = "snomed_map"
 # Ours, and those of the map files in SNOMED CT's own releases.
 _COLUMNS = (
-    "snomed=snomed/snomed_code/snomed_id/referencedComponentId/conceptId! icd10=icd10/icd10_code/mapTarget! "
+    "snomed=snomed/snomed_code/snomed_id/referencedComponentId/conceptId#! icd10=icd10/icd10_code/mapTarget! "
     "active mapBlock mapGroup mapPriority mapRule"
 )
 _UNMAPPED = f"Diagnoses in SNOMED CT that no {_NAME} file has, which count in no diagnosis group"
@@ -37,7 +38,11 @@ class SnomedMap:
         block, priority = (
             pl.col(name).cast(pl.Int64, strict=False).fill_null(1) for name in ("mapBlock", "mapPriority")
         )
-        rows = pl.concat(read_columns(self._files, self.paths, _COLUMNS, exact=["snomed"])).filter(
+        rows = pl.concat(read_columns(self._files, self.paths, _COLUMNS, exact=["snomed"])).drop_nulls("snomed")
+        for line in rows.filter(snomed_ids(rows["snomed"]).is_null())["line"]:
+            origin = Origin(tuple(map(self._files.name_of, self.paths)))
+            raise refusal(origin, line, "this is not the id of a SNOMED CT concept.")
+        rows = rows.with_columns(snomed_ids(rows["snomed"])).filter(
             pl.col("active").ne_missing("0"),
             pl.col("icd10").str.contains(r"^[A-Za-z]\d"),
             ~pl.col("mapRule").fill_null("").str.starts_with("IFA"),

@@ -7,7 +7,7 @@ ROUNDED = (
     "Export it again without opening it in Excel, or with that column as text."
 )
 _EXACT_DIGITS = 15  # in a floating-point number
-_AS_R_WRITES_IT = r"^\d(?:\.\d+)?e\+(?:0\d|1[0-4])$"  # only where that loses nothing
+_AS_R_WRITES_IT = r"^[0-9](?:\.[0-9]+)?e\+(?:0[0-9]|1[0-4])$"  # only where that loses nothing
 _SCIENTIFIC = r"(?:^|-)\d(?:[.,]\d+)?[eE]\+\d\d(?:$|-)"
 _ZEROS_BEYOND_CHANCE = 6
 
@@ -27,7 +27,8 @@ def first_rounded(cells: pl.Series) -> int | None:
         return int(found[0])
     long = (cells.str.len_bytes() > _EXACT_DIGITS).arg_true()
     long = long.filter(cells.gather(long).str.contains(r"^[1-9]\d+$"))
-    tails = cells.gather(long).unique().str.slice(_EXACT_DIGITS)
-    if tails.str.len_bytes().sum() >= _ZEROS_BEYOND_CHANCE and tails.str.contains("^0+$").all():
+    distinct = cells.gather(long).unique()
+    tails, is_padded = distinct.str.slice(_EXACT_DIGITS), (distinct.str.slice(_EXACT_DIGITS - 1, 1) == "0").all()
+    if tails.str.len_bytes().sum() >= _ZEROS_BEYOND_CHANCE and tails.str.contains("^0+$").all() and not is_padded:
         return int(long[0])
     return None

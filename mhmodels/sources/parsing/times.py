@@ -45,7 +45,7 @@ _SWAPPED = (
 _NO_DAY = r"^(?:0000\D?00\D?00|00\D00\D0000|9999\D?99\D?99|99\D99\D9999|(?:0|1899|1900|9999)$)"
 _PARTIAL = {  # each is completed to the middle of its year or month
     r"^((?:18|19|20)\d\d)(?:\.0)?$": "$1-07-01",
-    r"^((?:18|19|20)\d\d)[-/]?(\d\d)$": "$1-$2-15",
+    r"^((?:18|19|20)\d\d)[-/](\d\d)$": "$1-$2-15",
     r"^(\d\d?)[-/. ](\d{4})$": "$2-$1-15",
     r"^([A-Za-z]{3,9})[-/. ](\d{4}|\d\d)$": "15 $1 $2",
 }
@@ -110,7 +110,9 @@ def _read_no_day(cells: pl.Series) -> pl.Series:
 
 def _read_serial(cells: pl.Series, first: int) -> pl.Series:
     """Excel's count of days, which a date becomes when its cell loses its format."""
-    days = pl.lit(cells.str.extract(r"^(\d{4,7}(?:[.,]\d+)?)$").str.replace(",", ".", literal=True).cast(pl.Float64))
+    days = pl.lit(
+        cells.str.extract(r"^(\d{4,7}(?:[.,]\d+)?)$").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    )
     is_date = days.is_between(first, _LAST_SERIAL) | (days.floor() == _SERIAL_FOR_9999)
     seconds = (days * 86_400).round().cast(pl.Int64)
     return pl.select(pl.when(is_date).then(pl.lit(_EXCEL_DAY_0, LOCAL) + pl.duration(seconds=seconds))).to_series()

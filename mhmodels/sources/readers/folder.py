@@ -6,7 +6,8 @@ from mhmodels.core import Refusal
 from mhmodels.sources.readers import limits
 
 MANIFEST = "manifest.json"
-_LITTER = (".", "~", "_SUCCESS", "_committed", "_started", "_temporary", "__MACOSX")  # of macOS, Excel and Spark
+# Of file systems, Excel and Spark.
+_LITTER = (".", "~", "$", "lost+found", "__MACOSX", "_SUCCESS", "_committed", "_started", "_temporary")
 
 
 def list_files(folder: Path) -> list[Path]:

@@ -351,6 +351,7 @@ def test_of_a_resources_versions_an_error_withdraws_the_earlier_ones(store):
             '{"resourceType": "Encounter", "id": "e", "class": [{"text": "Canary"}]}',
             "Encounter.class is not as FHIR R4",
         ),
+        ('{"resourceType": "encounter"}', "not spelt as FHIR spells one"),
         ('{"resourceType": "Patient"}', "the Patient has no id"),
         ('{"resourceType": "OperationOutcome", "issue": [{"severity": "error"}]}', "may be incomplete"),
         ('{"resourceType": "Patient", "x": ' + "[" * 1_000_000, "nested more than 100 deep"),

@@ -147,7 +147,7 @@ def test_in_a_national_extract_a_months_last_submission_replaces_its_earlier_one
         "MHS101Referral": f"""
             {head}Person_ID,UniqServReqID,ReferralRequestReceivedDate,ServTeamType,ServDischDate
             1490,12,P,R1,2024-04-02,A02,2024-05-03
-            1489,9,P,R1,2024-04-02,A02,
+            1489.0,9,P,R1,2024-04-02,A02,
             1490,11,P,Mistake,2024-05-20,A02,
             1490,12,P,R2,not known,A06,
         """,
@@ -162,6 +162,7 @@ def test_in_a_national_extract_a_months_last_submission_replaces_its_earlier_one
     ("files", "cause"),
     [
         (submitted(mMarch=V5, mApril=V6), "order of the files"),
+        (V5 | {"MHS006": "UniqMonthID,LocalPatientId\n202404,8\n"}, "line 2: UniqMonthID is not"),
         ({"MHS001MPI": V5["MHS001MPI"]}, "no file for MHS101"),
         (V5 | {"MHS201CareContact": "CareContactId,ServiceRequestId\nC,R\n"}, "no column CareContDate"),
     ],

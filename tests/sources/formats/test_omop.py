@@ -1,4 +1,5 @@
 import gzip
+import re
 
 import polars as pl
 import pytest
@@ -148,11 +149,15 @@ def test_each_programs_files_give_the_same_rows(store):
         "death/000000000001": clean["death"],
     }
     found = []
-    for files in clean, r, spark, big_query:
+    pandas = clean | {
+        "person": re.sub(r"(\d+)", r"\1.0", clean["person"]),
+        "death": "person_id,death_date\n2.0,2024-09-01\n",
+    }
+    for files in clean, r, spark, big_query, pandas:
         report = store.empty().ingest(files, format="omop")
         assert not any(table.rejected for table in report.tables)
         found.append(store.everything())
-    assert found == [found[0]] * 4
+    assert found == [found[0]] * 5
     assert store.select("patient_id, birth_date, died_at from raw.patients order by 1") == [
         ("100000", "1970-07-01", None),
         ("2", "1981-02-03", "2024-09-01"),

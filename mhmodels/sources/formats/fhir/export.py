@@ -132,6 +132,8 @@ class Export:
                     raise refusal(
                         self.origin, line, f"{other.resource_type}.{place} is not as FHIR R4 has it."
                     ) from None
+                if not re.fullmatch("[A-Z][A-Za-z]{2,40}", other.resource_type) or other.resource_type.isupper():
+                    raise refusal(self.origin, line, "the resourceType is not spelt as FHIR spells one.") from None
                 return other
         except msgspec.ValidationError:
             raise refusal(self.origin, line, "this is not a FHIR resource: it has no resourceType.") from None
@@ -213,9 +215,7 @@ class Export:
                 )
         for name, count in sorted(self.counts.items()):
             if name not in (*_COLUMNS, "Bundle"):
-                self.adapter.remarks[
-                    f"{name if re.fullmatch('[A-Za-z]{1,40}', name) else 'Other'} resources, not read"
-                ] += count
+                self.adapter.remarks[f"{name} resources, not read"] += count
         for name in _COLUMNS:
             self.adapter.remarks[f"{name} resources deleted or entered in error"] += len(self.withdrawn[name])
 

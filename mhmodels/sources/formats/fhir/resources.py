@@ -1,6 +1,7 @@
 """The resources that we read, each of which makes flat rows of text."""
 
 import binascii
+import re
 from collections.abc import Iterable
 from email.message import Message
 from functools import lru_cache
@@ -283,9 +284,12 @@ class DocumentReference(Resource):
 
 @lru_cache
 def _media(content_type: str) -> tuple[str, str]:
-    """The type and its charset. RTF is ASCII, but may carry stray bytes."""
+    """The type and its charset, which is empty if it is not one for text. RTF is ASCII, but may carry stray bytes."""
     (header := Message())["content-type"] = content_type
-    return header.get_content_type(), header.get_content_charset("latin-1" if "rtf" in content_type else "utf-8")
+    charset = header.get_content_charset("latin-1" if "rtf" in content_type else "utf-8")
+    return header.get_content_type(), charset if re.match(
+        "utf-?(8|16)|iso-8859|latin|windows-|cp1|(us-)?ascii", charset
+    ) else ""
 
 
 class Issue(Element):

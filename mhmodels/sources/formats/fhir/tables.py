@@ -47,8 +47,10 @@ class _Tables:
             "DocumentReference": adapter.spool(self._documents()),
         }
         for name, rows in made.items():
-            if export.counts[name] or adapter.manifest.delta or (name == "EpisodeOfCare" and episodes.height):
+            if export.counts[name] or (adapter.manifest.delta and export.withdrawn[name]):
                 adapter.give(name, export.origin.files, rows)
+        if episodes.height or (adapter.manifest.delta and export.withdrawn["CareTeam"]):
+            adapter.give("EpisodeOfCare", export.origin.files, episodes)
         if teams.height and not any(path.name.lower().startswith("teams.") for path in adapter.files.paths):
             adapter.give("CareTeam and Organization", export.origin.files, teams)
         if adapter.manifest.delta:

@@ -8,7 +8,7 @@ from mhmodels.sources.formats.mhsds.submissions import Submissions, latest
 
 _START, _END = "StartDateMHActLegalStatusClass", "EndDateMHActLegalStatusClass"
 _STATUSES = {"403": "conditional_discharge", "404": "community_order", "405": "recalled"}
-_REVOKED = ["02", "2"]  # an order's revocation, or the recall of a conditionally discharged patient
+_REVOKED = ["02", "2", "2.0"]  # an order's revocation, or the recall of a conditionally discharged patient
 _ID = r"^(.*)-(?:conditional_discharge|community_order|recalled|detained)-\d{4}-\d\d-\d\d$"
 
 

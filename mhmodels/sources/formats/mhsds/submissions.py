@@ -11,6 +11,7 @@ from mhmodels.sources.formats.adapter import Adapter, as_date, in_batches, left_
 from mhmodels.sources.mapping.files import ROWS_PER_BATCH
 from mhmodels.sources.mapping.reading import read_columns
 from mhmodels.sources.readers.formats import is_readable
+from mhmodels.sources.readers.table import Origin, refusal
 
 # Each key's names in a provider's own files, and in a national extract.
 _KEYS = {
@@ -27,9 +28,9 @@ _KEYS = {
     "Cluster": ("ClustId", "UniqClustID"),
 }
 _DIAGNOSIS = "Referral! DiagSchemeInUse! DiagnosisDate=CodedDiagTimestamp/DiagDate/CodedProvDiagTimestamp/ProvDiagDate!"
-_SCORE = "CodedAssToolType! PersScore!"
+_SCORE = "CodedAssToolType#! PersScore!"
 _COLUMNS = {
-    "001": "Patient! NHSNumber Der_Person_ID PersonBirthDate AgeRepPeriodEnd Gender GenderIDCode EthnicCategory "
+    "001": "Patient! NHSNumber Der_Person_ID PersonBirthDate AgeRepPeriodEnd# Gender GenderIDCode EthnicCategory "
     "MaritalStatus PersDeathDate",
     "006": "Patient! CareProfLocalId StartDateAssCareCoord EndDateAssCareCoord",
     "008": "Patient! CarePlanID CarePlanTypeMH! PlanDate=CarePlanLastUpdateDate/CarePlanCreatDate!",
@@ -56,7 +57,7 @@ _COLUMNS = {
     "801": "Cluster! Patient! AssessmentDate=AssToolCompDate!",
     "802": f"Cluster! {_SCORE}",
 }
-_SUBMISSION = "Month=UniqMonthID Submission=UniqSubmissionID Provider=OrgIDProv"
+_SUBMISSION = "Month=UniqMonthID# Submission=UniqSubmissionID# Provider=OrgIDProv"
 _HEADER = "Provider=OrgIDProvider/OrgIDProv Start=ReportingPeriodStartDate Submission=UniqSubmissionID"
 _EXACT = [*_KEYS, *(f"national_{key}" for key in _KEYS), "CodedAssToolType", "Diagnosis"]
 _DATED_NAME = re.compile(r"(20\d\d)[-_ ]?(0[1-9]|1[0-2])")
@@ -160,6 +161,8 @@ class Submissions:
         for at, path in own or [(0, None)]:
             provider, month = self._stated(path) if path else (None, None)
             for batch in read_columns(self.adapter.files, [path] if path else [], spec, first=at, exact=_EXACT):
+                for line in batch.filter(~pl.col("Month").str.contains("^1[0-9]{3}$"))["line"]:
+                    raise refusal(Origin(self.files), line, "UniqMonthID is not a month's number, such as 1489.")
                 batch = batch.with_columns(pl.col("Month", "Submission").cast(pl.Int64, strict=False))
                 if len(own) > 1 and not month and batch["Month"].has_nulls():
                     raise Refusal(

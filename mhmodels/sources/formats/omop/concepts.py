@@ -49,7 +49,7 @@ class Vocabulary:
             return pl.concat(batches)
 
         is_used = pl.col("id").is_in(pl.Series(list(used), dtype=pl.String).implode())
-        self.concepts = read("concept", "id=concept_id! concept_name vocabulary_id concept_code", is_used).unique("id")
+        self.concepts = read("concept", "id=concept_id#! concept_name vocabulary_id concept_code", is_used).unique("id")
         self._ancestors = read(
             "concept_ancestor",
             "top=ancestor_concept_id! id=descendant_concept_id!",

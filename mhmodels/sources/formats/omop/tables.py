@@ -1,5 +1,6 @@
 """Joins a CDM's tables into those that omop.yml maps."""
 
+import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
@@ -61,14 +62,19 @@ class _Cdm:
             raise Refusal("The delta has death and no person. Each person who has died needs their row there too.")
 
     def _read(self, table: str, *, keep_faulty: bool = False) -> Iterator[pl.DataFrame]:
+        spec = re.sub(r"(_id|_of_birth)\b", r"\1#", _COLUMNS[table])
         batches = read_columns(
-            self._adapter.files, self._paths[table], _COLUMNS[table], exact=["person_id"], keep_faulty=keep_faulty
+            self._adapter.files, self._paths[table], spec, exact=["person_id"], keep_faulty=keep_faulty
         )
         return in_batches(batches, ROWS_PER_BATCH)
 
     def _people(self) -> pl.DataFrame:
         adapter, groups = self._adapter, self._vocabulary.ethnicities()
-        deaths = pl.concat(self._read("death")).group_by("person_id").agg(adapter.days("death_date").min())
+        deaths = (
+            pl.concat(self._read("death"))
+            .group_by("person_id")
+            .agg(adapter.days("death_date").min().fill_null("undated"))
+        )
         people = pl.concat(self._rows["person"])
         adapter.remarks["Deaths of people who are not in person, not stored"] += deaths.join(
             people, "person_id", how="anti"
