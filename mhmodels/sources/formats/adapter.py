@@ -94,15 +94,3 @@ def as_date(days: str | pl.Expr) -> pl.Expr:
 
 def left_join(rows: pl.DataFrame, other: pl.DataFrame, *key: str) -> pl.DataFrame:
     return rows.join(other, on=key, how="left", maintain_order="left")
-
-
-def in_batches(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
-    """Gather frames into batches of at least this many rows, since a join pays for its other side in each."""
-    held, count = [], 0
-    for frame in frames:
-        held.append(frame)
-        if (count := count + frame.height) >= rows:
-            yield pl.concat(held, rechunk=True)
-            held, count = [], 0
-    if held:
-        yield pl.concat(held, rechunk=True)

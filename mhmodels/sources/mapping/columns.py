@@ -35,6 +35,8 @@ def among(cells: pl.DataFrame, name: str, values: Iterable[str]) -> pl.Series:
 
 
 def make(cells: pl.DataFrame, rule: ColumnRule, column: Column, calendar: DateContext) -> pl.Series:
+    if len(rule.source) == 1 and rule.model_fields_set == {"source"}:  # whoever reads it next cleans it
+        return cells[source_column(rule.source[0])]
     made = _gathered(cells, rule, column)
     if rule.values is not None or rule.otherwise is not None:
         made = _recoded(made.cast(pl.String), rule, column)

@@ -146,7 +146,9 @@ def _with_lines_joined(batches: Iterator[pl.DataFrame], file: str) -> Iterator[p
     def joined(rows: pl.DataFrame) -> pl.DataFrame:
         note = pl.struct("id", "parse_error", pl.when(pl.col("id").is_null()).then("line"), pl.col("^recorded_at$"))
         in_order = rows.sort(pl.col("place").cast(pl.Float64, strict=False), "line")
-        notes = in_order.group_by(note.alias("note")).agg(pl.exclude("text").first(), pl.col("text").str.join("\n"))
+        notes = in_order.group_by(note.alias("note")).agg(
+            pl.exclude("text").first(), pl.col("text").cast(pl.String).str.join("\n")
+        )
         return notes.drop("note", "place").sort("line")
 
     held = None

@@ -1,6 +1,5 @@
 """Dates and times as they are written, read into the trust's local time in whole seconds."""
 
-import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
@@ -49,7 +48,8 @@ _PARTIAL = {  # each is completed to the middle of its year or month
     r"^(\d\d?)[-/. ](\d{4})$": "$2-$1-15",
     r"^([A-Za-z]{3,9})[-/. ](\d{4}|\d\d)$": "15 $1 $2",
 }
-_ISO = r"\d{4}-\d\d-\d\d(?:(?P<gap>[T ])\d\d:\d\d:\d\d(?P<fraction>\.\d+)?(?P<offset>Z| UTC|[-+]\d\d:\d\d)?)?"
+_ISO_FORMATS = {19: "%Y-%m-%d %H:%M:%S", 10: "%Y-%m-%d"}  # by their length
+_ISO_ENDING = r"^(?:\.[0-9]+)?(?:Z| UTC|[-+][01][0-9]:[0-5][0-9])?$"
 
 
 def read_times(cells: pl.Series, zone: str, latest_year: int, *, keep_order: bool = False) -> pl.Series:
@@ -120,20 +120,35 @@ def _read_serial(cells: pl.Series, first: int) -> pl.Series:
 
 def _read_iso(cells: pl.Series, zone: str, keep_order: bool) -> pl.Series:
     """Parse ISO times directly. That spares most files the regular expressions, which cost twenty times as much."""
-    example = re.fullmatch(_ISO, str(cells.drop_nulls().first()))
-    if example is None:
+    example = str(cells.drop_nulls().first())
+    layout, has_ending = _ISO_FORMATS.get(len(example[:19])), len(example) > 19
+    if layout is None or example[4] != "-":
         return pl.Series(cells.name, dtype=LOCAL).extend_constant(None, cells.len())
-    offset = {None: "", "Z": "Z", " UTC": " UTC"}.get(example["offset"], "%:z")
-    layout = "%Y-%m-%d" + (
-        f"{example['gap']}%H:%M:%S{'%.f' * bool(example['fraction'])}{offset}" if example["gap"] else ""
+    written = cells.str.head(19) if has_ending else cells
+    times = written.str.to_datetime(
+        layout.replace(" ", "T") if example[10:11] == "T" else layout, time_unit="us", strict=False, cache=False
     )
-    times = cells.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
-    if example["fraction"]:
-        times = times.dt.truncate("1s")
-    if offset:
-        times = pl.select(_local(pl.lit(times.dt.replace_time_zone("UTC")), zone, keep_order)).to_series()
     # A short year is a day or a month, and a sixtieth second would roll into the next day.
-    return times.set(((times < _EARLIEST) | (cells.str.slice(17, 2) == "60")).fill_null(False), None)
+    times = times.set(((times < _EARLIEST) | written.str.ends_with("60")).fill_null(False), None)
+    return _with_endings(times, cells.str.slice(19), zone, keep_order) if has_ending else times
+
+
+def _with_endings(times: pl.Series, endings: pl.Series, zone: str, keep_order: bool) -> pl.Series:
+    """Apply what follows an ISO time's seconds: a fraction, an offset, both or neither."""
+    distinct = endings.unique().drop_nulls()
+    distinct = distinct.filter(distinct.str.contains(_ISO_ENDING))
+    offsets = (
+        distinct.str.replace("(?:Z| UTC)$", "+00:00")
+        .str.extract(r"([-+]\d\d:\d\d)$")
+        .str.replace(":", "")
+        .cast(pl.Int64)
+    )
+    minutes = endings.replace_strict(
+        distinct, offsets.sign() * (offsets.abs() // 100 * 60 + offsets.abs() % 100), default=None
+    )
+    utc = (pl.lit(times) - pl.duration(minutes=pl.lit(minutes))).dt.replace_time_zone("UTC")
+    is_read = pl.lit(endings).is_in(distinct.implode())
+    return pl.select(pl.when(is_read).then(pl.coalesce(_local(utc, zone, keep_order), times))).to_series()
 
 
 def _local(utc: pl.Expr, zone: str, keep_order: bool) -> pl.Expr:

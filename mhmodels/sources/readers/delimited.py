@@ -39,19 +39,20 @@ def open_delimited(
 
 
 def _header(top: Sequence[str], wanted: Collection[str]) -> tuple[Header, str]:
-    """The line with the most wanted names. Where any will do, it is no later than the first that fits the next."""
+    """The line with the most wanted names, up to the first that has several and is as wide as the next.
+
+    So no row of data is taken for a header where any names will do.
+    """
     candidates = []
     for number, (line, following) in enumerate(zip_longest(top, top[1:], fillvalue=""), 1):
-        own = [
-            (Header(_leniently(line[: limits.MB // 10], delimiter), wanted, number), delimiter)
-            for delimiter in _DELIMITERS
-        ]
-        candidates += own
-        if wanted is ANY_NAMES and any(
-            2 * len(header.found) > len(header.names) == len(_leniently(following[: limits.MB // 10], delimiter)) > 1
-            for header, delimiter in own
-        ):
-            break
+        for delimiter in _DELIMITERS:
+            header = Header(_leniently(line[: limits.MB // 10], delimiter), wanted, number)
+            candidates.append((header, delimiter))
+            enough = max(len(header.names) // 2, 1) if wanted is ANY_NAMES else 1
+            if len(header.found) > enough and len(header.names) == len(
+                _leniently(following[: limits.MB // 10], delimiter)
+            ):
+                return header, delimiter
     return max(candidates, key=lambda candidate: len(candidate[0].found))
 
 

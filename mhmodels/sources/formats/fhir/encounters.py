@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import polars as pl
 
 from mhmodels.sources.contract import ADMISSIONS, CONTACTS
-from mhmodels.sources.formats.adapter import Spool, in_batches
+from mhmodels.sources.formats.adapter import Spool
 from mhmodels.sources.formats.fhir.export import Export
 from mhmodels.sources.formats.fhir.rows import ended, resolved, with_open_versions
 from mhmodels.sources.formats.transfers import are_planned
 from mhmodels.sources.mapping.files import ROWS_PER_BATCH
+from mhmodels.sources.mapping.reading import in_batches
 
 _STAYS = ["IMP", "ACUTE", "NONAC", "SS"]
 _HAPPENED = ["fulfilled", "arrived", "checked-in"]

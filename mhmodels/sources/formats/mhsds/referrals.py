@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import polars as pl
 
 from mhmodels.sources.contract import REFERRALS
-from mhmodels.sources.formats.adapter import Spool, as_date, in_batches, left_join
+from mhmodels.sources.formats.adapter import Spool, as_date, left_join
 from mhmodels.sources.formats.mhsds.submissions import Submissions, first_day, last_day, latest
 from mhmodels.sources.mapping.files import ROWS_PER_BATCH
+from mhmodels.sources.mapping.reading import in_batches
 
 _DATE, _TIME = "ReferralRequestReceivedDate", "ReferralRequestReceivedTime"
 

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
 
 import polars as pl
 
 from mhmodels.core import Refusal
-from mhmodels.sources.formats.adapter import Adapter, as_date, in_batches, left_join
+from mhmodels.sources.formats.adapter import Adapter, as_date, left_join
 from mhmodels.sources.mapping.files import ROWS_PER_BATCH
 from mhmodels.sources.mapping.reading import read_columns
 from mhmodels.sources.readers.formats import is_readable
-from mhmodels.sources.readers.table import Origin, refusal
+from mhmodels.sources.readers.table import LINES_PER_FILE, Origin, refusal
 
 # Each key's names in a provider's own files, and in a national extract.
 _KEYS = {
@@ -105,7 +106,9 @@ class Submissions:
         """Read the files that have a table's number in their name, such as MHS001, in the folder or its subfolders."""
         self.adapter, files = adapter, adapter.files
         numbered = {path: table_number(path.relative_to(files.folder)) for path in files.paths if is_readable(path)}
-        self._paths = {path: number for path, number in numbered.items() if number in _COLUMNS}
+        self._paths = {
+            path: number for path, number in sorted(numbered.items(), key=itemgetter(1)) if number in _COLUMNS
+        }
         self.files, self.present = tuple(map(files.name_of, files.take([*self._paths]))), set(self._paths.values())
         if missing := sorted({"001", "101"} - self.present):
             raise Refusal(
@@ -114,7 +117,7 @@ class Submissions:
         self._headers = self._read_headers(files.take([path for path, number in numbered.items() if number == "000"]))
         self._seen = list[pl.DataFrame]()  # the submissions in each batch
         self._keys = {number: set[str]() for number in _COLUMNS}  # those that each table fills
-        self._spools = {number: adapter.spool(in_batches(self._read(number), ROWS_PER_BATCH)) for number in _COLUMNS}
+        self._spools = {number: adapter.spool(self._read(number)) for number in _COLUMNS}
         seen = pl.concat(self._seen)
         adapter.providers = seen["Provider"].drop_nulls().unique().sort().to_list()
         self.has_several_providers = self._has_several_providers(seen)
@@ -155,26 +158,29 @@ class Submissions:
 
     def _read(self, number: str) -> Iterator[pl.DataFrame]:
         spec = " ".join([*map(_with_both_keys, _COLUMNS[number].split()), _SUBMISSION])
-        own: list[tuple[int, Path | None]] = [
-            (at, path) for at, (path, table) in enumerate(self._paths.items()) if table == number
-        ]
-        for at, path in own or [(0, None)]:
-            provider, month = self._stated(path) if path else (None, None)
-            for batch in read_columns(self.adapter.files, [path] if path else [], spec, first=at, exact=_EXACT):
-                for line in batch.filter(~pl.col("Month").str.contains("^1[0-9]{3}$"))["line"]:
-                    raise refusal(Origin(self.files), line, "UniqMonthID is not a month's number, such as 1489.")
-                batch = batch.with_columns(pl.col("Month", "Submission").cast(pl.Int64, strict=False))
-                if len(own) > 1 and not month and batch["Month"].has_nulls():
-                    raise Refusal(
-                        f"The order of the files for MHS{number} cannot be told: they have no UniqMonthID. "
-                        "Put the year and month, such as 2024-04, in each file's name or folder."
-                    )
-                batch = batch.with_columns(
-                    pl.col("Month").fill_null(month or 0), pl.coalesce("Provider", pl.lit(provider, pl.String))
+        paths, first = (
+            [path for path, table in self._paths.items() if table == number],
+            sum(table < number for table in self._paths.values()),
+        )
+        stated = pl.DataFrame(list(map(self._stated, paths)), {"Provider": pl.String, "Month": pl.Int64}, orient="row")
+        for batch in read_columns(self.adapter.files, paths, spec, first=first, exact=_EXACT):
+            for line in batch.filter(~pl.col("Month").str.contains("^1[0-9]{3}$"))["line"]:
+                raise refusal(Origin(self.files), line, "UniqMonthID is not a month's number, such as 1489.")
+            batch = batch.with_columns(pl.col("Month", "Submission").cast(pl.Int64, strict=False))
+            batch = batch.with_columns(
+                pl.col(own.name).fill_null(own) for own in stated[batch["line"] // LINES_PER_FILE - first]
+            )
+            if len(paths) > 1 and batch["Month"].has_nulls():
+                raise Refusal(
+                    f"The order of the files for MHS{number} cannot be told: they have no UniqMonthID. "
+                    "Put the year and month, such as 2024-04, in each file's name or folder."
                 )
-                self._keys[number] |= {name for name in _EXACT if name in batch and batch[name].count()}
-                self._seen.append(batch.select("Provider", "Month", "Submission", table=pl.lit(number)).unique())
-                yield batch.drop("^either_.*$")
+            batch = batch.with_columns(pl.col("Month").fill_null(0))
+            self._keys[number] |= {name for name in _EXACT if name in batch and batch[name].count()}
+            self._seen.append(
+                batch.select("Provider", "Month", "Submission").unique().with_columns(table=pl.lit(number))
+            )
+            yield batch.drop("^either_.*$")
 
     def _stated(self, path: Path) -> tuple[str | None, int | None]:
         provider, month = self._headers.get(path.parent, (None, None))

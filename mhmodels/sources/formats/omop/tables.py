@@ -7,10 +7,10 @@ from datetime import date, timedelta
 import polars as pl
 
 from mhmodels.core import Refusal
-from mhmodels.sources.formats.adapter import Adapter, Spool, as_date, in_batches, left_join
+from mhmodels.sources.formats.adapter import Adapter, Spool, as_date, left_join
 from mhmodels.sources.formats.omop.concepts import MENTAL_DISORDER, PSYCHIATRIC_PLACES, STILL_PATIENT, Vocabulary
 from mhmodels.sources.mapping.files import ROWS_PER_BATCH
-from mhmodels.sources.mapping.reading import read_columns
+from mhmodels.sources.mapping.reading import in_batches, read_columns
 
 _COLUMNS = {
     "person": "person_id! gender_concept_id year_of_birth month_of_birth day_of_birth race_concept_id "
@@ -63,10 +63,7 @@ class _Cdm:
 
     def _read(self, table: str, *, keep_faulty: bool = False) -> Iterator[pl.DataFrame]:
         spec = re.sub(r"(_id|_of_birth)\b", r"\1#", _COLUMNS[table])
-        batches = read_columns(
-            self._adapter.files, self._paths[table], spec, exact=["person_id"], keep_faulty=keep_faulty
-        )
-        return in_batches(batches, ROWS_PER_BATCH)
+        return read_columns(self._adapter.files, self._paths[table], spec, exact=["person_id"], keep_faulty=keep_faulty)
 
     def _people(self) -> pl.DataFrame:
         adapter, groups = self._adapter, self._vocabulary.ethnicities()
