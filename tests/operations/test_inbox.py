@@ -83,4 +83,4 @@ def test_an_extract_whose_shard_is_corrected_loads_again(warehouse):
         (folder / "contacts" / "1.csv").write_text(f"id,patient_id,occurred_at\n1,A,{day}\n")
         arrive(warehouse, "z", "2025-02-03")
         assert loaded(warehouse) == [3]
-        assert table(warehouse, "select occurred_at::date::text from raw.contacts").item() == day
+        assert table(warehouse, "select occurred_at::date::text from raw.contacts")[0][0] == day

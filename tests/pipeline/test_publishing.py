@@ -15,7 +15,7 @@ from mhmodels.features.build import current_build
 from mhmodels.features.catalogue import features
 from mhmodels.features.read import read_week
 from mhmodels.lists.runs import TABLES
-from mhmodels.models.training.inputs import KEYS, to_rows
+from mhmodels.models.training.inputs import to_rows
 from mhmodels.models.training.stored_models import open_model
 from mhmodels.operations.weekly import score
 from mhmodels.store import Registry
@@ -98,7 +98,7 @@ def test_every_listed_patient_has_reasons_in_words(last_week_published):
 def test_stored_models_give_the_published_scores_and_contributions_that_add_up(last_week_published, trust):
     with current_build(last_week_published) as (connection, build):
         names = list(features())
-        rows = to_rows(read_week(connection, trust.as_of - WEEK, ["week", *KEYS, *names]), names)
+        rows = to_rows(read_week(last_week_published, build, trust.as_of - WEEK), names)
         for version in Registry(connection).versions():
             model = open_model(last_week_published, build, version)
             published = table(

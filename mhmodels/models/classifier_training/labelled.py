@@ -92,15 +92,15 @@ def _separated_by_semicolons(file: Path, labels: pl.Series) -> pl.Series:
 
 
 def _without_shared_copies(splits: Splits) -> Splits:
-    """A model that has learnt a text is not tested on a copy of it."""
+    """No model learns from a copy of a text that it is judged on."""
     seen, parts = pl.Series(dtype=pl.String), []
-    for part in vars(splits).values():
+    for part in splits.test, splits.validation, splits.train:
         words = pl.DataFrame({"text": part.texts.tolist()}).select(_WORDS).to_series()
         parts.append(part.take((~words.is_in(seen.implode())).to_numpy()))
         seen = pl.concat([seen, words])
     if dropped := sum(map(len, vars(splits).values())) - sum(map(len, parts)):
-        progress.warn(f"{counted(dropped, 'note')} left out, whose text is also in another split.")
-    return Splits(*parts)
+        progress.warn(f"{counted(dropped, 'note')} left out, whose text is also in a later split.")
+    return Splits(*reversed(parts))
 
 
 def _corpus(notes: pl.DataFrame) -> Corpus:
