@@ -74,7 +74,13 @@ def _load(
 
     connection.execute("savepoint before_files")
     _load_files(connection, source, loader)
-    as_of = stated or load_log.guess_cutoff(connection, today)
+    try:
+        as_of = stated or load_log.guess_cutoff(connection, today)
+    except Refusal:  # its cause may be that every crisis was a reject
+        for name, days in loader.days.items():
+            guards.check_rejects(loader.reports[name], days, today)
+        guards.enforce()
+        raise
     if guessed and loader.known_from and latest.as_of >= as_of:  # it mends the last load, and does not follow it
         connection.execute("rollback to before_files")
         _load_files(connection, source, loader := new_loader(as_of))

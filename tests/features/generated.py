@@ -36,7 +36,18 @@ def _codes():
     ends = [(line["system"], line[end]) for line in ranges for end in ("first_code", "last_code")]
     dotted = [(None if system == "icd10" else system, f"{code[:3]}.{code[3:]}9".lower()) for system, code in ends]
     strays = [("icd10", "Z91.5"), ("icd9", "V62.84"), ("icd9", "F20"), ("icd10", "295"), (None, "2951"), (None, None)]
-    intents = ["T42.4X2A", "T42.4X1A", "T43.221A", "T43.222D", "T39.92XA", "T14.91XA", "T14.90XA", "T71.162A", "T42.2"]
+    intents = [
+        "T42.4X2A",
+        "T42.4X1A",
+        "T43.221A",
+        "T43.222D",
+        "T39.92XA",
+        "T14.91XA",
+        "T14.90XA",
+        "T71.162A",
+        "T42.2",
+        "T54.92XA",
+    ]
     others = [(None, code) for code in (*intents, "I10X ,F200 ,X61X", "||F319 ,F603 ||F319")] + [
         ("icd9", "401.9; 295.3")
     ]

@@ -119,3 +119,8 @@ def test_days_and_months_that_excel_has_exchanged_are_refused(store):
     assert "month-first" in store.refusal(admissions=stays(lambda day: f"{day:%Y-%d-%m}"))
     store.load(admissions=stays(lambda day: day.replace(day=1)))
     assert store.select("count(*) > 20 from raw.admissions") == [True]
+
+
+def test_crises_that_are_all_rejects_are_named_though_no_cut_off_can_be_guessed(store):
+    said = store.refusal(crisis_events="patient_id,occurred_at\nA,2150-01-01\n", as_of=None)
+    assert "line 2, column occurred_at: empty, or a placeholder" in said

@@ -43,4 +43,4 @@ select
     patient_key,
     range_agg(weeks) as is_away
 from absences
-group by 1
+group by patient_key

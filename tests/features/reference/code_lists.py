@@ -36,7 +36,7 @@ class CodeLists:
         return {
             line["diagnosis_group"]
             for line in self.diagnosis_groups
-            for code in codes + ["X84"] * any(map(_is_intentional, codes))
+            for code in codes + [_means(code) for code in codes if _is_intentional(code)]
             if line["system"] == (system or "icd10")
             and line["first_code"] <= code[: len(line["first_code"])] <= line["last_code"]
         }
@@ -46,3 +46,8 @@ def _is_intentional(code):
     """ICD-10-CM gives a poisoning's or an asphyxiation's intent as its last digit, where 2 is self-harm."""
     has_intent = len(code) >= 6 and ("T36" <= code[:3] <= "T65" or code[:3] == "T71")
     return code.startswith("T1491") or (has_intent and code[:6].rstrip("X")[-1] == "2")
+
+
+def _means(code):
+    """Drugs, other poisons, or anything else."""
+    return "X64" if "T36" <= code[:3] <= "T50" else "X69" if "T51" <= code[:3] <= "T65" else "X84"
