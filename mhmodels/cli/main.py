@@ -1,6 +1,5 @@
 """The `mhmodels` command."""
 
-import atexit
 import gc
 import sys
 
@@ -59,7 +58,6 @@ app.add_typer(classifiers.notes, name="notes")
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    atexit.register(gc.freeze)
     try:
         with watch_signals():
             app(prog_name="mhmodels")
