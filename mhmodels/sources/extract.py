@@ -91,10 +91,10 @@ class Extract:
 def stated_manifest(folder: Path, paths: Sequence[Path], options: LoadOptions, settings: Settings) -> Manifest:
     """The folder's manifest, overridden by the options."""
     own = (read_manifest(path) for path in paths if path.parent == folder and path.name.lower() == MANIFEST)
-    mapping = options.mapping and str(options.mapping if not options.mapping.exists() else options.mapping.absolute())
     stated = {"as_of": options.as_of, "delta": options.delta, "restate": options.restate, "format": options.format}
     manifest = next(own, Manifest()).completed(settings.timezone)
-    stated["mapping"] = mapping or (manifest.mapping and str(folder / manifest.mapping))
+    mapping = options.mapping or (manifest.mapping and folder / manifest.mapping)
+    stated["mapping"] = str(mapping) if mapping else None
     return manifest.model_copy(update={name: given for name, given in stated.items() if given is not None})
 
 

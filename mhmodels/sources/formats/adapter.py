@@ -19,6 +19,8 @@ from mhmodels.sources.parsing.cells import DateContext
 from mhmodels.sources.parsing.times import is_placeholder
 from mhmodels.store import Connection
 
+UNCODED = "Conditions with no ICD or SNOMED CT code, which count in no diagnosis group"
+
 
 class Spool:
     """Batches that wait on disk, in a file with no name, so that even a killed load leaves nothing behind."""

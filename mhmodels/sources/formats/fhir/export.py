@@ -56,7 +56,8 @@ class Export:
                 for line, document, is_whole in self._documents(path, number * LINES_PER_FILE, advance):
                     self._add(self._decode(document, line), line, {}, is_whole=is_whole)
                     if (size := size + len(document)) > 6 * limits.BATCH_BYTES:
-                        size = self._flush()
+                        self._flush()
+                        size = 0
         self._flush()
         self._check_counts()
 
@@ -196,12 +197,11 @@ class Export:
                     raise refusal(self.origin, place, "a deletion does not name its resource as Type/id.")
                 self.withdrawn[deleted[1]][deleted[2]] = None
 
-    def _flush(self) -> int:
+    def _flush(self) -> None:
         for name, rows in self._waiting.items():
             if rows:
                 self._spools[name].add(_frame(name, rows))
                 rows.clear()
-        return 0
 
     def _check_counts(self) -> None:
         listed = Counter[str]()

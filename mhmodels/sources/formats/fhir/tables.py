@@ -7,7 +7,7 @@ from functools import partial
 import polars as pl
 
 from mhmodels.sources.contract import CONTACTS, TABLES
-from mhmodels.sources.formats.adapter import Adapter, Spool, left_join
+from mhmodels.sources.formats.adapter import UNCODED, Adapter, Spool, left_join
 from mhmodels.sources.formats.fhir.encounters import read_appointments, read_encounters
 from mhmodels.sources.formats.fhir.episodes import read_episodes
 from mhmodels.sources.formats.fhir.export import Export
@@ -68,9 +68,7 @@ def _condition(export: Export, rows: pl.DataFrame) -> pl.DataFrame:
         whole_date("start"), whole_date("end", last=True), about=pl.lit("refuted")
     )
     is_over = pl.col("clinicalStatus").is_in(["inactive", "remission", "resolved"])
-    export.adapter.remarks["Conditions with no ICD or SNOMED CT code, which count in no diagnosis group"] += rows[
-        "code"
-    ].null_count()
+    export.adapter.remarks[UNCODED] += rows["code"].null_count()
     return with_open_versions(
         export, ended(export, rows, is_over, pl.coalesce("lastUpdated", "start"), "Conditions"), "diagnoses"
     )
@@ -93,8 +91,7 @@ def _withdraw_stored_rows(export: Export, encounters: Spool) -> None:
     """Of the resources that a delta mentions, a table keeps only those that its filter still takes."""
     mentioned = {
         name: [*export.withdrawn[name], *(key for batch in export.rows(name) for key in batch["id"])]
-        for names in _RESOURCES.values()
-        for name in names
+        for name in {name for names in _RESOURCES.values() for name in names}
     }
     mentioned["Appointment"] += [key for batch in encounters for key in batch["appointment"].drop_nulls()]
     for table in (table for table in TABLES if table.name in _RESOURCES):

@@ -59,7 +59,7 @@ _COLUMNS = {
     "802": f"Cluster! {_SCORE}",
 }
 _SUBMISSION = "Month=UniqMonthID# Submission=UniqSubmissionID# Provider=OrgIDProv"
-_HEADER = "Provider=OrgIDProvider/OrgIDProv Start=ReportingPeriodStartDate Submission=UniqSubmissionID"
+_HEADER = "Provider=OrgIDProvider/OrgIDProv Start=ReportingPeriodStartDate"
 _EXACT = [*_KEYS, *(f"national_{key}" for key in _KEYS), "CodedAssToolType", "Diagnosis"]
 _DATED_NAME = re.compile(r"(20\d\d)[-_ ]?(0[1-9]|1[0-2])")
 

@@ -46,7 +46,8 @@ def read_mhsds(adapter: Adapter) -> None:
     for name, (numbers, rows) in made.items():
         if not read.present.isdisjoint(numbers.split()):
             adapter.give(name, read.files, rows)
-    _end_stored_rows(read)
+    if adapter.manifest.delta:
+        _end_stored_rows(read)
 
 
 def _spells(read: Submissions, patients: pl.DataFrame, people: pl.DataFrame) -> pl.DataFrame:
@@ -83,7 +84,7 @@ def _end_stored_rows(read: Submissions) -> None:
             ).with_columns(pl.lit(str(day - timedelta(days=1))).alias(end), remark=pl.lit(stopped_remark(noun)))
             for provider, day in firsts.select("Provider", first_day("Month").alias("day")).rows()
         ]
-        if ended and read.adapter.manifest.delta:
+        if ended:
             read.adapter.amendments[table.name] = pl.concat(ended)
 
 

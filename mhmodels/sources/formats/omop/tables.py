@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from mhmodels.core import Refusal
-from mhmodels.sources.formats.adapter import Adapter, Spool, as_date, left_join
+from mhmodels.sources.formats.adapter import UNCODED, Adapter, Spool, as_date, left_join
 from mhmodels.sources.formats.omop.concepts import MENTAL_DISORDER, PSYCHIATRIC_PLACES, STILL_PATIENT, Vocabulary
 from mhmodels.sources.mapping.files import ROWS_PER_BATCH
 from mhmodels.sources.mapping.reading import in_batches, read_columns
@@ -144,9 +144,7 @@ class _Cdm:
                 "condition_end_date"
             ),
         )
-        self._adapter.remarks["Conditions with no ICD or SNOMED CT code, which count in no diagnosis group"] += rows[
-            "code"
-        ].null_count()
+        self._adapter.remarks[UNCODED] += rows["code"].null_count()
         return rows.drop("snomed", "concept_code")
 
     def _visits(self, conditions: Spool) -> Iterator[pl.DataFrame]:
