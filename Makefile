@@ -1,5 +1,5 @@
 BIN := .venv/bin
-QUICK := $(addprefix tests/sources/test_,cells.py files.py registers.py standard_formats.py versions.py) \
+QUICK := $(addprefix tests/sources/test_,cells.py files.py registers.py versions.py) tests/sources/formats \
 	tests/simulate/test_simulated_tables.py tests/models/metrics tests/features/test_declaration.py \
 	tests/features/test_fingerprints.py tests/models/crisis/test_gate.py tests/models/crisis/test_notes.py \
 	tests/models/crisis/test_split.py tests/models/classifiers/test_measures.py

@@ -28,6 +28,8 @@ class Manifest(BaseModel, frozen=True, strict=True):
     transaction_time: AwareDatetime | None = Field(None, alias="transactionTime")
     request: str = ""
     output: Sequence[ExportedFile] = ()
+    deleted: Sequence[ExportedFile] = ()
+    error: Sequence[ExportedFile] = ()
 
     def completed(self, zone: ZoneInfo) -> Manifest:
         """With what a bulk export's own manifest implies."""
@@ -36,7 +38,7 @@ class Manifest(BaseModel, frozen=True, strict=True):
         implied = {
             "format": "fhir",
             "as_of": self.transaction_time.astimezone(zone).date(),
-            "delta": "_since=" in self.request,
+            "delta": "_since=" in self.request or bool(self.deleted),  # a POST's request shows no parameters
         }
         return self.model_copy(
             update={name: value for name, value in implied.items() if name not in self.model_fields_set}

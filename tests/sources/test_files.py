@@ -200,3 +200,9 @@ REFUSED = {
 def test_a_file_that_is_refused(store, cause):
     message = store.refusal(dict([REFUSED[cause]]), allow=["older", "shrink", "rejects"])
     assert cause in message and "CANARY" not in message
+
+
+def test_too_many_files_or_levels_of_folders_are_refused(store, monkeypatch):
+    assert "10 levels of folders" in store.refusal({"/".join("abcdefghijkl"): ""})
+    monkeypatch.setattr("mhmodels.sources.readers.limits.FILES", 5)
+    assert "limit of 5 files" in store.refusal({f"contacts/{number}": "" for number in range(6)})

@@ -87,6 +87,12 @@ def test_one_file_of_stays_with_the_patients_details_gives_both_tables(store):
     assert store.select("count(discharged_at), max(admitted_at) from raw.admissions") == [(4, "2024-06-13")]
 
 
+def test_inspect_names_dates_whose_day_and_month_are_swapped(store):
+    days = "".join(f"A,2024-{month:02}-{day:02}\n" for month in range(1, 13) for day in range(1, 9))
+    said = inspected(store, BASE | {"contacts": f"patient_id,occurred_at\n{days}"})[1]
+    assert "none of its 96 dates is after the 12th of its month. Are day and month swapped?" in said
+
+
 def test_a_file_with_other_names_has_a_header_and_one_with_none_shows_no_cell(store):
     files = {
         "patients": "ClientID,DOB\nA,\n",

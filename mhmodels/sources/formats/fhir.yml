@@ -16,13 +16,19 @@ tables:
         from: ethnicity
         values:
           {A: white, B: white, C: white, D: mixed, E: mixed, F: mixed, G: mixed, H: asian, J: asian, K: asian,
-           L: asian, M: black, N: black, P: black, Z: "", 9: "", 2106-3: white, 2054-5: black, 2028-9: asian}
+           L: asian, M: black, N: black, P: black, Z: "", 9: "",
+           1: white, 2: mixed, 3: asian, 4: black, 5: black,  # Scotland's
+           2106-3: white, 2054-5: black, 2028-9: asian}
         otherwise: other
       marital_status:
         from: maritalStatus
         values:
           {S: single, U: single, M: married, P: married, C: cohabiting, T: cohabiting, D: divorced, A: divorced,
-           L: separated, I: separated, W: widowed}
+           L: separated, I: separated, W: widowed,
+           11: single, 12: cohabiting, 21: married, 22: married, 31: divorced, 32: divorced, 41: widowed, 42: widowed,
+           51: separated,  # those of Wales
+           Scotland A: single, Scotland B: married, Scotland C: married, Scotland D: separated, Scotland E: separated,
+           Scotland F: divorced, Scotland G: divorced, Scotland H: widowed, Scotland J: widowed}
         otherwise: ""
 
   crisis_events:

@@ -6,9 +6,10 @@ import polars as pl
 
 from mhmodels.sources.contract import ADMISSIONS
 from mhmodels.sources.formats.adapter import Adapter, as_date
+from mhmodels.sources.mapping.columns import as_code
 
 # The NHS's admission methods.
-ELECTIVE, TRANSFERS = ["11", "12", "13"], ["81", "2B"]
+ELECTIVE, TRANSFERS = ["11", "12", "13"], ["81", "2b"]
 
 
 def are_planned(adapter: Adapter, stays: pl.DataFrame) -> pl.Series:
@@ -17,7 +18,7 @@ def are_planned(adapter: Adapter, stays: pl.DataFrame) -> pl.Series:
     A transfer is like the stay that it continues. If that is not on record, the transfer counts as planned.
     """
     earlier = adapter.stored(ADMISSIONS).join(stays, on="id", how="anti")
-    method = pl.col("method").str.to_uppercase().str.strip_suffix(".0").fill_null("")
+    method = as_code(pl.col("method")).fill_null("")
     own = stays.with_row_index().select(
         "index",
         "patient",

@@ -29,9 +29,9 @@ def text_of(cells: pl.DataFrame, name: str) -> pl.Series:
 
 def among(cells: pl.DataFrame, name: str, values: Iterable[str]) -> pl.Series:
     """Whether each cell is one of the values. An empty value stands for an empty cell."""
-    given, wanted = text_of(cells, name).fill_null(""), _as_code(pl.Series(list(values), dtype=pl.String))
+    given, wanted = text_of(cells, name).fill_null(""), as_code(pl.Series(list(values), dtype=pl.String))
     distinct = given.unique()
-    return given.is_in(distinct.filter(_as_code(distinct).is_in(wanted.implode())).implode())
+    return given.is_in(distinct.filter(as_code(distinct).is_in(wanted.implode())).implode())
 
 
 def make(cells: pl.DataFrame, rule: ColumnRule, column: Column, calendar: DateContext) -> pl.Series:
@@ -75,7 +75,7 @@ def _evaluated(cells: pl.DataFrame, sql: str) -> pl.Series:
     return named.with_columns(expression.alias(" "))[" "]
 
 
-def _as_code(cells: pl.Series) -> pl.Series:
+def as_code[T: (pl.Series, pl.Expr)](cells: T) -> T:
     """Normalise codes, to match in any case and after a spreadsheet has dropped leading zeros or added a point."""
     return cells.str.strip_chars().str.to_lowercase().str.replace(r"^0*(\d+?)(?:\.0+)?$", "$1")
 
@@ -83,7 +83,7 @@ def _as_code(cells: pl.Series) -> pl.Series:
 def _recoded(cells: pl.Series, rule: ColumnRule, column: Column) -> pl.Series:
     """Apply a rule's `values`. An unmapped value is kept if it is one of our categories, or the column is free text."""
     given: Mapping[str, str] = rule.values or {}
-    codes = dict(zip(_as_code(pl.Series(list(given), dtype=pl.String)), given.values(), strict=True))
+    codes = dict(zip(as_code(pl.Series(list(given), dtype=pl.String)), given.values(), strict=True))
     is_coded = isinstance(column, IntRange) or column in (ColumnKind.YES_NO, ColumnKind.STRICT_YES_NO)
     ours = set(map(normalise_name, column.values.split())) if isinstance(column, Category) else set()
 
@@ -96,7 +96,7 @@ def _recoded(cells: pl.Series, rule: ColumnRule, column: Column) -> pl.Series:
 
     cells = cells.fill_null("")
     distinct = cells.unique()
-    return cells.replace(distinct, pl.Series(map(recode, distinct, _as_code(distinct), strict=False), dtype=pl.String))
+    return cells.replace(distinct, pl.Series(map(recode, distinct, as_code(distinct), strict=False), dtype=pl.String))
 
 
 def _at_time(days: pl.Series, read: pl.Series, clocks: pl.Series) -> pl.Series:

@@ -124,7 +124,7 @@ class Files:
     def open(self, file: File, wanted: Collection[str], advance: OnProgress) -> Iterator[SourceTable]:
         if isinstance(file, Path):
             with open_table(file, wanted, advance, self.encoding) as sheet:
-                yield SourceTable(sheet.header, map(self._emptied, sheet.batches))
+                yield SourceTable(sheet.header, map(self.emptied, sheet.batches))
             return
         names = [name for name in file.columns if name not in ("line", "parse_error")]
         header = Header([name for name in names if normalise_name(name) in map(normalise_name, wanted)], wanted)
@@ -158,7 +158,7 @@ class Files:
                 counts[name] += int((marks == 1).sum())
         return dict(+counts)
 
-    def _emptied(self, cells: pl.DataFrame) -> pl.DataFrame:
+    def emptied(self, cells: pl.DataFrame) -> pl.DataFrame:
         text = pl.col(pl.String)
         return cells.with_columns(pl.when(~text.is_in(self.empty)).then(text)) if self.empty else cells
 

@@ -9,6 +9,7 @@ import polars as pl
 from mhmodels.sources.mapping.columns import source_column, text_of
 from mhmodels.sources.mapping.files import ROWS_PER_BATCH, Files, numbered_from
 from mhmodels.sources.parsing import numbers
+from mhmodels.sources.readers.formats import open_table
 from mhmodels.sources.readers.table import LINES_PER_FILE, Origin, refusal
 
 
@@ -38,7 +39,7 @@ def read_columns(
 
     def each_file() -> Iterator[pl.DataFrame]:
         for number, path in enumerate(paths):
-            with files.open(path, wanted, lambda _: None) as sheet:
+            with open_table(path, wanted, lambda _: None, files.encoding) as sheet:
                 for names in required.values():
                     if sheet.header.found.keys().isdisjoint(map(source_column, names)):
                         line = number * LINES_PER_FILE + sheet.header.line
@@ -46,7 +47,7 @@ def read_columns(
                 yield from (cells.with_columns(numbered_from(number)) for cells in sheet.batches)
 
     yield pl.DataFrame(schema={"line": pl.Int64(), **dict.fromkeys([*faults, *columns], pl.String())})
-    for cells in in_batches(each_file(), ROWS_PER_BATCH):
+    for cells in map(files.emptied, in_batches(each_file(), ROWS_PER_BATCH)):
         for line, parse_error in () if keep_faulty else cells.select("line", "parse_error").drop_nulls().rows():
             raise refusal(origin, line, f"{parse_error}.")
         found = {column: [name for name in names if source_column(name) in cells] for column, names in columns.items()}

@@ -35,7 +35,7 @@ def open_delimited(
             top.append(line.lstrip("\ufeff"))
         header, delimiter = _header(top or [""], wanted)
         grids = _grids(text, "".join(top[header.line :]), header, delimiter)
-        yield SourceTable(header.checked(path), map(unescape_frame, data_rows(path, header, grids)))
+        yield SourceTable(header.checked(path), data_rows(path, header, grids))
 
 
 def _header(top: Sequence[str], wanted: Collection[str]) -> tuple[Header, str]:
@@ -77,7 +77,8 @@ def _grids(text: TextStream, start: str, header: Header, delimiter: str) -> Iter
         plain = [] if is_cut else _plain(block, range(before + 1, text.line + 1), width, delimiter)
         rows = [] if plain else list(_rows(text, block, before, delimiter, doubled))
         last = rows[-1][0] if rows else text.line
-        for grid in plain or as_grids(rows, width):
+        grids = plain or as_grids(rows, width)
+        for grid in map(unescape_frame, grids) if rows or "'" in block else grids:
             yield grid.with_columns(unterminated=pl.col("line") == last) if text.unterminated else grid
         start, before = "", text.line
 

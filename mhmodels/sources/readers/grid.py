@@ -45,21 +45,19 @@ def data_rows(path: Path, header: Header, grids: Iterable[pl.DataFrame]) -> Iter
         .when("overflows")
         .then(pl.lit("the row has too many cells"))
     )
+    is_suspect = first.str.contains(_NON_DATA_ROW) | (first == header.names[0])
     seen = promised = 0
     for grid in grids:
-        non_data = (
-            grid.filter(first.str.contains(_NON_DATA_ROW) | (first == header.names[0]))
-            .select("line", "overflows", text=whole)
-            .filter(
+        counts = []
+        if (suspects := grid.filter(is_suspect)).height:
+            non_data = suspects.select("line", "overflows", text=whole).filter(
                 ~pl.col("overflows"),
                 pl.col("text").str.contains(_NON_DATA_ROW) | (pl.col("text") == "".join(header.names)),
             )
-        )
-        if non_data.height:
             grid = grid.join(non_data, on="line", how="anti", maintain_order="left")
+            counts = non_data.select("line", pl.col("text").str.extract(_FOOTER).cast(pl.Int64)).drop_nulls().rows()
         seen += grid.height
-        counts = non_data.select("line", pl.col("text").str.extract(_FOOTER).cast(pl.Int64)).drop_nulls()
-        for line, count in counts.rows():
+        for line, count in counts:
             promised += count
             if seen < promised:
                 raise refusal(path, line, f"the file is truncated: it should have {promised:,} rows, and has {seen:,}.")

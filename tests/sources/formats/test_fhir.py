@@ -9,6 +9,7 @@ from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.options import LoadOptions
+from mhmodels.sources.readers import limits
 
 UK_CORE = "https://fhir.hl7.org.uk/StructureDefinition/Extension-UKCore-"
 NHS_NUMBER = "https://fhir.nhs.uk/Id/nhs-number"
@@ -96,6 +97,23 @@ def test_patients_with_uk_cores_extensions_and_partial_dates(store):
     assert "Observation resources, not read: 1" in said
     load(store, resource("Patient", "r", "2025-01-09", deceasedBoolean=True), delta=True, allow=["cleared"])
     assert store.select("died_at from raw.patients where patient_id = 'r'") == ["2024-01-09 12:00:00"]
+
+
+@pytest.mark.parametrize(
+    ("nation", "ethnic", "marital", "expected"),
+    [
+        ("England", "H", "D", ("asian", "divorced")),
+        ("Wales", "T", "51", ("other", "separated")),
+        ("Scotland", "1A", "A", ("white", "single")),
+        ("Scotland", "4D", "D", ("black", "separated")),
+        ("Scotland", "98", "Z", (None, None)),
+    ],
+)
+def test_each_nation_has_its_own_codes(store, nation, ethnic, marital, expected):
+    system = f"https://fhir.hl7.org.uk/CodeSystem/UKCore-PersonMaritalStatus{nation}"
+    extension = {"url": f"{UK_CORE}EthnicCategory", "valueCodeableConcept": coded(ethnic)}
+    load(store, CRISIS, PATIENT | {"extension": [extension], "maritalStatus": coded(marital, system)})
+    assert store.select("ethnicity, marital_status from raw.patients") == [expected]
 
 
 def test_every_form_of_reference_finds_its_patient(store):
@@ -303,8 +321,9 @@ def test_a_later_export_withdraws_what_is_deleted_in_error_or_of_another_class(s
     )
     manifest = {
         "transactionTime": "2025-03-10T02:00:00Z",
-        "request": "https://ehr.example/$export?_since=2025-03-03",
+        "request": "https://ehr.example/$export",
         "output": [{"type": "Encounter", "count": 3}],
+        "deleted": [{"type": "Bundle"}],
     }
     files = {
         "manifest.json": json.dumps(manifest),
@@ -324,6 +343,12 @@ def test_a_later_export_withdraws_what_is_deleted_in_error_or_of_another_class(s
     assert "Canary" not in str(store.everything(["versions.notes"]))
     with pytest.raises(Refusal, match="lists 3 Encounters or more, and the files have 0"):
         store.ingest(files | {"Encounter.ndjson": ""})
+    with pytest.raises(Refusal, match="lists 1 Bundle or more"):
+        store.ingest(files | {"deleted/1.ndjson": ""})
+    with pytest.raises(Refusal, match="lists 1 OperationOutcome or more"):
+        store.ingest(files | {"manifest.json": json.dumps(manifest | {"error": [{"type": "OperationOutcome"}]})})
+    since = manifest | {"request": "https://ehr.example/$export?_since=2025-03-03", "deleted": []}
+    assert store.ingest(files | {"manifest.json": json.dumps(since)}, as_of=None).is_delta
 
 
 def test_of_a_resources_versions_an_error_withdraws_the_earlier_ones(store):
@@ -353,6 +378,8 @@ def test_of_a_resources_versions_an_error_withdraws_the_earlier_ones(store):
         ),
         ('{"resourceType": "encounter"}', "not spelt as FHIR spells one"),
         ('{"resourceType": "Patient"}', "the Patient has no id"),
+        ('{"resourceType": "Patient", "id": "p", "meta": {"tag": [{"code": "SUBSETTED"}]}}', "lacks elements"),
+        ('{"resourceType": "Condition", "id": "c", "modifierExtension": [{}]}', "may change its meaning"),
         ('{"resourceType": "OperationOutcome", "issue": [{"severity": "error"}]}', "may be incomplete"),
         ('{"resourceType": "Patient", "x": ' + "[" * 1_000_000, "nested more than 100 deep"),
         ('{"resourceType": "Patient", "x": "' + "x" * 40_000_000 + '"}', "longer than 16 MB"),
@@ -363,6 +390,13 @@ def test_a_faulty_export_is_refused_with_its_place(store, line, cause):
     with pytest.raises(Refusal, match=cause) as refused:
         store.ingest({"export.ndjson": ndjson(PATIENT, CRISIS) + line}, format="fhir")
     assert "Canary" not in str(refused.value)
+
+
+def test_a_bundle_past_the_limit_is_refused(store, monkeypatch):
+    monkeypatch.setattr(limits, "JSON_BYTES", limits.MB)
+    bundle = {"resourceType": "Bundle", "entry": [{"resource": PATIENT}] * 10_000}
+    with pytest.raises(Refusal, match="larger than 1 MB, the limit for a Bundle"):
+        store.ingest({"bundle.json": json.dumps(bundle, indent=1)}, format="fhir")
 
 
 def test_brackets_in_text_are_no_nesting(store):

@@ -180,6 +180,7 @@ _HEADERS = {
     "201": "CareContactId,ServiceRequestId,CareContDate,OtherCareProfTeamLocalID,AttendStatus",
     "401": "MHActLegalStatusClassPeriodId,LocalPatientId,StartDateMHActLegalStatusClass,LegalStatusCode",
     "404": "MHActLegalStatusClassPeriodId,StartDateCommTreatOrd,EndDateCommTreatOrd,CommTreatOrdEndReason",
+    "403": "MHActLegalStatusClassPeriodId,StartDateMHCondDisch,EndDateMHCondDisch,CondDischEndReason",
     "405": "MHActLegalStatusClassPeriodId,StartDateCommTreatOrdRecall,EndDateCommTreatOrdRecall",
     "501": "HospProvSpellID,ServiceRequestId,StartDateHospProvSpell,DischDateHospProvSpell,MethAdmMHHospProvSpell",
     "604": "ServiceRequestId,DiagSchemeInUse,PrimDiag,DiagDate",
@@ -281,6 +282,16 @@ def test_an_order_suspends_a_detention_until_it_is_revoked(store):
         ("recalled", "2024-05-10", "2024-05-12"),
         ("detained", "2024-05-12", "2024-07-15"),
         ("community_order", "2024-07-15", None),
+    ]
+
+
+def test_a_conditional_discharge_suspends_a_detention_until_a_recall(store):
+    period = {"t401": "M,A,2023-06-01,09"}
+    both_ways(store, month(4, **period, t403="M,2023-09-01,,"), month(5, **period, t403="M,2023-09-01,2024-05-12,2.0"))
+    assert store.select("status, started_at, ended_at from raw.legal_statuses order by 2") == [
+        ("detained", "2023-06-01", "2023-09-01"),
+        ("conditional_discharge", "2023-09-01", "2024-05-12"),
+        ("detained", "2024-05-12", None),
     ]
 
 

@@ -66,6 +66,7 @@ class Extension(Element):
 class Meta(Element):
     last_updated: str | None = None
     security: tuple[Coding, ...] = ()
+    tag: tuple[Coding, ...] = ()
 
 
 def extension_codes(extensions: Sequence[Extension], ending: str) -> list[str]:

@@ -166,6 +166,8 @@ class Export:
         if resource.is_in_error:
             self.withdrawn[name][key] = resource.meta.last_updated
             return
+        if cause := resource.unsafe_because:
+            raise refusal(self.origin, line, f"the {name} {cause}.")
         if isinstance(resource, Identified):
             aliases = self._aliases[name]
             tokens = (
@@ -205,10 +207,11 @@ class Export:
 
     def _check_counts(self) -> None:
         listed = Counter[str]()
-        for file in self.adapter.manifest.output:
+        manifest = self.adapter.manifest
+        for file in *manifest.output, *manifest.deleted, *manifest.error:
             listed[file.type] += file.count if file.count is not None else 1
         for name, count in listed.items():
-            if name in _COLUMNS and self.counts[name] < count:
+            if name in (*_COLUMNS, "Bundle", "OperationOutcome") and self.counts[name] < count:
                 raise Refusal(
                     f"The manifest lists {counted(count, name)} or more, "
                     f"and the files have {self.counts[name]:,}. Download them again."

@@ -34,6 +34,16 @@ class Resource(Element, tag_field="resourceType", tag=True):
     id: str | None = None
     meta: Meta = Meta()
     status: str | None = None
+    modifier_extension: tuple[Extension, ...] = ()
+
+    @property
+    def unsafe_because(self) -> str | None:
+        """FHIR forbids taking these for whole, ordinary resources."""
+        if self.modifier_extension:
+            return "has a modifierExtension, which may change its meaning. Export it without one, or leave it out"
+        if self.meta.tag and any(each.code == "SUBSETTED" for each in self.meta.tag):
+            return "is tagged SUBSETTED, so it lacks elements. Export it without _elements or _summary"
+        return None
 
     @property
     def is_in_error(self) -> bool:
@@ -70,8 +80,10 @@ class Patient(Identified):
         numbers += [each.value for each in self.identifier if each.system.endswith("/nhs-number")]
         races = [code for code in extension_codes(self.extension, "us-core-race") if code[0].isdigit()][:1]
         ethnicity = [code[0] for code in extension_codes(self.extension, "UKCore-EthnicCategory")] or races
-        # The NHS's P is separated, which is HL7's L.
-        marital = "L" if self.marital_status.codes("ukcore", "nhs.uk") == ["P"] else self.marital_status.code
+        scottish = self.marital_status.codes("scotland")
+        marital = f"Scotland {scottish[0]}" if scottish else self.marital_status.code
+        if self.marital_status.codes("ukcore", "nhs.uk") == ["P"]:  # separated, which is HL7's L
+            marital = "L"
         is_dead = self.deceased_boolean or {"1", "2"} & {
             *extension_codes(self.extension, "UKCore-DeathNotificationStatus")
         }

@@ -5,10 +5,11 @@ import polars as pl
 from mhmodels.sources.contract import LEGAL_STATUSES
 from mhmodels.sources.formats.adapter import left_join
 from mhmodels.sources.formats.mhsds.submissions import Submissions, latest
+from mhmodels.sources.mapping.columns import as_code
 
 _START, _END = "StartDateMHActLegalStatusClass", "EndDateMHActLegalStatusClass"
 _STATUSES = {"403": "conditional_discharge", "404": "community_order", "405": "recalled"}
-_REVOKED = ["02", "2", "2.0"]  # an order's revocation, or the recall of a conditionally discharged patient
+_REVOKED = "2"  # an order's revocation, or the recall of a conditionally discharged patient
 _ID = r"^(.*)-(?:conditional_discharge|community_order|recalled|detained)-\d{4}-\d\d-\d\d$"
 
 
@@ -22,7 +23,7 @@ def read_legal_statuses(read: Submissions) -> tuple[pl.DataFrame, pl.DataFrame]:
         for batch in read.rows(number)
     )
     orders = read.ended(latest(submitted, "Period", "Status", "StartDate"), "EndDate", "Legal statuses")
-    again = orders.filter(pl.col("EndReason").is_in(_REVOKED), pl.col("EndDate").is_not_null())
+    again = orders.filter(as_code(pl.col("EndReason")) == _REVOKED, pl.col("EndDate").is_not_null())
     again = again.with_columns(Status=pl.lit("detained"), StartDate="EndDate", EndDate=pl.lit(None, pl.String))
     kept = ("line", "Period", "Status", "StartDate", "EndDate")
     orders = pl.concat([orders.select(kept), again.select(kept), _stored_orders(read, periods).select(kept)])

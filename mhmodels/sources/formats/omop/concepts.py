@@ -7,7 +7,7 @@ import polars as pl
 from mhmodels.sources.formats.adapter import Adapter
 from mhmodels.sources.mapping.reading import read_columns
 
-STILL_PATIENT, MENTAL_DISORDER = "32220", "432586"
+STILL_PATIENT, MENTAL_DISORDER = ["32220", "44814702"], "432586"
 # Inpatient Psychiatric Facility, Psychiatric Hospital, Partial Hospitalization, Community Mental Health Center.
 PSYCHIATRIC_PLACES = ["8971", "38004284", "8913", "8964"]
 # The tops of the hierarchy of visits, the most urgent first.
@@ -19,12 +19,14 @@ SETTINGS = {
     "581476": "outpatient",  # Home Visit
     "5083": "outpatient",  # Telehealth
     "722455": "outpatient",
+    "8913": "outpatient",  # Partial Hospitalization is a day's attendance, though it lies under Inpatient Visit
 }
 # For a CDM that comes without CONCEPT_ANCESTOR.
 _COMMON_VISITS = {
-    "inpatient": "8717 8971 32037 32254 32760 581379 581383 581384 38004279 38004284 38004290 38004515",
+    "inpatient": "8717 8971 32037 32254 32760 581379 581383 581384 38004270 38004290 38004291 38004515 "
+    + " ".join(map(str, range(38004274, 38004289))),  # kinds of hospital
     "emergency": "8870 581381",
-    "outpatient": "5084 8716 8756 8782 8883 8913 8940 8947 8964 8977 581385 581477 581479 38004207 38004222",
+    "outpatient": "5084 8716 8756 8782 8883 8940 8947 8964 8977 581385 581477 581479 38004207 38004222",
 }
 _RACES = {
     "white": [8527, 38003614],

@@ -166,7 +166,7 @@ class _Cdm:
         ).fill_null(False)
         is_kept = is_ours | pl.lit(not (adapter.rules.mental_health_only or adapter.rules.mental_health_care_sites))
         is_open = pl.any_horizontal(
-            pl.col("visit_type_concept_id", "discharged_to_concept_id") == STILL_PATIENT
+            pl.col("visit_type_concept_id", "discharged_to_concept_id").is_in(STILL_PATIENT)
         ).fill_null(False)
         name = (", " + concept.replace_strict(vocabulary.names(), default=None, return_dtype=pl.String)).fill_null("")
         for batch in in_batches(self._rows["visit_occurrence"], max(ROWS_PER_BATCH, for_mental.len())):
