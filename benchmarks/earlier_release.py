@@ -38,7 +38,7 @@ STEPS = {
 
 def write_part(patients: int, seed: int, years: int, part: int | None, whole: bool) -> None:
     """A larger trust is written in parts with ids of their own, as shards."""
-    trust = simulate(patients, seed + (part or 0), years=years)
+    trust = simulate(patients, seed + (part or 0), years=years, cohort="relapse")
     first, second = trust.as_of - 2 * WEEK, trust.as_of - WEEK
     if whole:
         trust.write("whole")

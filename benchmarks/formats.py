@@ -21,7 +21,7 @@ from mhmodels.store import Warehouse
 
 
 def write(folder: Path, patients: int, seed: int) -> None:
-    tables = simulate(patients, seed).as_it_stood(DEFAULT_AS_OF - timedelta(days=1)).snapshot().tables
+    tables = simulate(patients, seed, cohort="relapse").as_it_stood(DEFAULT_AS_OF - timedelta(days=1)).snapshot().tables
     for name, writer in WRITERS.items():
         (folder / name).mkdir(parents=True)
         writer(tables, folder / name)

@@ -22,7 +22,7 @@ from mhmodels.store.cluster import ADMIN, Cluster
 
 
 def write_extracts(folder: Path, patients: int, seed: int) -> None:
-    trust = simulate(patients, seed)
+    trust = simulate(patients, seed, cohort="relapse")
     first, second = DEFAULT_AS_OF - 2 * WEEK, DEFAULT_AS_OF - WEEK
     trust.as_it_stood(first).write(folder / "first")
     trust.as_it_stood(second).delta(first).write(folder / "delta")

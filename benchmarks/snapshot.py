@@ -40,7 +40,7 @@ def main() -> None:
     given = parser.parse_args()
     print("AUPRC on simulated patients\nseed  snapshot, back-test  snapshot, live  every version")
     for seed in range(1, given.seeds + 1):
-        trust = simulate(given.patients, seed, notes="none")
+        trust = simulate(given.patients, seed, notes="none", cohort="relapse")
         (on_snapshot, edited), (on_versions, live) = fit(trust.snapshot()), fit(trust)
         tests = (on_snapshot, edited), (on_snapshot, live), (on_versions, live)
         scores = (average_precision_score(rows.labels, model.probabilities(rows)) for model, rows in tests)

@@ -24,7 +24,7 @@ _WRITE = """
 import sys
 from datetime import timedelta
 from mhmodels.simulate import simulate
-trust = simulate(int(sys.argv[1]), int(sys.argv[2]))
+trust = simulate(int(sys.argv[1]), int(sys.argv[2]), cohort="relapse")
 before = trust.as_of - timedelta(weeks=1)
 trust.as_it_stood(before).write("first", file_format="parquet", true_risk=sys.argv[3] == "True")
 trust.delta(before).write("delta")

@@ -89,7 +89,7 @@ def copy_of(cluster, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def trust():
-    return simulate(2000, seed=11, years=4)
+    return simulate(2000, seed=11, years=4, cohort="relapse")
 
 
 @pytest.fixture(scope="session")

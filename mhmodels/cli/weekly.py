@@ -80,6 +80,13 @@ def simulate(
     notes: Annotated[
         Literal["informative", "noise", "none"], typer.Option(help="Whether the notes' wording reflects the illness.")
     ] = "informative",
+    cohort: Annotated[
+        Literal["caseload", "relapse"],
+        typer.Option(help="A whole caseload, or the paper's, in which all have a crisis."),
+    ] = "caseload",
+    useless_codes: Annotated[
+        int, typer.Option(min=0, max=10_000, help="Codes of events that say nothing of risk.")
+    ] = 40,
     parquet: Annotated[bool, typer.Option("--parquet", help="Write Parquet in place of CSV.")] = False,
     true_risk: Annotated[bool, typer.Option("--true-risk", help="Also write each week's true risk.")] = False,
 ) -> None:
@@ -88,7 +95,15 @@ def simulate(
     from mhmodels.simulate import DEFAULT_AS_OF, simulate
 
     with progress.bar(f"Simulating {patients:,} patients"):
-        trust = simulate(patients, seed, as_of=as_of or DEFAULT_AS_OF, years=years, notes=notes)
+        trust = simulate(
+            patients,
+            seed,
+            as_of=as_of or DEFAULT_AS_OF,
+            years=years,
+            notes=notes,
+            cohort=cohort,
+            useless_codes=useless_codes,
+        )
         trust.write(folder, file_format="parquet" if parquet else "csv", true_risk=true_risk)
     rows = sum(table.height for table in trust.tables.values())
     print(f"Wrote {rows:,} simulated rows to {folder}, complete up to {trust.as_of}.")

@@ -7,11 +7,12 @@ import polars as pl
 
 from mhmodels.simulate.draws import EMPTY, Choices, Floats, Ints, Rng, pick, pick_by
 from mhmodels.simulate.groups import GROUP, by_group
-from mhmodels.simulate.timeline import Timeline
+from mhmodels.simulate.timeline import NEVER, Timeline
 
 WEEKS_PER_YEAR = 365.25 / 7
 YOUNGEST = 13
 ESTABLISHED = 0.30  # the share of patients already known to the trust when the record starts
+_COME_IN_CRISIS, _MOVES_A_YEAR = 0.04, 0.02  # in a whole caseload
 
 _AGES = [15, 18, 25, 34, 50, 65, 80, 96]
 _YOUNGER_THAN = np.cumsum([0, 0.008, 0.143, 0.225, 0.300, 0.195, 0.086, 0.043])
@@ -37,15 +38,17 @@ class Cohort:
     withdrawal: Floats  # 0 seeks help when unwell, 1 disengages
     rater_bias: Floats  # how much more unwell than the truth the patient appears to staff
     death_chance: Floats  # each week
+    moving_chance: float  # of moving away, each week
     locality: Floats  # in [0, 1): decides the teams
     join_week: Ints  # negative for patients known before the record starts
-    first_crisis_week: Ints  # may be past the cut-off
+    first_crisis_week: Ints  # where it is fixed beforehand, and else NEVER. It may be past the cut-off
+    is_whole_caseload: bool  # or else the paper's cohort, in which everyone has a crisis
 
     def __len__(self) -> int:
         return len(self.age)
 
 
-def draw_cohort(rng: Rng, size: int, timeline: Timeline) -> Cohort:
+def draw_cohort(rng: Rng, size: int, timeline: Timeline, *, is_whole_caseload: bool) -> Cohort:
     age = np.interp(rng.random(size), _YOUNGER_THAN, _AGES)
     age_band = np.digitize(age, [34, 65])
     sex = pick(rng, size, _SEX)
@@ -54,6 +57,9 @@ def draw_cohort(rng: Rng, size: int, timeline: Timeline) -> Cohort:
     frailty = own_frailty + by_group(lambda g: g.frailty)[group] + 0.2 * (second_group != group) - 0.006 * (age - 40)
     deaths_a_year = 0.003 * np.exp(0.4 * frailty) + 0.012 * np.exp(0.095 * (age - 65))
     join_week, first_crisis_week = _draw_arrival(rng, age, timeline)
+    if is_whole_caseload:
+        comes_in_crisis = (join_week >= 0) & (rng.random(size) < _COME_IN_CRISIS)
+        first_crisis_week = np.where(comes_in_crisis, join_week, NEVER)
     pulls_away = np.isin(group, [GROUP["psychotic"], GROUP["substance"], GROUP["bipolar"]])
     return Cohort(
         demographics=pl.DataFrame(
@@ -71,9 +77,11 @@ def draw_cohort(rng: Rng, size: int, timeline: Timeline) -> Cohort:
         withdrawal=rng.beta(np.where(pulls_away, 2.2, 1.3), 2.2),
         rater_bias=rng.normal(0, 0.35, size),
         death_chance=deaths_a_year / WEEKS_PER_YEAR,
+        moving_chance=is_whole_caseload * _MOVES_A_YEAR / WEEKS_PER_YEAR,
         locality=rng.random(size),
         join_week=join_week,
         first_crisis_week=first_crisis_week,
+        is_whole_caseload=is_whole_caseload,
     )
 
 

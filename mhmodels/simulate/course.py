@@ -10,6 +10,7 @@ from mhmodels.simulate.cohort import Cohort
 from mhmodels.simulate.draws import Choices, Floats, Ints, Rng, happens
 from mhmodels.simulate.groups import by_group
 from mhmodels.simulate.illness import BURDEN, BURDENS, PHASES, LatestEpisode
+from mhmodels.simulate.life_events import LifeEvents
 from mhmodels.simulate.timeline import NEVER, Timeline, crisis_time
 
 BRIEF, HOME_TREATMENT, ADMITTED = range(3)  # an episode's pathway
@@ -28,7 +29,8 @@ class IllnessCourse:
     episode: Ints  # [week, patient]: the latest row of `episodes` to have begun, or -1
     episodes: pl.DataFrame  # patient, pathway, start_day, end_day, at, number, followed_up
     last_week: Ints  # of each episode, then a long-past week for -1 to index
-    death_week: Ints
+    death_week: Ints  # or the week of moving away, after which nothing is on record either
+    life_events: LifeEvents
 
     def quiet_weeks(self, week: Ints | int, patient: Ints) -> Ints:
         """Weeks since the latest episode's last week: zero or less during an episode."""
@@ -42,7 +44,7 @@ class IllnessCourse:
         return np.asarray(lasting + np.where(quiet <= 0, illness.CRISIS_SEVERITY, between))
 
 
-def run_course(rng: Rng, cohort: Cohort, timeline: Timeline) -> IllnessCourse:
+def run_course(rng: Rng, cohort: Cohort, timeline: Timeline, life_events: LifeEvents) -> IllnessCourse:
     size = len(cohort)
     moves = Choices(illness.TRANSITIONS)
     state = PHASES * rng.choice(BURDENS, size, p=_BURDEN_ON_ARRIVAL)
@@ -58,10 +60,13 @@ def run_course(rng: Rng, cohort: Cohort, timeline: Timeline) -> IllnessCourse:
         to_first = cohort.first_crisis_week - week
         state = np.where((to_first > 0) & (to_first <= run_up), PHASES * BURDEN[state] + illness.PRODROME, state)
 
-        at_risk = (to_first < 0) & (week > latest.last_week) & (death_week == NEVER)
-        dies = at_risk & happens(rng, cohort.death_chance)
+        is_by_chance = (cohort.first_crisis_week == NEVER) & (week > cohort.join_week)
+        at_risk = ((to_first < 0) | is_by_chance) & (week > latest.last_week) & (death_week == NEVER)
+        dies = at_risk & happens(rng, cohort.death_chance + cohort.moving_chance)
         death_week[dies] = week
-        odds = illness.relapse_odds(week, timeline.season_by_week[week], cohort.frailty, latest)
+        odds = illness.onset_odds(
+            week, timeline.season_by_week[week], cohort.frailty + life_events.log_odds(week), latest
+        )
         odds = odds * illness.STATE_ODDS[state]
         patient = np.flatnonzero((to_first == 0) | (at_risk & ~dies & happens(rng, odds / (1 + odds))))
 
@@ -81,7 +86,7 @@ def run_course(rng: Rng, cohort: Cohort, timeline: Timeline) -> IllnessCourse:
     columns = {name: np.concatenate([week[name] for week in begun]) for name in begun[0]}
     episodes = pl.DataFrame(columns | {"at": crisis_time(rng, columns["start_day"])}).cast({"followed_up": pl.Boolean})
     last_week = np.append(columns["end_day"] // 7, -NEVER)
-    return IllnessCourse(cohort, timeline, states, episode_by_week, episodes, last_week, death_week)
+    return IllnessCourse(cohort, timeline, states, episode_by_week, episodes, last_week, death_week, life_events)
 
 
 def _begin_episodes(rng: Rng, cohort: Cohort, week: int, patient: Ints, burden: Ints) -> dict[str, Ints]:

@@ -34,6 +34,7 @@ SOURCES = {
     "legal_statuses": TableSpec("LS", "started_at", ("status",), 0.24, 0.02, "ended_at"),
     "crisis_plans": TableSpec("CP", "updated_at", (), 0.09, 0.01),
     "notes": TableSpec("NO", "written_at", ("text", "kind", "restricted"), 0.1, 0.008),
+    "events": TableSpec("EV", "occurred_at", ("code", "value"), 0.1, 0.02, "ended_at"),
 }
 
 
@@ -49,7 +50,7 @@ def enter(rng: Rng, table: str, rows: pl.DataFrame, timeline: Timeline, died_at:
     rows = rows.with_columns(id=codes(source.id_prefix, np.arange(1, len(rows) + 1), 8))
     if source.end is None:
         return rows
-    if table == "diagnoses":  # nobody closes a diagnosis when its patient dies
+    if table in ("diagnoses", "events"):  # nobody closes these when their patient dies
         rows = rows.with_columns(
             until=pl.when(pl.col("until") < pl.col("died_at")).then("until").otherwise(NEVER * WEEK),
             died_at=pl.lit(NEVER * WEEK),

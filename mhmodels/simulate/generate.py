@@ -17,6 +17,8 @@ from mhmodels.simulate.diagnoses import draw_diagnoses
 from mhmodels.simulate.draws import Rng
 from mhmodels.simulate.edits import edit
 from mhmodels.simulate.entry import as_table, enter
+from mhmodels.simulate.events import draw_events
+from mhmodels.simulate.life_events import draw_life_events
 from mhmodels.simulate.notes import draw_notes, write_texts
 from mhmodels.simulate.patients import draw_died_at, draw_patients, draw_widowed
 from mhmodels.simulate.referrals import draw_referrals
@@ -24,25 +26,43 @@ from mhmodels.simulate.timeline import Timeline
 from mhmodels.simulate.trust import Trust
 
 NoteMode = Literal["informative", "noise", "none"]
+CohortName = Literal["caseload", "relapse"]
 DEFAULT_AS_OF = date(2026, 3, 2)
 
 
 def simulate(
-    patients: int, seed: int, *, as_of: date = DEFAULT_AS_OF, years: int = 8, notes: NoteMode = "informative"
+    patients: int,
+    seed: int,
+    *,
+    as_of: date = DEFAULT_AS_OF,
+    years: int = 8,
+    notes: NoteMode = "informative",
+    cohort: CohortName = "caseload",
+    useless_codes: int = 40,
 ) -> Trust:
-    """A trust with `years` of records, as its extract stands at the start of `as_of`."""
-    for name, value, least in ("patients", patients, 1), ("seed", seed, 0), ("years", years, 1):
+    """A trust with `years` of records, as its extract stands at the start of `as_of`.
+
+    The `relapse` cohort is the paper's: nearly everyone has a crisis, and there are no events.
+    """
+    for name, value, least in (
+        ("patients", patients, 1),
+        ("seed", seed, 0),
+        ("years", years, 1),
+        ("useless_codes", useless_codes, 0),
+    ):
         if value < least:
             raise ValueError(f"{name} must be at least {least}, not {value}")
-    if notes not in get_args(NoteMode):
-        raise ValueError(f"notes must be one of {', '.join(get_args(NoteMode))}, not {notes!r}")
+    for name, choice, choices in ("notes", notes, get_args(NoteMode)), ("cohort", cohort, get_args(CohortName)):
+        if choice not in choices:
+            raise ValueError(f"{name} must be one of {', '.join(choices)}, not {choice!r}")
 
     def rng(part: str) -> Rng:
         # Each part has a stream of its own, so the choice of notes changes no other table.
         return np.random.default_rng([seed, zlib.crc32(part.encode())])
 
     timeline = Timeline(as_of, years)
-    course = run_course(rng("course"), draw_cohort(rng("cohort"), patients, timeline), timeline)
+    traits = draw_cohort(rng("cohort"), patients, timeline, is_whole_caseload=cohort == "caseload")
+    course = run_course(rng("course"), traits, timeline, draw_life_events(rng("life"), traits, timeline))
     caseload = run_caseload(rng("caseload"), course)
     admitted_day = wards.draw_admitted_day(rng("beds"), course)
     spells = wards.draw_spells(rng("spells"), course, admitted_day)
@@ -66,6 +86,8 @@ def simulate(
         "crisis_plans": assessments.draw_crisis_plans(rng("plans"), course, contacts),
         "notes": written.with_columns(text=texts),
     }
+    if traits.is_whole_caseload:
+        happened["events"] = draw_events(rng("events"), course, caseload, contacts, useless_codes)
 
     died_at = draw_died_at(rng("deaths"), course)
     entered = {table: enter(rng(f"enter {table}"), table, rows, timeline, died_at) for table, rows in happened.items()}

@@ -20,6 +20,7 @@ STATE_SEVERITY: Floats = 0.28 * BURDEN + np.array([0, 0.6, 1.2, 1.8])[PHASE]
 CRISIS_SEVERITY = 3.0
 
 _BASE_LOG_ODDS = -7.765
+_BEFORE_A_FIRST_CRISIS = -0.9
 
 
 def _with_staying(moves: Floats) -> Floats:
@@ -53,7 +54,7 @@ class LatestEpisode:
     """The facts of each patient's latest episode that affect relapse. All are fixed at its onset."""
 
     last_week: Ints
-    number: Ints  # 1 for a patient's first
+    number: Ints  # 1 for a patient's first, and 0 before it
     admitted: Flags
     followed_up: Flags  # seen in the days after leaving the ward
 
@@ -61,7 +62,7 @@ class LatestEpisode:
         return LatestEpisode(self.last_week[which], self.number[which], self.admitted[which], self.followed_up[which])
 
 
-def relapse_odds(week: int, season: float, frailty: Floats, latest: LatestEpisode) -> Floats:
+def onset_odds(week: int, season: float, frailty: Floats, latest: LatestEpisode) -> Floats:
     """The odds of an onset in `week`, still to be multiplied by STATE_ODDS.
 
     They are zero until a whole week has passed without a crisis, since an earlier one would be the same episode.
@@ -70,6 +71,6 @@ def relapse_odds(week: int, season: float, frailty: Floats, latest: LatestEpisod
     since = np.maximum(quiet_weeks - 1, 0)
     aftermath = 1.3 * np.exp(-since / 4) + 0.5 * np.exp(-since / 40)
     after_ward = latest.admitted * np.where(latest.followed_up, 0.25, 0.75) * np.exp(-since / 6)
-    kindling = 0.2 * np.log(np.clip(latest.number, 1, 8))
+    kindling = np.where(latest.number > 0, 0.2 * np.log(np.clip(latest.number, 1, 8)), _BEFORE_A_FIRST_CRISIS)
     log_odds = _BASE_LOG_ODDS + frailty + aftermath + after_ward + kindling + 0.05 * season
     return np.where(quiet_weeks >= 1, np.exp(log_odds), 0.0)

@@ -27,7 +27,7 @@ def draw_patients(rng: Rng, course: IllnessCourse, died_at: Ints, entered: Itera
         np.minimum.at(registered_at, rows["patient"].to_numpy(), first)
     born_at = timeline.cut_off - np.ceil(cohort.age * 365.25).astype(np.int64) * DAY
     times = pl.DataFrame({"born": sometimes_empty(rng, born_at, 0.002), "registered": registered_at, "died": died_at})
-    return times.select(
+    people = times.select(
         patient_ids(size).alias("patient_id"),
         timeline.local_time(pl.col("born")).dt.date().alias("birth_date"),
         timeline.local_time(pl.col("registered")).alias("registered_at"),
@@ -36,6 +36,10 @@ def draw_patients(rng: Rng, course: IllnessCourse, died_at: Ints, entered: Itera
         codes("H", rng.choice(max(10**7, size), size, replace=False), 7).alias("display_id"),
         *cohort.demographics,
     )
+    if not cohort.is_whole_caseload:
+        return people
+    moved = pl.Series(rng.random(size) * (cohort.death_chance + cohort.moving_chance) < cohort.moving_chance)
+    return people.with_columns(died_at=pl.when(~moved).then("died_at"), left_at=pl.when(moved).then("died_at"))
 
 
 def draw_widowed(rng: Rng, patients: pl.DataFrame, timeline: Timeline) -> pl.Series:

@@ -9,10 +9,12 @@ from typing import Literal, get_args
 import polars as pl
 
 from mhmodels.simulate.course import IllnessCourse
+from mhmodels.simulate.entry import SOURCES
 from mhmodels.simulate.patients import patient_ids
 from mhmodels.simulate.true_risk import true_risk
 
 FileFormat = Literal["csv", "parquet"]
+_GONE_AT = pl.col("^(died|left)_at$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,7 @@ class Trust:
             for name, rows in self.tables.items()
         }
         tables["patients"] = tables["patients"].with_columns(
-            died_at=pl.when(pl.col("died_at") < start).then("died_at"),
+            pl.when(start > _GONE_AT).then(_GONE_AT),
             marital_status=pl.when(self._is_widowed_from(start)).then(pl.lit("married")).otherwise("marital_status"),
         )
         earlier = replace(self, tables=tables, as_of=day)
@@ -40,7 +42,7 @@ class Trust:
     def delta(self, since: date) -> Trust:
         """What brings `as_it_stood(since)` up to this extract."""
         start = self._start_of(since)
-        is_changed = (pl.max_horizontal("registered_at", "died_at") >= start) | self._is_widowed_from(start)
+        is_changed = (pl.max_horizontal("registered_at", _GONE_AT) >= start) | self._is_widowed_from(start)
         tables = {
             name: rows.filter(is_changed if name == "patients" else pl.col("recorded_at") >= start)
             for name, rows in self.tables.items()
@@ -79,7 +81,7 @@ class Trust:
             raise ValueError(f"file_format must be csv or parquet, not {file_format!r}")
         folder = Path(folder)
         manifest, truth = folder / "manifest.json", folder / "truth" / "true_risk.parquet"
-        earlier = [folder / f"{name}.{suffix}" for name in self.tables for suffix in get_args(FileFormat)]
+        earlier = [folder / f"{name}.{suffix}" for name in ("patients", *SOURCES) for suffix in get_args(FileFormat)]
         if any(path.exists() for path in [manifest, *earlier]) and not _is_simulated(manifest):
             raise FileExistsError(f"{folder} holds an extract that is not marked as simulated: choose another folder")
         folder.mkdir(parents=True, exist_ok=True)

@@ -128,7 +128,7 @@ CRISES = (
         observation_level=IntRange(1, 4),
     ),
 )
-EVENTS = (
+DATED_TABLES = (
     *CRISES,
     _events(
         "contacts",
@@ -173,7 +173,7 @@ EVENTS = (
 )
 
 # In the order of loading: events name patients, and a team's successor may be known only from referrals.
-TABLES = (PATIENTS, *EVENTS, TEAMS)
+TABLES = (PATIENTS, *DATED_TABLES, TEAMS)
 ADMISSIONS, CONTACTS, REFERRALS, LEGAL_STATUSES = (
     next(table for table in TABLES if table.name == name)
     for name in ("admissions", "contacts", "referrals", "legal_statuses")

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import CRISES, EVENTS
+from mhmodels.sources.contract import CRISES, DATED_TABLES
 from mhmodels.sources.merging.rejects import keep_rejects
 from mhmodels.sources.report import LoadReport
 from mhmodels.store import Connection
@@ -54,7 +54,7 @@ def guess_cutoff(connection: Connection, today: date) -> date:
 def without_recorded_at(connection: Connection) -> list[str]:
     """The tables that have rows, none of which says when it was entered."""
     query = "select exists (select from raw.{0}) and not exists (select from raw.{0} where recorded_at is not null)"
-    return [table.name for table in EVENTS if connection.value(query.format(table.name))]
+    return [table.name for table in DATED_TABLES if connection.value(query.format(table.name))]
 
 
 def record_load(

@@ -17,7 +17,7 @@ from tests.features.comparing import KEYS, constant_columns, identical_columns, 
 def doubtful(new_warehouse, tmp_path_factory):
     """A sample clears most features. Those that it leaves in doubt are read in every row."""
     warehouse, folder = new_warehouse(), tmp_path_factory.mktemp("simulated")
-    trust = simulate(3_000, seed=1)
+    trust = simulate(3_000, seed=1, cohort="relapse")
     trust.write(folder, file_format="parquet")
     ingest(warehouse, folder)
     build(warehouse)

@@ -62,7 +62,7 @@ class Home:
 @pytest.fixture(scope="package")
 def new_home(tmp_path_factory):
     """Makes copies of a small trust with one week published. Every id and note in it holds the canary."""
-    folder, trust, homes = tmp_path_factory.mktemp("first"), simulate(700, seed=5, years=4), []
+    folder, trust, homes = tmp_path_factory.mktemp("first"), simulate(700, seed=5, years=4, cohort="relapse"), []
     trust.as_it_stood(trust.as_of - WEEK).write(folder / "extract", file_format="parquet")
     trust.delta(trust.as_of - WEEK).write(folder / "delta", file_format="parquet")
     for file in folder.glob("*/*.parquet"):

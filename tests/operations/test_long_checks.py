@@ -57,7 +57,7 @@ def test_each_role_over_tcp_with_tls_through_psqlodbc(new_home):
 
 
 def test_26_weekly_deltas_give_the_features_of_one_load(new_warehouse, tmp_path):
-    trust, (in_steps, at_once) = simulate(300, seed=8, years=3), (new_warehouse(), new_warehouse())
+    trust, (in_steps, at_once) = simulate(300, seed=8, years=3, cohort="relapse"), (new_warehouse(), new_warehouse())
     first = trust.as_of - 26 * WEEK
     trust.as_it_stood(first).write(tmp_path / "0", file_format="parquet")
     for week in range(1, 27):

@@ -16,7 +16,7 @@ def test_the_wheel_runs_the_job_outside_the_checkout_and_writes_nothing_inside_i
     installed = sorted(site.rglob("*"))
     assert site / "mhmodels" / "dags" / "weekly_list.py" in installed
 
-    simulate(60, seed=2, years=2).write(tmp_path / "extract")
+    simulate(60, seed=2, years=2, cohort="relapse").write(tmp_path / "extract")
     environment = environment_of(warehouse) | {"PYTHONPATH": os.fspath(site)}
     program = (
         "import mhmodels.bundled, mhmodels.cli.main; print(mhmodels.bundled.DBT_PROJECT); mhmodels.cli.main.main()"

@@ -114,7 +114,7 @@ def ceiling(trust):
 
 
 if __name__ == "__main__":
-    simulated = simulate(int(sys.argv[1]), int(sys.argv[2]))
+    simulated = simulate(int(sys.argv[1]), int(sys.argv[2]), cohort="relapse")
     counts = {name: len(rows) for name, rows in simulated.tables.items()}
     for name, value in (counts | measure(simulated) | ceiling(simulated)).items():
         print(f"{name:24} {value:,}" if isinstance(value, int) else f"{name:24} {value:.4g}")

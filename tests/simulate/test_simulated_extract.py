@@ -16,7 +16,7 @@ def contents(folder):
 @pytest.mark.parametrize("file_format", ["csv", "parquet"])
 def test_the_same_arguments_give_the_same_bytes(small_trust, tmp_path, file_format):
     small_trust.write(tmp_path / "one", file_format=file_format, true_risk=True)
-    simulate(200, seed=5, years=3).write(tmp_path / "two", file_format=file_format, true_risk=True)
+    simulate(200, seed=5, years=3, cohort="relapse").write(tmp_path / "two", file_format=file_format, true_risk=True)
     written = contents(tmp_path / "one")
     assert written == contents(tmp_path / "two")
     tables = {f"{table}.{file_format}" for table in small_trust.tables}
@@ -24,7 +24,11 @@ def test_the_same_arguments_give_the_same_bytes(small_trust, tmp_path, file_form
 
 
 def test_another_seed_gives_another_trust(small_trust):
-    assert not simulate(200, seed=6, years=3).tables["crisis_events"].equals(small_trust.tables["crisis_events"])
+    assert (
+        not simulate(200, seed=6, years=3, cohort="relapse")
+        .tables["crisis_events"]
+        .equals(small_trust.tables["crisis_events"])
+    )
 
 
 def test_csv_reads_back_as_the_tables(small_trust, tmp_path):
@@ -74,7 +78,7 @@ def test_a_weeks_delta_is_the_same_whichever_end_is_cut_first(small_trust, tmp_p
 
 
 def test_the_cut_off_need_not_be_a_monday():
-    trust = simulate(300, seed=1, as_of=date(2024, 2, 29), years=1, notes="none")
+    trust = simulate(300, seed=1, as_of=date(2024, 2, 29), years=1, notes="none", cohort="relapse")
     assert trust.tables["contacts"]["recorded_at"].max().date() == date(2024, 2, 28)
     assert trust.true_risk()["week"].max() == date(2024, 2, 26)
 

@@ -7,7 +7,7 @@ from mhmodels.simulate.groups import GROUP
 
 @pytest.fixture(scope="module")
 def by_mode():
-    return {mode: simulate(600, seed=3, notes=mode) for mode in ("informative", "noise", "none")}
+    return {mode: simulate(600, seed=3, notes=mode, cohort="relapse") for mode in ("informative", "noise", "none")}
 
 
 def lift(notes, words, among):

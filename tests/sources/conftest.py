@@ -5,7 +5,7 @@ from textwrap import dedent
 import pytest
 
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import EVENTS, PATIENTS, TABLES
+from mhmodels.sources.contract import DATED_TABLES, PATIENTS, TABLES
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.options import LoadOptions
 
@@ -15,7 +15,7 @@ BASE = {
     "crisis_events.csv": "id,patient_id,occurred_at\n1,A,2025-01-06\n",
 }
 RAW = [f"raw.{table.name}" for table in TABLES]
-VERSIONS = [f"versions.{table.name}" for table in (PATIENTS, *EVENTS)]
+VERSIONS = [f"versions.{table.name}" for table in (PATIENTS, *DATED_TABLES)]
 EVERYTHING = [*RAW, *VERSIONS, "ops.deleted_rows", "ops.changed_patients", "ops.rejects", "ops.cutoffs", "ops.loads"]
 
 

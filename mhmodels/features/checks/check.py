@@ -15,7 +15,7 @@ from mhmodels.features.checks import check_log, codes, drift, population, recent
 from mhmodels.features.checks.findings import ADVICE, INVALID_ROWS, CheckResult, describe
 from mhmodels.features.checks.measurement import Measurement
 from mhmodels.features.read import read_week
-from mhmodels.sources.contract import EVENTS, Table
+from mhmodels.sources.contract import DATED_TABLES, Table
 from mhmodels.store import Build, Connection, Lock, ModelVersion, Registry, Warehouse
 
 Measurer = Callable[[Connection], Iterable[Measurement] | None]
@@ -78,7 +78,7 @@ def _measure(
     parts: list[Measurer] = [
         lambda _: _measure_features(read_week(warehouse, build, week), week, champion, earlier),
         check_log.list_record_faults,
-        *(partial(_measure_table, table, week, earlier) for table in EVENTS),
+        *(partial(_measure_table, table, week, earlier) for table in DATED_TABLES),
         partial(population.measure_freshness, week=week),
         partial(population.measure_cohort, week=week, earlier=earlier, weeks_ago=weeks_ago),
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from mhmodels.core import Refusal, counted
-from mhmodels.sources.contract import CRISES, EVENTS, PATIENTS, Table
+from mhmodels.sources.contract import CRISES, DATED_TABLES, PATIENTS, Table
 from mhmodels.sources.guards import FEW_ROWS, dates, edits, identities, losses
 from mhmodels.sources.merging.changed_rows import NEW, OLD
 from mhmodels.sources.merging.entry_delays import stored_delays
@@ -81,7 +81,7 @@ class Guards:
 
     def check_complete(self, moved: Collection[str], as_of: date) -> None:
         """Whether the tables whose cut-off moves to `as_of` reach it: the crises by themselves, and then all."""
-        for group in CRISES, EVENTS:
+        for group in CRISES, DATED_TABLES:
             tables = [table for table in group if table.name in moved and self.cutoffs.get(table.name) != as_of]
             if tables and (cause := dates.gap_before_cutoff(self.connection, tables, as_of)):
                 self._failures.append((Guard.DATES, cause))

@@ -5,7 +5,7 @@ from datetime import date
 from graphlib import CycleError, TopologicalSorter
 
 from mhmodels.core.weeks import monday_of
-from mhmodels.sources.contract import EVENTS, PATIENTS
+from mhmodels.sources.contract import DATED_TABLES, PATIENTS
 from mhmodels.sources.merging import history
 from mhmodels.sources.merging.changed_rows import DELETED, NEW, OLD, track
 from mhmodels.sources.merging.staging import StagedFile
@@ -72,9 +72,10 @@ def withdraw_orphans(connection: Connection, known_from: Mapping[str, date]) -> 
     """Withdraw the rows of patients who are no longer stored, and count them by table."""
     orphaned = "not exists (select from raw.patients where patient_id = r.patient_id)"
     counts = {
-        table.name: history.withdraw(connection, table, orphaned, known_from.get(table.name), None) for table in EVENTS
+        table.name: history.withdraw(connection, table, orphaned, known_from.get(table.name), None)
+        for table in DATED_TABLES
     }
-    for table in EVENTS:  # of a patient who now counts as never having been stored
+    for table in DATED_TABLES:  # of a patient who now counts as never having been stored
         connection.execute(
             f"delete from versions.{table.name} r where {orphaned} "
             "and not exists (select from versions.patients where patient_id = r.patient_id)"

@@ -7,7 +7,7 @@ import pytest
 
 from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import EVENTS
+from mhmodels.sources.contract import DATED_TABLES
 
 V5 = {
     "MHS001MPI": """
@@ -199,7 +199,7 @@ def month(number, provider="XA1", **tables):
 
 def both_ways(store, *months):
     """Loads the months one by one, and then together, which must give the same rows. Returns the last report."""
-    tables = [table for table in EVENTS if table.name != "notes"]
+    tables = [table for table in DATED_TABLES if table.name != "notes"]
 
     def rows():
         return [store.select(f"id, {', '.join(table.values)} from raw.{table.name} order by id") for table in tables]
