@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 _APPLY_TO_ALL_WEEKS = ("merged_into", "opted_out", "died_at", "display_id", "restricted")
@@ -18,6 +18,7 @@ class ColumnKind(Enum):
     RECORDED_AT = auto()  # a time that also puts versions in order
     BIRTH_DATE = auto()
     SCORE = auto()
+    NUMBER = auto()
     YES_NO = auto()
     STRICT_YES_NO = auto()  # a yes or no that must not fall back to unknown, which would act as no
 
@@ -45,9 +46,10 @@ class Table:
     name: str
     key: str
     values: Mapping[str, Column]  # all but the key, recorded_at and deleted
-    date: str | None = None  # none in a register (patients and teams), which has one row for each key
+    date: str | None = None  # none in a register, such as patients, which has one row for each key
     ending: tuple[str, ...] = ()  # the end's date, then what becomes known with it
     link: str | None = None  # names another row of the same register
+    also_required: tuple[str, ...] = ()
 
     @property
     def columns(self) -> dict[str, Column]:
@@ -63,7 +65,7 @@ class Table:
     @property
     def required(self) -> tuple[str, ...]:
         """The columns that every stored row must have."""
-        return ("patient_id", self.date) if self.date else (self.key,)
+        return ("patient_id", self.date, *self.also_required) if self.date else (self.key,)
 
 
 def normalise_name(name: str) -> str:
@@ -71,7 +73,7 @@ def normalise_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def _events(name: str, date: str, ending: tuple[str, ...] = (), /, **values: Column) -> Table:
+def _dated(name: str, date: str, ending: tuple[str, ...] = (), /, **values: Column) -> Table:
     end = dict.fromkeys(ending[:1], ColumnKind.TIME)
     return Table(name, "id", {"patient_id": ColumnKind.KEY, date: ColumnKind.TIME, **end, **values}, date, ending)
 
@@ -110,7 +112,7 @@ TEAMS = Table(
     link="successor",
 )
 CRISES = (
-    _events(
+    _dated(
         "crisis_events",
         "occurred_at",
         kind=Category(
@@ -119,7 +121,7 @@ CRISES = (
         ),
         severity=IntRange(1, 3),
     ),
-    _events(
+    _dated(
         "admissions",
         "admitted_at",
         ("discharged_at",),
@@ -128,16 +130,21 @@ CRISES = (
         observation_level=IntRange(1, 4),
     ),
 )
+EVENT_CODES = Table("event_codes", "code", {"name": ColumnKind.TEXT})
+EVENTS = replace(
+    _dated("events", "occurred_at", ("ended_at",), code=ColumnKind.KEY, value=ColumnKind.NUMBER),
+    also_required=("code",),
+)
 DATED_TABLES = (
     *CRISES,
-    _events(
+    _dated(
         "contacts",
         "occurred_at",
         kind=Category("face_to_face telephone video group carer review other"),
         attendance=Category("attended dna cancelled"),
         planned=ColumnKind.YES_NO,
     ),
-    _events(
+    _dated(
         "referrals",
         "referred_at",
         ("discharged_at", "discharge_reason"),
@@ -152,29 +159,31 @@ DATED_TABLES = (
         priority=Category("routine urgent emergency"),
         discharge_reason=Category("complete dna declined internal no_need not_suitable security other"),
     ),
-    _events("risk_assessments", "assessed_at", **dict.fromkeys(_RISKS.split(), ColumnKind.YES_NO)),
-    _events(
+    _dated("risk_assessments", "assessed_at", **dict.fromkeys(_RISKS.split(), ColumnKind.YES_NO)),
+    _dated(
         "wellbeing_assessments",
         "assessed_at",
         **dict.fromkeys(("emotional", "personal", "social", "severe_disturbance"), ColumnKind.SCORE),
         **{f"honos_{item}": IntRange(0, 4, unknown=9) for item in range(1, 13)},
     ),
-    _events(
-        "diagnoses", "diagnosed_at", ("ended_at",), code=ColumnKind.DIAGNOSIS, system=Category("icd10 icd9 snomed")
-    ),
-    _events(
+    _dated("diagnoses", "diagnosed_at", ("ended_at",), code=ColumnKind.DIAGNOSIS, system=Category("icd10 icd9 snomed")),
+    _dated(
         "legal_statuses",
         "started_at",
         ("ended_at",),
         status=Category("informal detained community_order recalled conditional_discharge"),
     ),
-    _events("crisis_plans", "updated_at"),
-    _events("notes", "written_at", kind=ColumnKind.LABEL, restricted=ColumnKind.STRICT_YES_NO, text=ColumnKind.NOTE),
+    _dated("crisis_plans", "updated_at"),
+    _dated("notes", "written_at", kind=ColumnKind.LABEL, restricted=ColumnKind.STRICT_YES_NO, text=ColumnKind.NOTE),
+    EVENTS,
 )
 
-# In the order of loading: events name patients, and a team's successor may be known only from referrals.
-TABLES = (PATIENTS, *DATED_TABLES, TEAMS)
-ADMISSIONS, CONTACTS, REFERRALS, LEGAL_STATUSES = (
+# They hold no patient's data, so they keep no versions, and cannot be out of date.
+REFERENCE_TABLES = (TEAMS, EVENT_CODES)
+# In the order of loading: dated rows name patients, and a team's successor may be known only from referrals.
+TABLES = (PATIENTS, *DATED_TABLES, *REFERENCE_TABLES)
+PATIENT_TABLE_NAMES = [table.name for table in (PATIENTS, *DATED_TABLES)]
+ADMISSIONS, CONTACTS, REFERRALS, DIAGNOSES, LEGAL_STATUSES = (
     next(table for table in TABLES if table.name == name)
-    for name in ("admissions", "contacts", "referrals", "legal_statuses")
+    for name in ("admissions", "contacts", "referrals", "diagnoses", "legal_statuses")
 )

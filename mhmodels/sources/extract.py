@@ -9,9 +9,10 @@ from pathlib import Path
 
 from mhmodels.core import Refusal
 from mhmodels.core.settings import Settings
-from mhmodels.sources.contract import TABLES, Table, normalise_name
+from mhmodels.sources.contract import DIAGNOSES, TABLES, Table, normalise_name
 from mhmodels.sources.formats.adapter import Adapter
 from mhmodels.sources.formats.fhir.tables import read_fhir
+from mhmodels.sources.formats.meds import read_meds
 from mhmodels.sources.formats.mhsds.tables import read_mhsds
 from mhmodels.sources.formats.omop.tables import read_omop
 from mhmodels.sources.manifest import Manifest, read_manifest
@@ -26,7 +27,12 @@ from mhmodels.sources.readers.formats import ENDINGS, READERS, ending, is_readab
 from mhmodels.sources.readers.table import OnProgress, Origin, SourceTable
 from mhmodels.store import Connection
 
-FORMATS: dict[str, Callable[[Adapter], None]] = {"fhir": read_fhir, "mhsds": read_mhsds, "omop": read_omop}
+FORMATS: dict[str, Callable[[Adapter], None]] = {
+    "fhir": read_fhir,
+    "meds": read_meds,
+    "mhsds": read_mhsds,
+    "omop": read_omop,
+}
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,8 @@ class Extract:
     def open(self, source: TableSource, advance: OnProgress) -> Iterator[SourceTable]:
         source.remarks.clear()
         with source.open(self.adapter.calendar, advance) as sheet:
-            yield SourceTable(sheet.header, (self.snomed.translate(cells, source.remarks) for cells in sheet.batches))
+            translated = (self.snomed.translate(cells, source.remarks) for cells in sheet.batches)
+            yield SourceTable(sheet.header, translated) if source.table is DIAGNOSES else sheet
 
     def fingerprint(self, *terms: object) -> str:
         """Of the files' bytes, and the terms on which they are read."""

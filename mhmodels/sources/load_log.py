@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import CRISES, DATED_TABLES
+from mhmodels.sources.contract import CRISES, DATED_TABLES, PATIENT_TABLE_NAMES
 from mhmodels.sources.merging.rejects import keep_rejects
 from mhmodels.sources.report import LoadReport
 from mhmodels.store import Connection
@@ -31,9 +31,9 @@ def known_from(connection: Connection, as_of: date) -> dict[str, date]:
     query = """
         select table_name, last.as_of
         from ops.cutoffs, (select max(as_of) as as_of from ops.loads where as_of < %s) as last
-        where first_as_of <= last.as_of and table_name != 'teams'
+        where first_as_of <= last.as_of and table_name = any(%s)
     """
-    return dict(connection.rows(query, [as_of]))
+    return dict(connection.rows(query, [as_of, PATIENT_TABLE_NAMES]))
 
 
 def history_starts(connection: Connection) -> date:

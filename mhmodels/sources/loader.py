@@ -7,7 +7,7 @@ from datetime import date
 
 import polars as pl
 
-from mhmodels.sources.contract import PATIENTS, TEAMS, Table
+from mhmodels.sources.contract import PATIENT_TABLE_NAMES, PATIENTS, REFERENCE_TABLES, Table
 from mhmodels.sources.extract import Extract, TableSource
 from mhmodels.sources.forgotten import Forgotten
 from mhmodels.sources.guards.run import Guards
@@ -60,7 +60,9 @@ class Loader:
                 self.connection, staged, (reader.read(self.forgotten.without(cells, known)) for cells in sheet.batches)
             )
         self.guards.discount_deletions(staged)
-        restated = history.drop_history(self.connection, staged) if self.restate and table is not TEAMS else 0
+        restated = (
+            history.drop_history(self.connection, staged) if self.restate and table not in REFERENCE_TABLES else 0
+        )
         with tracking(self.connection, table):
             changes = self._merge(staged, origin)
             changes.restamped += restated
@@ -91,7 +93,7 @@ class Loader:
 
     def past_kept_until(self) -> date | None:
         """The day up to which this load changed no week, merges aside. None if it may have changed any."""
-        changed = {name for name, report in self.reports.items() if report.changes.total()} - {TEAMS.name}
+        changed = {name for name, report in self.reports.items() if report.changes.total()} & set(PATIENT_TABLE_NAMES)
         if self.forgotten.merged or not changed <= self.known_from.keys():
             return None
         return min(self.known_from.values(), default=None)

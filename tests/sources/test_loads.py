@@ -178,3 +178,22 @@ def test_the_command_prints_the_report_or_the_cause(store, command):
     assert "contacts.csv, line 3, column patient_id" in refused.stderr and "Traceback" not in refused.stderr
     loaded = command(store.warehouse, "ingest", folder, "--as-of", "2025-03-10", "--delta", "--allow", "rejects")
     assert (loaded.returncode, "(delta), cut-off 2025-03-10." in loaded.stdout) == (0, True)
+
+
+def test_an_event_takes_any_code_and_a_number_and_needs_the_code(store):
+    rows = ["Mood/PHQ-9;12,5", "58214004;0,125", "rx:sertraline;", "lab;1,250", "lab;1e40", "lab;<5", ";3"]
+    events = "patient_id;occurred_at;code;value\n" + "".join(
+        f"A;2025-01-{day + 13};{row}\n" for day, row in enumerate(rows)
+    )
+    (report,) = (each for each in store.load(events=events, allow=["rejects"]).tables if each.table == "events")
+    assert store.select("code, value from raw.events order by occurred_at") == [
+        ("Mood/PHQ-9", 12.5),
+        ("58214004", 0.125),
+        ("rx:sertraline", None),
+        *[("lab", None)] * 3,
+    ]
+    assert {(each.column, each.cause, each.rows) for each in report.rejects} == {
+        ("value", "not a number", 3),
+        ("code", "empty", 1),
+    }
+    assert "has no column code" in store.refusal(events="patient_id,occurred_at\nA,2025-01-13\n")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
-from mhmodels.sources.contract import Table
+from mhmodels.sources.contract import EVENT_CODES, Table
 from mhmodels.sources.manifest import Manifest
 from mhmodels.sources.mapping.files import ROWS_PER_BATCH, Files, JoinedTable
 from mhmodels.sources.mapping.schema import MappingFile
@@ -70,6 +70,12 @@ class Adapter:
             self.files.joined[name] = JoinedTable.of(name, files, rows)
         else:
             self.files.joined[name] = JoinedTable(name, files, next(iter(rows)).columns, rows.__iter__)
+
+    def name_codes(self, files: tuple[str, ...], names: pl.DataFrame) -> None:
+        """Give the `name` of each event's `code`, unless the trust names them in a file of its own."""
+        names = names.drop_nulls().unique("code", keep="last").sort("code")
+        if names.height and not any(path.name.lower().startswith(f"{EVENT_CODES.name}.") for path in self.files.paths):
+            self.give("names of codes", files, names.with_columns(line=pl.int_range(1, pl.len() + 1)))
 
     def stored(self, table: Table, condition: str = "true", **parameters: object) -> pl.DataFrame:
         """Stored rows as text. There are none unless the extract is a delta."""

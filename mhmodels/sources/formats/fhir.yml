@@ -105,6 +105,21 @@ tables:
       recorded_at: lastUpdated
       kind: type
 
+  events:
+    - file: drugs and observations
+      optional: true
+      where_not: {code: ""}
+      columns:
+        patient_id: patient
+        occurred_at: start
+        ended_at: end
+        recorded_at: lastUpdated
+    - {file: events, optional: true}  # the trust's own
+
+  event_codes:
+    file: names of codes
+    optional: true
+
   teams:
     file: CareTeam and Organization
     optional: true

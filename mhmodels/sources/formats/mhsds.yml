@@ -153,3 +153,12 @@ tables:
       id: {join: [Patient, AssessmentDate]}
       patient_id: Patient
       assessed_at: AssessmentDate
+
+  events:
+    - file: housing, work and scores
+      optional: true
+      columns:
+        id: {join: [Patient, Date, Code], prefix: MHSDS-}
+        patient_id: Patient
+        occurred_at: Date
+    - {file: events, optional: true}  # the trust's own

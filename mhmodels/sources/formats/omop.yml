@@ -67,3 +67,19 @@ tables:
       patient_id: person_id
       written_at: note_date
       text: note_text
+
+  events:
+    - file: OMOP drug_exposure
+      optional: true
+      where_not: {code: ""}
+      columns: &event
+        patient_id: person_id
+        occurred_at: start
+        ended_at: end
+    - {file: OMOP measurement, optional: true, where_not: {code: ""}, columns: *event}
+    - {file: OMOP observation, optional: true, where_not: {code: ""}, columns: *event}
+    - {file: events, optional: true}  # the trust's own
+
+  event_codes:
+    file: names of codes
+    optional: true

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mhmodels.core import Refusal
-from mhmodels.sources.contract import ADMISSIONS, CRISES, TABLES, Category, ColumnKind, Table, normalise_name
+from mhmodels.sources.contract import ADMISSIONS, CRISES, EVENTS, TABLES, Category, ColumnKind, Table, normalise_name
 from mhmodels.sources.formats.fhir.export import json_files
 from mhmodels.sources.formats.mhsds.submissions import table_number
 from mhmodels.sources.mapping.files import Files
@@ -25,6 +25,7 @@ _TABLES = {
     "wellbeing_assessments": "honos|wellbeing",
     "diagnoses": "diag",
     "legal_statuses": "legal|mha|section|detention",
+    "events": "medic|drug|prescri|questionnaire|measurement|observation|housing|accommodation|employment",
     "teams": "team",
     "patients": "patient|client|person|people|demograph|mpi|serviceuser",
 }
@@ -53,6 +54,7 @@ _COLUMNS = {
     "status": r"\w*status|section",
     "text": r"\w*(text|body|narrative)|note",
     "name": r"teamname",
+    "value": r"\w*(value|score|result|dose)",
 }
 _ADMITTED = rf"adm(it|ission|itted)?{_WHEN}|date(of)?adm(ission|itted)|admitted"
 _NO_STAYS = "|".join(pattern for name, pattern in _TABLES.items() if name not in ("admissions", "patients"))
@@ -76,6 +78,8 @@ def guess_format(folder: Path, paths: Sequence[Path]) -> str | None:
         return "omop"
     if {table_number(path.relative_to(folder)) for path in paths} >= {"001", "101"}:
         return "mhsds"
+    if {folder / "metadata" / "dataset.json", folder / "metadata" / "codes.parquet"} & set(paths):
+        return "meds"
     for path in json_files(paths)[:_JSON_FILES_READ]:
         with suppress(Refusal), open_text(path, lambda _: None, None) as text:
             if '"resourceType"' in text.read(limits.JSON_BYTES // 4):
@@ -106,6 +110,8 @@ def guess_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
         nouns = "|adm|visit|encounter|episode" * (table is ADMISSIONS) + "|stay" * (table in CRISES)
         patterns["id"] = rf"\w*({_TABLES[table.name]}|activity|event|row|record{nouns})\w*(id|key)"
         patterns[table.date] = r"(?!\w*(birth|death|modif|chang))\w*(date|dttm|timestamp|admittime)\w*|intime|admitted"
+    if table is EVENTS:
+        patterns["code"] = r"\w*code|(drug|medication|medicine|test|item|questionnaire|scale)(name)?|\w*status"
     if table is ADMISSIONS and (named := [name for name in names if re.fullmatch(_ADMITTED, normalise_name(name))]):
         found.setdefault("admitted_at", named[0])
     for column, pattern in patterns.items():

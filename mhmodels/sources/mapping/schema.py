@@ -1,16 +1,15 @@
-"""The schema of a mapping file. Every value in it is text, so that `01` and `No` stay as they are written."""
+"""The schema of a mapping file."""
 
 import codecs
 from pathlib import Path
 from typing import Annotated, Any
 
 import polars as pl
-import yaml
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from mhmodels.core import Refusal
 from mhmodels.sources.contract import TABLES, Category, normalise_name
-from mhmodels.sources.readers import limits
+from mhmodels.sources.readers.yaml_file import read_yaml
 
 SHIPPED = Path(__file__).parents[1] / "formats"
 IGNORE = "ignore"
@@ -127,17 +126,6 @@ class MappingFile(_Strict):
         return other.model_copy(update=given | {"tables": other.tables | self.tables})
 
 
-class _Loader(yaml.BaseLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """Refuse a duplicate key, of which YAML's loader would silently keep the last."""
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
 def find_mapping(given: Path) -> Path:
     """The path of a mapping, given a file or the name of one that is shipped."""
     for file in given, SHIPPED / f"{given.name}.yml":
@@ -146,39 +134,5 @@ def find_mapping(given: Path) -> Path:
     raise Refusal(f"The mapping {given} is not a file. `mhmodels inspect EXTRACT` writes one to start from.")
 
 
-def _check_shape(file: Path, content: bytes) -> None:
-    depth = aliases = 0
-    for event in yaml.parse(content, _Loader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        aliases += isinstance(event, yaml.AliasEvent)
-        if depth > limits.NESTING or aliases > limits.ALIASES:
-            raise Refusal(
-                f"{file.name} is past a mapping's limit of {limits.NESTING} levels or {limits.ALIASES} aliases."
-            )
-
-
 def read_mapping(file: Path) -> MappingFile:
-    if file.stat().st_size > limits.MB:
-        raise Refusal(f"{file.name} is larger than 1 MB, the limit for a mapping.")
-    try:
-        content = file.read_bytes()
-        _check_shape(file, content)
-        return MappingFile.model_validate(yaml.load(content, _Loader) or {})
-    except yaml.MarkedYAMLError as error:
-        raise Refusal(
-            f"{file.name}, line {error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}."
-        ) from None
-    except yaml.YAMLError:
-        raise Refusal(f"{file.name} is not YAML in UTF-8 or UTF-16.") from None
-    except ValidationError as error:
-        faults = (
-            ".".join(str(part) for part in fault["loc"] if part != 0)
-            + ": " * bool(fault["loc"])
-            + (
-                "a mapping has no such setting"
-                if fault["type"] == "extra_forbidden"
-                else fault["msg"].removeprefix("Value error, ")
-            )
-            for fault in error.errors()[:5]
-        )
-        raise Refusal(f"{file.name}: {'; '.join(faults)}.") from None
+    return read_yaml(file, MappingFile, "mapping")

@@ -1,4 +1,4 @@
-"""Merges the registers, patients and teams: one row for each key."""
+"""Merges the registers, such as patients and teams: one row for each key."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -17,7 +17,7 @@ from mhmodels.store import Connection
 def merge_register(connection: Connection, staged: StagedFile, origin: Origin) -> Changes:
     table, key = staged.table, staged.table.key
     _refuse_differing_rows(connection, staged, origin)
-    until = staged.known_from  # none for teams, which have no versions
+    until = staged.known_from  # none for a reference table, which has no versions
     marked = f"{key} in (select {key} from incoming where deleted)"
     changes = Changes(withdrawn=history.withdraw(connection, table, marked, until, DELETED))
     if not staged.delta:
@@ -27,7 +27,8 @@ def merge_register(connection: Connection, staged: StagedFile, origin: Origin) -
         """
         changes.withdrawn += history.withdraw(connection, table, missing, until, OLD, [table.name])
     connection.execute("delete from incoming where deleted")
-    _drop_broken_links(connection, staged)
+    if table.link:
+        _drop_broken_links(connection, staged)
     names = [name for name in table.values if name in staged.found or not staged.delta]
     if names:
         given, stored = (", ".join(f"{alias}.{name}" for name in names) for alias in "ir")
@@ -52,10 +53,11 @@ def merge_register(connection: Connection, staged: StagedFile, origin: Origin) -
         where not exists (select from raw.{table.name} where {key} = i.{key})
         """,
     )
-    changes.corrected += connection.execute(
-        f"update raw.{table.name} set {table.link} = null where {table.link} not in ({_targets(staged)})"
-    )
-    _refuse_cycles(connection, staged, origin)
+    if table.link:
+        changes.corrected += connection.execute(
+            f"update raw.{table.name} set {table.link} = null where {table.link} not in ({_targets(staged)})"
+        )
+        _refuse_cycles(connection, staged, origin)
     return changes
 
 
@@ -107,7 +109,7 @@ def _refuse_differing_rows(connection: Connection, staged: StagedFile, origin: O
         group by {key} having count(*) > 1 order by 1 limit 1
         """)
     if lines:
-        noun = staged.table.name.removesuffix("s")
+        noun = staged.table.name.removesuffix("s").replace("_", " ")
         raise refusal(
             origin,
             lines[1],

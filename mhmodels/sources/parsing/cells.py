@@ -19,6 +19,7 @@ _NULLS = ["", "NULL", "null", "Null"]
 MISSING = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "\\N"]
 _NOT_RATED = (99, 888, 999)
 _LOWEST_SCORE, _HIGHEST_SCORE = -5, 48  # a standard score can be negative, and all twelve items add up to 48
+_LARGEST_NUMBER = 1e30  # features have single precision
 _YES_NO = dict.fromkeys(("yes", "y", "true", "t", "1"), True) | dict.fromkeys(("no", "n", "false", "f", "0"), False)
 _YEARS_BOOKED_AHEAD = 10
 
@@ -99,11 +100,14 @@ def parse_cells(cells: pl.Series, column: Column, calendar: DateContext) -> Pars
             read = parsed(found.dt.date() if column is ColumnKind.BIRTH_DATE else found, "not a date")
             return replace(_without(read, placeholders), placeholders=int(placeholders.sum()))
         case ColumnKind.SCORE:
-            found = cells.str.replace(r"^(-?\d+),(\d\d?|\d{4,})$", "$1.$2").cast(pl.Float64, strict=False).round(12)
+            found = _number(cells)
             is_unknown = found.is_in([float(code) for code in _NOT_RATED])
             found = _emptied(found, ~(found.is_between(_LOWEST_SCORE, _HIGHEST_SCORE) | is_unknown))
             cause = f"not a number from {_LOWEST_SCORE} to {_HIGHEST_SCORE}"
             return _without(parsed(found, cause, sets_aside=False), is_unknown)
+        case ColumnKind.NUMBER:
+            found = _number(cells)
+            return parsed(_emptied(found, ~(found.abs() < _LARGEST_NUMBER)), "not a number", sets_aside=False)
         case ColumnKind.KEY:
             return parsed(
                 _emptied(cells, cells.str.len_bytes() > MAX_KEY_LENGTH), f"longer than {MAX_KEY_LENGTH} bytes"
@@ -118,6 +122,15 @@ def parse_cells(cells: pl.Series, column: Column, calendar: DateContext) -> Pars
             return parsed(cells.str.to_lowercase().str.replace_all(r"[\s-]+", "_"), "")
         case ColumnKind.TEXT:
             return parsed(cells, "")
+
+
+def _number(cells: pl.Series) -> pl.Series:
+    """A comma is the decimal mark, unless it could part thousands."""
+    return (
+        cells.str.replace(r"^(-?\d+),(\d\d?|\d{4,})$|^(-?0),(\d+)$", "$1$3.$2$4")
+        .cast(pl.Float64, strict=False)
+        .round(12)
+    )
 
 
 def _emptied(values: pl.Series, where: pl.Series) -> pl.Series:

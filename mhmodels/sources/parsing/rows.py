@@ -6,7 +6,7 @@ from datetime import date
 
 import polars as pl
 
-from mhmodels.sources.contract import Category, ColumnKind, Table
+from mhmodels.sources.contract import DIAGNOSES, Category, ColumnKind, Table
 from mhmodels.sources.parsing import diagnoses, numbers, times
 from mhmodels.sources.parsing.cells import DateContext, clean_cells, is_time, parse_cells
 from mhmodels.sources.readers import limits
@@ -55,7 +55,7 @@ class RowReader:
         if "recorded_at" in rows.columns and (is_future := rows["recorded_at"] >= self.calendar.future).any():
             faults.append(_faults(lines, is_future.fill_null(False) & fits, "recorded_at", _FUTURE, set_aside=False))
             rows = rows.with_columns(recorded_at=pl.when(is_future).then(self._own_date(rows)).otherwise("recorded_at"))
-        if "code" in rows.columns and (is_snomed := _is_undeclared_snomed(rows)).any():
+        if self.table is DIAGNOSES and "code" in rows.columns and (is_snomed := _is_undeclared_snomed(rows)).any():
             faults.append(_faults(lines, is_snomed & fits, "code", _SNOMED, set_aside=False))
             rows = rows.with_columns(code=pl.when(~is_snomed).then("code"))
         faults += self._incomplete(rows, empty, fits)

@@ -79,6 +79,7 @@ def _hint(column: Column) -> str:
         ColumnKind.TIME: "a date or time",
         ColumnKind.BIRTH_DATE: "a date",
         ColumnKind.SCORE: "a number",
+        ColumnKind.NUMBER: "a number",
         ColumnKind.DIAGNOSIS: "an ICD code",
     }
     return named.get(column, "yes or no" if column in (ColumnKind.YES_NO, ColumnKind.STRICT_YES_NO) else "text")

@@ -19,14 +19,14 @@ _ROWS_PER_READ = 1024  # a row's size is unknown until it is read
 @contextmanager
 def open_parquet(path: Path, wanted: Collection[str], advance: OnProgress) -> Iterator[SourceTable]:
     with path.open("rb") as source:
-        with _refusing_damage(path):
+        with refusing_damage(path):
             file = pq.ParquetFile(source, buffer_size=limits.MB, pre_buffer=False, coerce_int96_timestamp_unit="us")
             header = Header(file.schema_arrow.names, wanted).checked(path)
         yield SourceTable(header, _batches(path, file, header, advance))
 
 
 @contextmanager
-def _refusing_damage(path: Path) -> Iterator[None]:
+def refusing_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except pa.ArrowException, OSError, UnicodeError, pl.exceptions.PolarsError:
@@ -35,7 +35,7 @@ def _refusing_damage(path: Path) -> Iterator[None]:
 
 def _batches(path: Path, file: pq.ParquetFile, header: Header, advance: OnProgress) -> Iterator[pl.DataFrame]:
     done = unpacked = 0
-    with _refusing_damage(path):
+    with refusing_damage(path):
         for table in _gathered(file, [header.names[position] for position in header.found.values()]):
             limits.check_size(path, unpacked := unpacked + table.nbytes)
             frame = pl.DataFrame([_as_cells(path, name, table[header.names[at]]) for name, at in header.found.items()])

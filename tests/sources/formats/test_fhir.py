@@ -86,7 +86,7 @@ def test_patients_with_uk_cores_extensions_and_partial_dates(store):
         resource(
             "Patient", "r", "2024-01-09", deceasedBoolean=True, link=[{"type": "replaced-by", "other": to("Patient/q")}]
         ),
-        resource("Observation", "o"),
+        resource("Immunization", "o"),
     )
     columns = "birth_date, sex, ethnicity, marital_status, died_at, display_id, merged_into"
     assert store.select(f"{columns} from raw.patients order by patient_id") == [
@@ -94,7 +94,7 @@ def test_patients_with_uk_cores_extensions_and_partial_dates(store):
         ("1985-06-15", None, None, "married", "2024-02-01", None, None),
         (None, None, None, None, "2024-01-09 12:00:00", None, "q"),
     ]
-    assert "Observation resources, not read: 1" in said
+    assert "Immunization resources, not read: 1" in said
     load(store, resource("Patient", "r", "2025-01-09", deceasedBoolean=True), delta=True, allow=["cleared"])
     assert store.select("died_at from raw.patients where patient_id = 'r'") == ["2024-01-09 12:00:00"]
 
@@ -291,6 +291,59 @@ def test_conditions_and_documents(store):
     assert "line 11: the attachment is not base64 of text" in said
 
 
+def test_drugs_observations_and_questionnaires_become_events(store):
+    def named(code, display):
+        return {"coding": [{"code": code, "display": display}]}
+
+    def event(kind, key, **elements):
+        days = dict.fromkeys(("authoredOn", "effectiveDateTime", "authored"), "2024-01-20")
+        return resource(kind, key, subject=to("Patient/p"), **{"status": "final"} | days | elements)
+
+    housing = {
+        "code": named("71802-3", "Housing status"),
+        "valueCodeableConcept": named("LA30190-5", "I do not have housing"),
+    }
+    answers = [
+        {"linkId": "total", "text": "PHQ-9 total", "answer": [{"valueInteger": 18}]},
+        {"linkId": "why", "answer": [{"valueString": "Canary"}]},
+    ]
+    said = load(
+        store,
+        PATIENT,
+        CRISIS,
+        resource("Medication", "m", code=named("36437", "sertraline")),
+        event("MedicationRequest", "1", medicationReference=to("Medication/m")),
+        event("MedicationRequest", "2", status="cancelled", medicationReference=to("Medication/m")),
+        event(
+            "MedicationStatement",
+            "1",
+            medicationReference=to("#c"),
+            contained=[{"id": "c", "code": {"text": "lithium"}}],
+        ),
+        event("Observation", "1", code=named("93025-5", "PRAPARE"), component=[housing]),
+        event("Observation", "2", code=named("29463-7", "Weight"), valueQuantity={"value": 70.5}),
+        event(
+            "QuestionnaireResponse",
+            "1",
+            questionnaire="https://ehr.example/Questionnaire/phq9|2",
+            item=[{"item": answers}],
+        ),
+    )
+    assert store.select("id, code, name, value from raw.events left join raw.event_codes using (code) order by 1") == [
+        ("MedicationRequest/1", "drug:36437", "sertraline", None),
+        ("MedicationStatement/1", "drug:lithium", "lithium", None),
+        ("Observation/1", "observation:93025-5", "PRAPARE", None),
+        ("Observation/1/1", "observation:71802-3=LA30190-5", "Housing status: I do not have housing", None),
+        ("Observation/2", "observation:29463-7", "Weight", 70.5),
+        ("QuestionnaireResponse/1/1", "questionnaire:phq9/total", "PHQ-9 total", 18),
+    ]
+    assert "(cancelled) 1" in said
+    load(store, deletions("Observation/1", "QuestionnaireResponse/1", "MedicationStatement/1"), delta=True)
+    assert store.select("id from raw.events order by 1") == ["MedicationRequest/1", "Observation/2"]
+    with pytest.raises(Refusal, match="names a Medication, and does not hold it"):
+        load(store, event("MedicationRequest", "3", medicationReference=to("Medication/m")), delta=True)
+
+
 def test_last_updated_is_the_stamp_and_hides_no_stay_while_it_ran(store):
     resources = (
         PATIENT,
@@ -407,6 +460,7 @@ def test_brackets_in_text_are_no_nesting(store):
 def test_the_synthea_export_loads_whole(store, shared):
     report = ingest(store.warehouse, shared / "data" / "fhir-synthea", LoadOptions(format="fhir"))
     assert {table.table: table.changes.added for table in report.tables} == {
-        **{"patients": 4, "crisis_events": 9, "admissions": 48, "contacts": 219, "diagnoses": 178, "notes": 276}
+        **{"patients": 4, "crisis_events": 9, "admissions": 48, "contacts": 219, "diagnoses": 178, "notes": 276},
+        **{"events": 610, "event_codes": 19},
     }
     assert not any(table.rejected for table in report.tables)

@@ -131,7 +131,7 @@ def test_a_providers_v5_and_v6_submissions_make_one_history(store):
     assert store.select("status from raw.legal_statuses") == ["detained"]
     assert store.select("updated_at from raw.crisis_plans") == ["2024-04-03"]
     assert "count in no diagnosis group: 1" in said
-    assert "other scales than HoNOS for working-age adults, not stored: 1" in said
+    assert store.select("code, value from raw.events") == [("scale:720433000", 20)]
     assert not store.select("line from ops.rejects")
 
     at_once = store.everything()
@@ -292,6 +292,25 @@ def test_a_conditional_discharge_suspends_a_detention_until_a_recall(store):
         ("detained", "2023-06-01", "2023-09-01"),
         ("conditional_discharge", "2023-09-01", "2024-05-12"),
         ("detained", "2024-05-12", None),
+    ]
+
+
+def test_housing_work_observations_and_other_scales_become_events_beside_the_trusts_own(store):
+    more = {
+        "MHS003AccommStatus": "LocalPatientId,AccommodationType,SettledAccommodationInd,AccommodationTypeDate\n"
+        "007,06,N,2024-03-02\n",
+        "MHS004EmpStatus": "LocalPatientId,EmployStatus,EmployStatusRecDate\n8,02,02/03/2024\n",
+        "MHS202CareActivity": "CareActId,CareContactId,CodeObs,ObsValue\nA1,C2,,\nA2,C2,27113001,70.5\n",
+    }
+    own = {"events": "patient_id,occurred_at,code\n8,2024-03-09,rx:lithium\n"}
+    load(store, submitted(m202403=V5 | more, m202404=V5 | more) | own)
+    assert store.select("code, patient_id, occurred_at, value from raw.events order by 1") == [
+        ("housing:no settled accommodation", "007", "2024-03-02", None),
+        ("housing:type 6", "007", "2024-03-02", None),
+        ("observation:27113001", "007", "2024-03-05", 70.5),
+        ("rx:lithium", "8", "2024-03-09", None),
+        ("scale:720433000", "007", "2024-03-05", 20),
+        ("work:unemployed", "8", "2024-03-02", None),
     ]
 
 

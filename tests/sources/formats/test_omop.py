@@ -176,6 +176,30 @@ def test_deaths_that_cannot_be_read_are_refused(store, files, cause):
         load(store, files)
 
 
+def test_drugs_measurements_and_observations_become_events_with_or_without_their_names(store):
+    files = {
+        "drug_exposure": "drug_exposure_id,person_id,drug_concept_id,drug_exposure_start_date,drug_exposure_end_date,"
+        "drug_source_value\n1,1,739138,2024-01-20,2024-02-20,\n2,1,0,2024-01-21,,lithium\n3,1,0,2024-01-22,,\n",
+        "measurement": "measurement_id,person_id,measurement_concept_id,measurement_date,value_as_number,"
+        "value_as_concept_id\n1,1,3042932,2024-01-23,18,0\n",
+        "observation": "observation_id,person_id,observation_concept_id,observation_date,value_as_concept_id\n"
+        "1,1,4072735,2024-01-24,4139934.0\n",
+    }
+    concepts = "".join(f"{each}\tX\tX\n" for each in ("739138\tsertraline", "4072735\tHousing", "4139934\tHomeless"))
+    assert "OMOP drug_exposure (with no concept or source value) 1" in load(store, files)
+    before = store.everything(["raw.events"])
+    load(store.empty(), files | {"concept": CONCEPT + concepts})
+    assert store.everything(["raw.events"]) == before
+    assert store.select(
+        "code, name, value, ended_at from raw.events left join raw.event_codes using (code) order by occurred_at"
+    ) == [
+        ("drug:739138", "sertraline", None, "2024-02-20"),
+        ("drug:lithium", None, None, None),
+        ("measurement:3042932", None, 18, None),
+        ("observation:4072735=4139934", "Housing: Homeless", None, None),
+    ]
+
+
 def test_a_mapping_may_name_the_cdms_own_tables(store):
     mapping = """
         tables:

@@ -14,10 +14,12 @@ class Element(Struct, frozen=True, gc=False, rename="camel", kw_only=True):
 class Coding(Element):
     system: str = ""
     code: str | None = None
+    display: str | None = None
 
 
 class Concept(Element):
     coding: tuple[Coding, ...] = ()
+    text: str | None = None
 
     def codes(self, *systems: str) -> list[str]:
         """Those whose system's address has one of these in it, if any is given."""

@@ -15,15 +15,17 @@ import polars as pl
 from mhmodels.core import Refusal, counted, progress
 from mhmodels.sources.formats.adapter import Adapter
 from mhmodels.sources.formats.fhir.elements import FullUrls
+from mhmodels.sources.formats.fhir.event_resources import EVENT_RESOURCES, Medication
 from mhmodels.sources.formats.fhir.resources import READ, AnyResource, Bundle, Identified, OperationOutcome, Resource
 from mhmodels.sources.readers import limits
 from mhmodels.sources.readers.folder import MANIFEST
 from mhmodels.sources.readers.table import LINES_PER_FILE, OnProgress, Origin, refusal
 from mhmodels.sources.readers.text import open_text
 
-_DECODER = msgspec.json.Decoder(reduce(or_, READ, Bundle | OperationOutcome))
+_READ = (*READ, Medication, *EVENT_RESOURCES)
+_DECODER = msgspec.json.Decoder(reduce(or_, _READ, Bundle | OperationOutcome))
 _ANY = msgspec.json.Decoder(AnyResource)
-_COLUMNS = {kind.__name__: ["line", "id", "lastUpdated", "status", *kind.columns.split()] for kind in READ}
+_COLUMNS = {kind.__name__: ["line", "id", "lastUpdated", "status", *kind.columns.split()] for kind in _READ}
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _LITERAL = r"(?:^|/){}/([^/?]+)(?:/_history/[^/]+)?$"
 _NOT_FHIR = ("log.ndjson", MANIFEST)  # SMART's client writes the first

@@ -6,10 +6,12 @@ from functools import partial
 
 import polars as pl
 
-from mhmodels.sources.contract import CONTACTS, TABLES
+from mhmodels.sources.contract import CONTACTS, EVENTS, TABLES
 from mhmodels.sources.formats.adapter import UNCODED, Adapter, Spool, left_join
 from mhmodels.sources.formats.fhir.encounters import read_appointments, read_encounters
 from mhmodels.sources.formats.fhir.episodes import read_episodes
+from mhmodels.sources.formats.fhir.event_resources import EVENT_RESOURCES
+from mhmodels.sources.formats.fhir.events import read_events
 from mhmodels.sources.formats.fhir.export import Export
 from mhmodels.sources.formats.fhir.rows import ended, latest, resolved, whole_date, with_open_versions
 
@@ -22,6 +24,7 @@ _RESOURCES = {
     "referrals": {"EpisodeOfCare": "", "CareTeam": "CareTeam/"},
     "diagnoses": {"Condition": ""},
     "notes": {"DocumentReference": ""},
+    "events": {kind.__name__: f"{kind.__name__}/" for kind in EVENT_RESOURCES},
 }
 
 
@@ -39,6 +42,11 @@ def read_fhir(adapter: Adapter) -> None:
     for name, rows in made.items():
         if export.counts[name] or (adapter.manifest.delta and export.withdrawn[name]):
             adapter.give(name, export.origin.files, rows)
+    if any(export.counts[name] or (adapter.manifest.delta and export.withdrawn[name]) for name in _RESOURCES["events"]):
+        adapter.give("drugs and observations", export.origin.files, events := adapter.spool(read_events(export)))
+        adapter.name_codes(
+            export.origin.files, pl.concat(batch.select("code", "name").unique(maintain_order=True) for batch in events)
+        )
     if episodes.height or (adapter.manifest.delta and export.withdrawn["CareTeam"]):
         adapter.give("EpisodeOfCare", export.origin.files, episodes)
     if teams.height and not any(path.name.lower().startswith("teams.") for path in adapter.files.paths):
@@ -96,10 +104,10 @@ def _withdraw_stored_rows(export: Export, encounters: Spool) -> None:
     mentioned["Appointment"] += [key for batch in encounters for key in batch["appointment"].drop_nulls()]
     for table in (table for table in TABLES if table.name in _RESOURCES):
         ids = [start + key for name, start in _RESOURCES[table.name].items() for key in mentioned[name]]
-        of_group = " or id like 'Appointment/%%/%%' and substring(id, '^[^/]*/[^/]*') = any(%(ids)s)" * (
-            table is CONTACTS
+        or_a_part = " or id like '%%/%%/%%' and substring(id, '^[^/]*/[^/]*') = any(%(ids)s)" * (
+            table in (CONTACTS, EVENTS)
         )
-        stored = export.adapter.stored(table, f"{table.key} = any(%(ids)s){of_group}", ids=ids)
+        stored = export.adapter.stored(table, f"{table.key} = any(%(ids)s){or_a_part}", ids=ids)
         export.adapter.amendments[table.name] = stored.select(table.key).with_columns(
             deleted=pl.lit("yes"),
             remark=pl.lit(f"Rows of {table.name} whose resource has gone or no longer belongs there"),

@@ -33,6 +33,9 @@ _SCORE = "CodedAssToolType#! PersScore!"
 _COLUMNS = {
     "001": "Patient! NHSNumber Der_Person_ID PersonBirthDate AgeRepPeriodEnd# Gender GenderIDCode EthnicCategory "
     "MaritalStatus PersDeathDate",
+    "003": "Patient! Status=AccommodationType/AccommodationStatusCode Settled=SettledAccommodationInd "
+    "Date=AccommodationTypeDate/AccommodationStatusDate/AccommodationTypeStartDate!",
+    "004": "Patient! Status=EmployStatus! Date=EmployStatusRecDate/EmployStatusStartDate!",
     "006": "Patient! CareProfLocalId StartDateAssCareCoord EndDateAssCareCoord",
     "008": "Patient! CarePlanID CarePlanTypeMH! PlanDate=CarePlanLastUpdateDate/CarePlanCreatDate!",
     "101": "Referral! Patient! ReferralRequestReceivedDate! ReferralRequestReceivedTime SourceOfReferralMH "
@@ -41,7 +44,7 @@ _COLUMNS = {
     "902": "Team! TeamType=ServTeamTypeMH!",
     "201": "Contact! Referral! CareContDate! CareContTime AttendStatus/AttendOrDNACode ConsMechanismMH/ConsMediumUsed "
     "PlannedCareContIndicator CareContCancelDate Team",
-    "202": "Activity! Contact!",
+    "202": "Activity! Contact! Observation=CodeObs/Observation Value=ObsValue",
     "401": "Period! Patient! StartDateMHActLegalStatusClass! EndDateMHActLegalStatusClass "
     "LegalStatusCode/NHSDLegalStatus",
     "403": "Period! StartDate=StartDateMHCondDisch! EndDate=EndDateMHCondDisch EndReason=CondDischEndReason",

@@ -1,23 +1,18 @@
 """Joins MHSDS tables into those that mhsds.yml maps: the latest version of each row, with its patient and team."""
 
-from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
 import polars as pl
 
 from mhmodels.sources.contract import ADMISSIONS, LEGAL_STATUSES, REFERRALS
 from mhmodels.sources.formats.adapter import Adapter, Spool, left_join
+from mhmodels.sources.formats.mhsds.events import read_events
 from mhmodels.sources.formats.mhsds.legal import read_legal_statuses
 from mhmodels.sources.formats.mhsds.people import read_people
 from mhmodels.sources.formats.mhsds.referrals import Referrals
+from mhmodels.sources.formats.mhsds.scores import honos, read_scores
 from mhmodels.sources.formats.mhsds.submissions import Submissions, first_day, latest, stopped_remark
 from mhmodels.sources.formats.transfers import are_planned
-
-# The SNOMED CT ids of the twelve items of HoNOS for working-age adults.
-_HONOS = (
-    *("979641000000103", "979651000000100", "979661000000102", "979671000000109", "979681000000106", "979691000000108"),
-    *("979701000000108", "979711000000105", "979721000000104", "979731000000102", "979741000000106", "979751000000109"),
-)
 
 
 def read_mhsds(adapter: Adapter) -> None:
@@ -29,6 +24,8 @@ def read_mhsds(adapter: Adapter) -> None:
         for batch in read.rows(number)
     )
     plans = (batch.with_columns(adapter.days("PlanDate")) for batch in read.rows("008"))
+    scores, observations = read_scores(read, referrals)
+    events = read_events(read, scores, observations)
     made: dict[str, tuple[str, pl.DataFrame | Spool]] = {
         "MHS001 people": ("001", people),
         "MHS101 referrals": ("101", referrals.with_teams()),
@@ -41,11 +38,13 @@ def read_mhsds(adapter: Adapter) -> None:
         "MHS401 periods": ("401", periods),
         "MHS40x orders": ("401 403 404 405", orders),
         "MHS008 plans": ("008", latest(plans, "Patient", "CarePlanID", "PlanDate")),
-        "HoNOS assessments": ("606 607 802", _honos(read, referrals)),
+        "HoNOS assessments": ("606 607 802", honos(scores)),
     }
     for name, (numbers, rows) in made.items():
         if not read.present.isdisjoint(numbers.split()):
             adapter.give(name, read.files, rows)
+    if events.height:
+        adapter.give("housing, work and scores", read.files, events)
     if adapter.manifest.delta:
         _end_stored_rows(read)
 
@@ -86,41 +85,3 @@ def _end_stored_rows(read: Submissions) -> None:
         ]
         if ended:
             read.adapter.amendments[table.name] = pl.concat(ended)
-
-
-def _honos(read: Submissions, referrals: Referrals) -> pl.DataFrame:
-    """Pivot HoNOS from a row for each item to a row for each patient and day."""
-
-    def among(batches: Iterable[pl.DataFrame], key: str, others: pl.DataFrame) -> Iterator[pl.DataFrame]:
-        return (batch.filter(pl.col(key).is_in(others[key].implode())) for batch in batches)
-
-    def items(number: str, *key: str) -> pl.DataFrame:
-        read.adapter.remarks["Scores of other scales than HoNOS for working-age adults, not stored"] += sum(
-            batch.filter(~pl.col("CodedAssToolType").is_in(_HONOS)).height for batch in read.rows(number)
-        )
-        honos = pl.DataFrame({"CodedAssToolType": _HONOS})
-        return latest(among(read.rows(number), "CodedAssToolType", honos), *key, "CodedAssToolType")
-
-    of_activities = items("607", "Activity")
-    activities = latest(among(read.rows("202"), "Activity", of_activities), "Activity").select("Activity", "Contact")
-    contacts = pl.concat(among(referrals.contacts, "Contact", activities)).select(
-        "Contact", "Patient", AssessmentDate="CareContDate"
-    )
-    places = (
-        (items("606", "Referral", "AssessmentDate"), referrals.patients, "Referral"),
-        (of_activities, left_join(activities, contacts, "Contact"), "Activity"),
-        (
-            items("802", "Cluster"),
-            latest(read.rows("801"), "Cluster").select("Cluster", "Patient", "AssessmentDate"),
-            "Cluster",
-        ),
-    )
-    kept = ("line", "Patient", read.adapter.days("AssessmentDate"), "CodedAssToolType", "PersScore")
-    scores = pl.concat(left_join(rows, other, key).select(kept) for rows, other, key in places)
-    return scores.group_by("Patient", "AssessmentDate", maintain_order=True).agg(
-        pl.col("line").last(),
-        **{
-            f"honos_{item}": pl.col("PersScore").filter(pl.col("CodedAssToolType") == code).last()
-            for item, code in enumerate(_HONOS, 1)
-        },
-    )

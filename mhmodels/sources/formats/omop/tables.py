@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
+from itertools import chain
 
 import polars as pl
 
 from mhmodels.core import Refusal
 from mhmodels.sources.formats.adapter import UNCODED, Adapter, Spool, as_date, left_join
 from mhmodels.sources.formats.omop.concepts import MENTAL_DISORDER, PSYCHIATRIC_PLACES, STILL_PATIENT, Vocabulary
+from mhmodels.sources.formats.omop.events import EVENT_TABLES, code_names, read_events
 from mhmodels.sources.mapping.files import ROWS_PER_BATCH
 from mhmodels.sources.mapping.reading import in_batches, read_columns
 
@@ -34,7 +36,7 @@ _STILL_OBSERVED = timedelta(days=31)  # before the data's last day, since tables
 
 
 def read_omop(adapter: Adapter) -> None:
-    if any(map(adapter.is_wanted, _JOINED)):
+    if any(map(adapter.is_wanted, [*_JOINED, *(f"OMOP {table}" for table in EVENT_TABLES)])):
         _Cdm(adapter).give()
 
 
@@ -47,8 +49,17 @@ class _Cdm:
                 raise Refusal(f"{files.folder} has no file or folder for the table {_JOINED[name]}.")
         self._rows = {table: adapter.spool(self._read(table, keep_faulty=True)) for table in _JOINED.values()}
         used = (batch.select(pl.col(_CONCEPTS)) for rows in self._rows.values() for batch in rows)
+        wanted = [
+            table
+            for table in EVENT_TABLES
+            if adapter.is_wanted(f"OMOP {table}") and files.matching(table, optional=True)
+        ]
+        self._events = {table: adapter.spool(read_events(adapter, table)) for table in wanted}
+        codes = [batch.select("code", "concept", "answer").unique() for rows in self._events.values() for batch in rows]
+        self._codes = pl.concat(codes).unique() if codes else None
+        batches = chain(used, (batch.drop("code") for batch in codes))
         self._vocabulary = Vocabulary(
-            adapter, {each for batch in used for column in batch for each in column.drop_nulls().unique()}
+            adapter, {each for batch in batches for column in batch for each in column.drop_nulls().unique()}
         )
 
     def give(self) -> None:
@@ -58,6 +69,14 @@ class _Cdm:
         for (name, table), rows in zip(_JOINED.items(), made, strict=True):
             if self._paths[table]:
                 adapter.give(name, tuple(map(adapter.files.name_of, self._paths[table])), rows)
+        files = {
+            table: tuple(map(adapter.files.name_of, adapter.files.matching(table, optional=True)))
+            for table in (*self._events, "concept")
+        }
+        for table, rows in self._events.items():
+            adapter.give(f"OMOP {table}", files[table], rows)
+        if self._codes is not None:
+            adapter.name_codes(files["concept"], code_names(self._codes, self._vocabulary.names()))
         if self._paths["death"] and not self._paths["person"]:
             raise Refusal("The delta has death and no person. Each person who has died needs their row there too.")
 
