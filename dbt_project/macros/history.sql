@@ -50,12 +50,66 @@
     `signals` maps each array of packed dates to the facts that it holds.
     `latest` maps further arrays to some facts and their values: see latest_values.
 #}
-{% macro history(facts, signals, latest={}, repeat=none) -%}
-with facts as not materialized (
+{% macro history(facts, signals, latest={}, repeat=none, only=none) -%}
+    {%- set rows %}
     select facts.* from {{ to_build(facts) }} as facts
     {%- if repeat %}
     cross join lateral generate_series(1, {{ repeat }}) as repeats
     {%- endif %}
+    {%- if only %}
+    where {{ only }}
+    {%- endif %}
+    {%- endset -%}
+    {{ history_of(rows, signals, latest) }}
+{%- endmacro %}
+
+{#
+    The same for many codes, where testing every fact against every signal would be slow. It makes a history of each
+    patient and code, and sets those side by side. `arrays` gives each one's code and part.
+    Code n has the signals 2n - 1, for its starts, and 2n for its ends.
+#}
+{% macro history_by_code(facts, arrays) -%}
+    {%- set rows %}
+    select (patient_key::bigint << 8) + code_id as patient_key, event_day, event_week, known_week, until_week, change,
+        recency, value
+    from {{ to_build(facts) }} as facts
+    {%- endset -%}
+with by_code as materialized (
+    select (patient_key >> 8)::integer as patient, patient_key & 255 as code_id, *
+    from ({{ history_of(
+        rows,
+        {'facts': 'change = 1', 'ends': 'change = -1'},
+        {'updates': ['change = 1 and value is not null', {'latest': 'value::real'}]}
+    ) }}) as histories
+),
+
+side_by_side as (
+    select
+        patient as patient_key,
+        {%- for name, (code_id, part) in arrays.items() %}
+        max({{ 'latest' if part == 'values' else part }}) filter (where code_id = {{ code_id }}) as {{ name }},
+        {%- endfor %}
+        range_agg(superseded_weeks) as superseded_weeks,
+        range_agg(pending) as pending
+    from by_code
+    group by patient
+),
+
+renumbered as (
+    select patient as patient_key, array_agg(packed order by packed) as superseded
+    from by_code
+    cross join unnest(superseded) as facts (fact)
+    cross join lateral (select fact + ((2 * code_id - 2) << 54) as packed) as packing
+    where {{ superseded_signal('fact') }} > 0
+    group by patient
+)
+
+select * from side_by_side left join renumbered using (patient_key)
+{%- endmacro %}
+
+{% macro history_of(rows, signals, latest) -%}
+with facts as not materialized (
+    {{ rows }}
 ),
 
 current_facts as (

@@ -7,15 +7,23 @@
 {% macro week_and_label() -%}
     numbers.week_number,
     {{ monday('week_number') }} as week,
-    case
-        when numbers.week_number + 4 > patients.last_week or patients.is_withdrawn then null
-        when
-            width_bucket(numbers.week_number + 3, patients.onset_weeks)
-            > width_bucket(numbers.week_number - 1, patients.onset_weeks)
-            then 1
-        when patients.left_week - numbers.week_number between 1 and 4 then null
-        else 0
-    end as crisis_within_28d,
+    derived.label(
+        numbers.week_number, 4, patients.onset_weeks, patients.left_week, patients.last_week, patients.is_withdrawn
+    ) as crisis_within_28d,
     coalesce(patients.died_week <= numbers.week_number + 4, false) as died_within_28d,
+    patients.scored_for_relapse @> numbers.week_number as in_relapse_cohort,
     hashtextextended(patients.patient_id, numbers.week_number) as row_hash
+{%- endmacro %}
+
+{# Every task's label. `onset_weeks` are the weeks that hold its outcome, in order. Postgres inlines the function. #}
+{% macro create_label_function() -%}
+    create or replace function derived.label(
+        week integer, horizon integer, onset_weeks integer[], left_week integer, last_week integer, is_withdrawn boolean
+    ) returns integer language sql immutable parallel safe
+    return case
+        when week + horizon > last_week or is_withdrawn then null
+        when width_bucket(week + horizon - 1, onset_weeks) > width_bucket(week - 1, onset_weeks) then 1
+        when left_week - week between 1 and horizon then null
+        else 0
+    end
 {%- endmacro %}

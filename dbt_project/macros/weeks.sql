@@ -110,3 +110,15 @@
     from days
     group by {{ week }}, weeks
 {%- endmacro %}
+
+{# Every version of every dated row, without the ends. #}
+{% macro every_record() -%}
+    {%- set with_ends = ['admissions', 'referrals', 'diagnoses', 'legal_statuses', 'events'] -%}
+    {%- for name in with_ends + [
+        'crisis_events', 'contacts', 'risk_assessments', 'wellbeing_assessments', 'crisis_plans', 'notes'
+    ] %}
+    {{ 'union all' if not loop.first }}
+    select patient_key, event_day, event_week, known_week, until_week from {{ to_build(ref('stg_' ~ name)) }} as changed
+    {{ 'where change = 1' if name in with_ends }}
+    {%- endfor %}
+{%- endmacro %}

@@ -16,6 +16,10 @@ from pathlib import Path
 from mhmodels.bundled import DBT_PROJECT
 from mhmodels.core import Refusal, progress
 from mhmodels.features.code_lists import as_csv, by_key, read_code_lists
+from mhmodels.features.common_codes import common_code_sources
+from mhmodels.features.declaration import as_declared
+from mhmodels.features.generate import dbt_files
+from mhmodels.features.own_features import own_sources
 from mhmodels.store import Connection, Warehouse
 from mhmodels.store.programs import client_environment
 
@@ -28,9 +32,9 @@ _FOLDERS = ("macros", "models", "seeds", "tests")
 
 
 class DbtProject:
-    """The packaged dbt project, with the trust's own code lists in place of ours."""
+    """The packaged dbt project, with the trust's own code lists in place of ours, and its own features beside ours."""
 
-    def __init__(self, warehouse: Warehouse) -> None:
+    def __init__(self, warehouse: Warehouse, connection: Connection) -> None:
         self._settings = warehouse.settings
         self.folder = self._settings.folder("dbt")
         self._inherited: list[int] = []
@@ -38,6 +42,10 @@ class DbtProject:
         paths = [*DBT_PROJECT.glob("*.yml"), *(path for name in _FOLDERS for path in (DBT_PROJECT / name).rglob("*.*"))]
         self._files = {str(path.relative_to(DBT_PROJECT)): path.read_text() for path in sorted(paths)}
         self._files |= {f"seeds/{name}.csv": as_csv(table) for name, table in lists.items()}
+        common = common_code_sources(connection)
+        added = [*common, *own_sources(self._settings.home, common)]
+        self.declared = as_declared(added)
+        self._files |= dbt_files(self.declared) if added else {}
         self.code_lists = by_key(lists)
         self.hash = hashlib.sha256(repr(self._files).encode()).hexdigest()
 

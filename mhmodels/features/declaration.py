@@ -1,7 +1,8 @@
-"""The form of the files in `declared/`: one for each source of features."""
+"""The form of the files in `declared/`, and of a home's own: one for each source of features."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from string import Template
@@ -13,11 +14,11 @@ from pydantic import BaseModel, ConfigDict, field_validator
 DECLARED = Path(__file__).parent / "declared"
 
 
-class _Strict(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class WordedEntry(_Strict):
+class WordedEntry(Strict):
     """How a value reads as a reason: see `wording.py`."""
 
     name: str
@@ -50,9 +51,10 @@ class Formula(WordedEntry):
 
     sql: str
     is_ethnicity: bool = False
+    empty_without: str = ""  # a count, where 0 would be divided by
 
 
-class FeatureSource(_Strict):
+class FeatureSource(Strict):
     name: str
     category: str
     table: str | None = None
@@ -61,6 +63,8 @@ class FeatureSource(_Strict):
     ends_undo: bool = False
     repeat: str | None = None
     revision: int = 1
+    is_own: bool = False  # declared in the home
+    is_by_code: bool = False  # its nth signal is the code numbered n
     code_lists: list[str] = []
     signals: list[Signal] = []
     formulas: list[Formula] = []
@@ -68,10 +72,10 @@ class FeatureSource(_Strict):
     @field_validator("signals", "formulas", mode="before")
     @classmethod
     def _repeat(cls, entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        return [repeated for entry in entries for repeated in _for_each(entry)]
+        return [repeated for entry in entries for repeated in for_each_of(entry)]
 
 
-def _for_each(entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def for_each_of(entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """`for_each` repeats an entry with $key and $label filled in. A field that is a mapping is for its keys only."""
     fields = dict(entry)
     for key, label in fields.pop("for_each", {"": ""}).items():
@@ -82,7 +86,7 @@ def _for_each(entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
 def _fill(given: Any, key: str, label: str) -> Any:
     if isinstance(given, list):
         return [_fill(item, key, label) for item in given]
-    return Template(given).substitute(key=key, label=label) if isinstance(given, str) else given
+    return Template(given).safe_substitute(key=key, label=label) if isinstance(given, str) else given
 
 
 def window_of(operator: str) -> int | None:
@@ -91,8 +95,18 @@ def window_of(operator: str) -> int | None:
 
 
 @cache
-def sources() -> tuple[FeatureSource, ...]:
+def _shipped() -> tuple[FeatureSource, ...]:
     return tuple(
         FeatureSource(name=file.stem, **yaml.load(file.read_text(), yaml.CSafeLoader))
         for file in sorted(DECLARED.glob("*.yml"))
     )
+
+
+@cache
+def sources(declared: str = "[]") -> tuple[FeatureSource, ...]:
+    """Ours, and those that a build has `declared`."""
+    return *_shipped(), *(FeatureSource(**each) for each in json.loads(declared))
+
+
+def as_declared(added: Iterable[FeatureSource]) -> str:
+    return json.dumps([source.model_dump(exclude_defaults=True) for source in added])

@@ -1,28 +1,20 @@
-"""Writes dbt's inputs and the feature dictionary from the declaration. Run by `make generate`."""
+"""Writes dbt's inputs and the feature dictionary from the declaration: for `make generate`, and for a home's build."""
 
 import json
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 
 import yaml
 
-from mhmodels.features.catalogue import LABEL, Feature, features
+from mhmodels.features.catalogue import KEYS, Catalogue, Feature, features
 from mhmodels.features.declaration import FeatureSource, sources
 from mhmodels.features.operators import HistoryArray, MacroCall
 
 _NOTICE = "Written by `make generate` from mhmodels/features/declared. Do not edit."
-_KEYS = {
-    "patient_id": "The patient's pseudonym.",
-    "week": "The Monday on which the list is used. Every feature uses only what was known before it began.",
-    LABEL: "1 if a crisis episode starts in this week or the next three. "
-    "Empty until those 28 days have passed, or if the patient left in them with no crisis.",
-    "patient_key": "A number for the patient. A merge, or a build of everything, changes it.",
-    "row_hash": "A stable hash of patient and week, for sampling.",
-    "opted_out": "Whether the patient is left out of training and evaluation.",
-    "died_within_28d": "Whether the patient died in the 28 days from this Monday. It uses hindsight: never a feature.",
-}
 
 
 @dataclass
@@ -46,10 +38,10 @@ class History:
         ]
 
 
-def _histories() -> dict[str, History]:
+def _histories(catalogue: Catalogue) -> dict[str, History]:
     """The narrowest first, because each join in the view carries the columns of all those before it."""
     histories: dict[str, History] = defaultdict(History)
-    for call in (feature.call for feature in features().values() if feature.call):
+    for call in (feature.call for feature in catalogue.values() if feature.call):
         for array in call.arrays:
             histories[array.source].name(array, is_latest=call.macro == "latest")
     return dict(sorted(histories.items(), key=lambda named: len(named[1].arrays)))
@@ -59,7 +51,22 @@ def _macro(name: str, *arguments: object) -> str:
     return f"{{{{ {name}({', '.join(map(json.dumps, arguments))}) }}}}"
 
 
+def _by_code(source: FeatureSource, history: History) -> dict[str, tuple[int, str]]:
+    """Each array's code and part."""
+    numbers = {signal.name: number for number, signal in enumerate(source.signals, 1)}
+    return {name: (numbers[name.rpartition("__")[0]], name.rpartition("__")[2]) for name in history.arrays}
+
+
+def _signal_numbers(source: FeatureSource, history: History) -> dict[str, int]:
+    if source.is_by_code:
+        return {name: 2 * code - (part != "ends") for name, (code, part) in _by_code(source, history).items()}
+    return {name: number for number, name in enumerate(history.dates.values(), 1)}
+
+
 def _history_model(source: FeatureSource, history: History) -> str:
+    if source.is_by_code:
+        arrays = json.dumps(_by_code(source, history))
+        return f"-- {_NOTICE}\n{{{{ history_by_code(ref('{source.facts}'), {arrays}) }}}}\n"
     dates = {name: rows for rows, name in history.dates.items()}
     latest = {
         name: [rows, {column: value for value, column in values.items()}]
@@ -68,11 +75,13 @@ def _history_model(source: FeatureSource, history: History) -> str:
     arguments = [f"ref('{source.facts}')", json.dumps(dates, indent=4)]
     arguments += [f"latest={json.dumps(latest, indent=4)}"] if latest else []
     arguments += [f"repeat='{source.repeat}'"] if source.repeat else []
+    if source.is_own:  # which may want a few of millions of events
+        arguments += ["only=" + json.dumps(" or ".join(f"({rows})" for rows in (*history.dates, *history.latest)))]
     return f"-- {_NOTICE}\n{{{{ history({', '.join(arguments)}) }}}}\n"
 
 
-def _view_macros() -> str:
-    histories, declared = _histories(), features().values()
+def _view_macros(catalogue: Catalogue, named: Mapping[str, FeatureSource]) -> str:
+    histories, declared = _histories(catalogue), catalogue.values()
 
     def operator(call: MacroCall) -> str:
         named = (
@@ -85,7 +94,7 @@ def _view_macros() -> str:
         return _macro(call.macro, *named)
 
     spans = {feature.window or 0 for feature in declared}
-    spans |= {signal.stale_after or 0 for source in sources() for signal in source.signals}
+    spans |= {signal.stale_after or 0 for source in named.values() for signal in source.signals}
     macros = {
         "declared_histories": [
             f"{{{{ unpacked(ref('history_{source}'), '{source}', {history.arrays}) }}}}"
@@ -98,7 +107,11 @@ def _view_macros() -> str:
         "declared_operators": [f"{operator(each.call)} as {each.name}," for each in declared if each.call],
         "declared_features": [f"{each.sql} as {each.name}," if each.sql else f"{each.name}," for each in declared],
     }
-    numbers = {name: at for history in histories.values() for at, name in enumerate(history.dates.values(), 1)}
+    numbers = {
+        name: at
+        for source, history in histories.items()
+        for name, at in _signal_numbers(named[source], history).items()
+    }
     lookup = f"\n{{% macro signal_number(name) %}}{{{{ {json.dumps(numbers, indent=4)}[name] }}}}{{% endmacro %}}\n"
     return f"{{# {_NOTICE} #}}\n{lookup}" + "".join(
         f"\n{{% macro {name}() %}}\n" + "".join(f"    {line}\n" for line in lines) + "{% endmacro %}\n"
@@ -106,8 +119,8 @@ def _view_macros() -> str:
     )
 
 
-def _descriptions() -> str:
-    described = _KEYS | {name: f"{feature.description}." for name, feature in features().items()}
+def _descriptions(catalogue: Catalogue) -> str:
+    described = KEYS | {name: f"{feature.description}." for name, feature in catalogue.items()}
     columns = [{"name": name, "description": description} for name, description in described.items()]
     build = {"name": "build_id", "description": "The build that made the row. `risk.runs` names each list's build."}
     models = [
@@ -122,7 +135,9 @@ def _descriptions() -> str:
             "columns": [*columns, build],
         },
     ]
-    return f"# {_NOTICE}\n" + yaml.safe_dump({"models": models}, sort_keys=False, default_flow_style=None, width=200)
+    return f"# {_NOTICE}\n" + yaml.dump(
+        {"models": models}, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None, width=200
+    )
 
 
 def _dictionary() -> str:
@@ -141,18 +156,24 @@ def _dictionary() -> str:
     return page
 
 
-def generated_files() -> dict[str, str]:
-    """Each file's text, by its path from the repository's root."""
-    named = {source.name: source for source in sources()}
+@cache
+def dbt_files(declared: str = "[]") -> dict[str, str]:
+    """Each file's text, by its path in the dbt project."""
+    catalogue, named = features(declared), {source.name: source for source in sources(declared)}
     return {
         **{
-            f"dbt_project/models/history/generated/history_{source}.sql": _history_model(named[source], history)
-            for source, history in _histories().items()
+            f"models/history/generated/history_{source}.sql": _history_model(named[source], history)
+            for source, history in _histories(catalogue).items()
         },
-        "dbt_project/macros/generated/declared.sql": _view_macros(),
-        "dbt_project/models/marts/generated/features.yml": _descriptions(),
-        "docs/reference/features.md": _dictionary(),
+        "macros/generated/declared.sql": _view_macros(catalogue, named),
+        "models/marts/generated/features.yml": _descriptions(catalogue),
     }
+
+
+def generated_files() -> dict[str, str]:
+    """Each file's text, by its path from the repository's root."""
+    in_project = {f"dbt_project/{name}": text for name, text in dbt_files().items()}
+    return in_project | {"docs/reference/features.md": _dictionary()}
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """The closed set of operators. Each turns a signal into a feature: its name, words, and call of a dbt macro."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mhmodels.features import wording
-from mhmodels.features.declaration import FeatureSource, Signal, WordedEntry, sources, window_of
+from mhmodels.features.declaration import FeatureSource, Signal, WordedEntry, window_of
 from mhmodels.features.wording import Wording
 
 
@@ -47,11 +48,7 @@ def _dates(source: FeatureSource, signal: Signal, *, ends: bool = False) -> Hist
     return HistoryArray(source.name, f"{signal.name}__{'ends' if ends else 'facts'}", rows)
 
 
-def _find(name: str) -> tuple[FeatureSource, Signal]:
-    return {signal.name: (source, signal) for source in sources() for signal in source.signals}[name]
-
-
-def apply(source: FeatureSource, signal: Signal, operator: str) -> AppliedOperator:
+def apply(source: FeatureSource, signal: Signal, operator: str, among: Sequence[FeatureSource]) -> AppliedOperator:
     name, plural, one, many = signal.name, signal.plural, signal.one, signal.many or f"{signal.one}s"
     facts, ends, weeks = _dates(source, signal), _dates(source, signal, ends=True), window_of(operator)
 
@@ -87,7 +84,10 @@ def apply(source: FeatureSource, signal: Signal, operator: str) -> AppliedOperat
                 name, "value", signal.description, own_wording(signal), call("latest", values, signal.stale_after)
             )
         case "not_followed_up":
-            other_source, other = _find(signal.followed_up_by)
+            named = {each.name: (its_source, each) for its_source in among for each in its_source.signals}
+            if signal.followed_up_by not in named:
+                raise ValueError(f"followed_up_by must name a signal, and {signal.followed_up_by!r} is none")
+            other_source, other = named[signal.followed_up_by]
             said = f"No {other.one} since the last {one}"
             about, words = (
                 f"{said}; one on the same day does not count",
@@ -95,4 +95,4 @@ def apply(source: FeatureSource, signal: Signal, operator: str) -> AppliedOperat
             )
             followed = call("not_followed", other_source.name, _dates(other_source, other))
             return AppliedOperator(f"{name}_not_followed_up", "flag", about, words, followed)
-    raise ValueError(f"{source.name}.yml: {signal.name} names the unknown operator {operator!r}")
+    raise ValueError(f"there is no operator {operator!r}")

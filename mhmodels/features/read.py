@@ -12,18 +12,21 @@ from queue import SimpleQueue
 import polars as pl
 
 from mhmodels.core import progress
-from mhmodels.features.catalogue import LABEL, features
+from mhmodels.features.catalogue import Catalogue, features
+from mhmodels.features.tasks.definition import Task
+from mhmodels.features.tasks.views import TaskViews
 from mhmodels.store import Build, Connection, Warehouse
 from mhmodels.store.connection import Schema
 
 _ROWS_PER_SHARD, _PATIENTS_PER_SHARD = 40_000, 15_000
 PAIR = pl.col("patient_key").cast(pl.Int64) * 100_000 + pl.col("week").cast(pl.Int64)
-# A row counts in training and evaluation unless the patient opted out, or died before a crisis could be seen.
-TRAINABLE_ROWS = f"not opted_out and ({LABEL} = 1 or ({LABEL} = 0 and not died_within_28d))"
+# A row counts in training and evaluation unless the patient opted out, or died before the outcome could be seen.
+TRAINABLE_ROWS = "not opted_out and (label = 1 or (label = 0 and not died_in_horizon))"
 
 
 @dataclass(frozen=True)
 class RowFilter:
+    views: TaskViews
     first_week: date
     last_week: date
     condition: str = "true"
@@ -42,7 +45,8 @@ def read_week(warehouse: Warehouse, build: Build, week: date) -> pl.DataFrame:
     """The week's stored rows, by patient_id. They are read once for its check and its scoring."""
     if (key := (build.build_id, week)) not in warehouse.week_read:
         warehouse.week_read.clear()
-        columns = ", ".join(["patient_id", "patient_key", "week", "opted_out", LABEL, *features()])
+        catalogue = features(build.declared)
+        columns = ", ".join(["patient_id", "patient_key", "week", "opted_out", "in_relapse_cohort", *catalogue])
         query = f"select {columns} from features.scored_weeks where week = '{week}'"
         with warehouse.connect() as connection:
             schema = connection.schema_of(query)
@@ -50,11 +54,25 @@ def read_week(warehouse: Warehouse, build: Build, week: date) -> pl.DataFrame:
 
         def read(connection: Connection, shard: pl.Series) -> pl.DataFrame:
             ends = [shard.first(), shard.last()]
-            return compact(connection.read_frame(f"{query} and patient_id between %s and %s order by 1", ends, schema))
+            return compact(
+                connection.read_frame(f"{query} and patient_id between %s and %s order by 1", ends, schema), catalogue
+            )
 
         shards = [ids.slice(start, _PATIENTS_PER_SHARD) for start in range(0, max(ids.len(), 1), _PATIENTS_PER_SHARD)]
         warehouse.week_read[key] = pl.concat(in_parallel(warehouse, shards, read), how="vertical_relaxed")
     return warehouse.week_read[key]
+
+
+def read_task_week(warehouse: Warehouse, build: Build, task: Task, week: date) -> pl.DataFrame:
+    """Those of the week's rows that are in a task's cohort."""
+    with warehouse.connect() as connection:
+        keys = connection.read_frame(
+            f"select patient_key from features.scored_weeks where week = '{week}' and {task.in_cohort}"
+        )
+    rows = read_week(warehouse, build, week)
+    return (
+        rows if keys.height == rows.height else rows.filter(pl.col("patient_key").is_in(keys["patient_key"].implode()))
+    )
 
 
 def read_chosen(
@@ -71,15 +89,15 @@ def read_chosen(
     return frame.sort("patient_key", "week")
 
 
-def count_labels(connection: Connection, last_week: date) -> dict[date, tuple[int, int]]:
+def count_labels(connection: Connection, views: TaskViews, last_week: date) -> dict[date, tuple[int, int]]:
     """Each week's positives and negatives that a model may learn from."""
     counts = connection.rows(
         f"""
         with counts as materialized (
-            select week, {LABEL}, died_within_28d, opted_out, count(*) as patients from derived.labels
+            select week, label, died_in_horizon, opted_out, count(*) as patients from {views.labels}
             group by 1, 2, 3, 4
         )
-        select week, sum(patients * {LABEL})::bigint as positives, sum(patients * (1 - {LABEL}))::bigint as negatives
+        select week, sum(patients * label)::bigint as positives, sum(patients * (1 - label))::bigint as negatives
         from counts where week <= %s and {TRAINABLE_ROWS} group by 1
         """,
         [last_week],
@@ -90,7 +108,7 @@ def count_labels(connection: Connection, last_week: date) -> dict[date, tuple[in
 def stream(warehouse: Warehouse, selection: RowFilter, columns: Sequence[str], title: str) -> Iterator[pl.DataFrame]:
     """The selected rows by patient_id and then week, a shard at a time. The caller holds the data lock."""
     others = [name for name in columns if name not in ("patient_id", "week")]
-    selected = f"select {', '.join(dict.fromkeys(['patient_key', 'week', *others]))} from derived.patient_weeks"
+    selected = f"select {', '.join(dict.fromkeys(['patient_key', 'week', *others]))} from {selection.views.weeks}"
     with warehouse.connect() as connection:
         schema, size = connection.schema_of(selected), _shard_size(connection, selection, warehouse.settings.workers)
         patients = connection.read_frame("select patient_key, patient_id from derived.cohort order by patient_id")
@@ -130,7 +148,10 @@ def in_parallel[Shard](
 
     with ExitStack() as stack:
         for _ in range(workers + 1):
-            connections.put(stack.enter_context(warehouse.connect()))
+            connection = stack.enter_context(warehouse.connect())
+            # For the sake of a parallel plan, Postgres would scan all the patients to find each shard's few.
+            connection.execute("set max_parallel_workers_per_gather = 0")
+            connections.put(connection)
         pool = stack.enter_context(ThreadPoolExecutor(workers + 1))
         advance = stack.enter_context(progress.bar(title, total=len(shards))) if title else lambda _: None
         waiting, started = deque(shards), deque[Future[pl.DataFrame]]()
@@ -155,6 +176,6 @@ def _shard_size(connection: Connection, selection: RowFilter, workers: int) -> i
     return int(cohort.patients // count + 1)
 
 
-def compact(rows: pl.DataFrame) -> pl.DataFrame:
+def compact(rows: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:
     """Each feature in the smallest type that holds it, which for most is a byte. Models read single precision."""
-    return pl.DataFrame([column.shrink_dtype() if column.name in features() else column for column in rows])
+    return pl.DataFrame([column.shrink_dtype() if column.name in catalogue else column for column in rows])

@@ -23,6 +23,7 @@ class Build:
     as_of_guessed: bool
     is_simulated: bool
     code_lists: dict[str, list[str]]
+    declared: str = "[]"  # the features beside ours
 
 
 def stored_cutoff(connection: Connection) -> date:
@@ -38,7 +39,7 @@ def latest_build(connection: Connection, project_hash: str) -> Build | None:
     """The latest build, if it finished and neither the data nor the project has changed since."""
     found = connection.rows(
         """
-        select builds.build_id, builds.load_id, loads.as_of_guessed, loads.is_simulated, builds.code_lists
+        select builds.build_id, builds.load_id, loads.as_of_guessed, loads.is_simulated, code_lists, declared
         from ops.builds join ops.loads using (load_id)
         where builds.build_id = (select max(build_id) from ops.builds) and builds.finished_at is not null
             and builds.load_id = (select max(load_id) from ops.loads) and builds.project_hash = %s
@@ -62,7 +63,7 @@ def holds_week(connection: Connection, build: Build, week: date) -> bool:
     )
 
 
-def begin_build(connection: Connection, project_hash: str, code_lists: dict[str, list[str]]) -> bool:
+def begin_build(connection: Connection, project_hash: str, code_lists: dict[str, list[str]], declared: str) -> bool:
     """Return whether the last build can be brought up to date. Otherwise the schema is emptied."""
     with connection.transaction():
         is_incremental = connection.value(
@@ -82,8 +83,9 @@ def begin_build(connection: Connection, project_hash: str, code_lists: dict[str,
             discard_build(connection)
             connection.execute(_COMPUTED_WEEKS)
         connection.execute(
-            "insert into ops.builds (load_id, project_hash, code_lists) select max(load_id), %s, %s from ops.loads",
-            [project_hash, Json(code_lists)],
+            "insert into ops.builds (load_id, project_hash, code_lists, declared) "
+            "select max(load_id), %s, %s, %s from ops.loads",
+            [project_hash, Json(code_lists), declared],
         )
     return bool(is_incremental)
 

@@ -38,6 +38,7 @@ class Lock(IntEnum):
     INBOX = 7
     TUNING = 8
     ALERTS = 9
+    TASKS = 10
 
 
 class Connection(psycopg2.extensions.connection):

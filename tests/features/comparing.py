@@ -5,21 +5,37 @@ from collections import defaultdict
 import polars as pl
 import pytest
 
-from mhmodels.features.catalogue import LABEL, features
+from mhmodels.features.build import current_build
+from mhmodels.features.catalogue import CRISIS_LABEL, features
+from mhmodels.features.computed_weeks import stream_computed
 from mhmodels.features.read import RowFilter, stream
+from mhmodels.features.tasks.definition import open_task
+from mhmodels.features.tasks.views import task_views
 from tests.features.generated import WEEKS
 
 KEYS = ["patient_id", "week"]
 
 
-def read_rows(warehouse, condition="true", first=WEEKS[0], last=WEEKS[-1], columns=None):
-    selection = RowFilter(first, last, condition)
-    return pl.concat(stream(warehouse, selection, columns or [LABEL, *features()], "Reading"))
+def read_rows(warehouse, condition="true", first=WEEKS[0], last=WEEKS[-1], columns=None, task="caseload"):
+    with current_build(warehouse) as (connection, build):
+        selection = RowFilter(task_views(connection, build, open_task(warehouse, task)), first, last, condition)
+        return pl.concat(stream(warehouse, selection, columns or [CRISIS_LABEL, *features(build.declared)], "Reading"))
+
+
+def read_stored(warehouse, condition="true", columns=None):
+    with current_build(warehouse) as (connection, build):
+        selection = RowFilter(task_views(connection, build, open_task(warehouse)), WEEKS[0], WEEKS[-1], condition)
+        columns = columns or [*KEYS, CRISIS_LABEL, *features(build.declared)]
+        blocks = stream_computed(
+            warehouse, build, selection, ["label" if each == CRISIS_LABEL else each for each in columns], "Reading"
+        )
+        return pl.concat(blocks, how="vertical_relaxed").rename({"label": CRISIS_LABEL}, strict=False)
 
 
 def read_kept_week(warehouse, week):
     with warehouse.connect() as connection:
-        columns = ", ".join([*KEYS, LABEL, *features()])
+        declared = connection.value("select declared from ops.builds order by build_id desc")
+        columns = ", ".join([*KEYS, CRISIS_LABEL, *features(declared)])
         return connection.read_frame(f"select {columns} from features.scored_weeks where week = %s order by 1", [week])
 
 

@@ -16,6 +16,7 @@ from tests.features.comparing import read_rows
 from tests.features.copies import copies_of
 from tests.features.extracts import lines_of, write_extract
 from tests.features.generated import CUTOFF, draw_trusts, one_for_each_code
+from tests.features.own_data import with_own_features
 from tests.features.reference.code_lists import CodeLists
 
 
@@ -59,7 +60,13 @@ def busiest():
 def packed(new_warehouse, tmp_path_factory, generated, copies, busiest):
     """Everyone, with the code lists as shipped, on a server 14 hours ahead of UTC."""
     records = [*generated, *copies, *by_hand.PATIENTS, busiest]
-    return _build(new_warehouse(), records, CodeLists(), "Pacific/Kiritimati", tmp_path_factory.mktemp("packed"))
+    return _build(
+        with_own_features(new_warehouse()),
+        records,
+        CodeLists(),
+        "Pacific/Kiritimati",
+        tmp_path_factory.mktemp("packed"),
+    )
 
 
 @pytest.fixture(scope="session")

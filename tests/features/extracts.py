@@ -17,6 +17,7 @@ DATES = {
     "legal_statuses": ("started_at", "ended_at"),
     "crisis_plans": ("updated_at", None),
     "notes": ("written_at", None),
+    "events": ("occurred_at", "ended_at"),
 }
 
 

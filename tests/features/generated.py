@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tests.features import categories
 from tests.features.extracts import DATES, Record, Row, midnight, renamed
+from tests.features.own_data import CODES
 from tests.features.reference import code_lists
 
 # These weeks hold a week 53, a leap day, and Mondays on 1 March and 28 February of ordinary years.
@@ -81,10 +82,19 @@ CELLS = {
     "legal_statuses": {"status": _maybe(categories.STATUSES)},
     "crisis_plans": {},
     "notes": {"text": st.just("Seen at home.")},
+    "events": {"code": st.sampled_from([*CODES]), "value": _maybe([-1.5, 3, 9, 20], blanks=2)},
 }
 CELLS = {table: st.fixed_dictionaries(cells) for table, cells in CELLS.items()}
 CELLS["diagnoses"] = st.sampled_from(_CODES)
-_MAX_ROWS = {"crisis_events": 9, "contacts": 8, "diagnoses": 6, "admissions": 5, "crisis_plans": 2, "notes": 2}
+_MAX_ROWS = {
+    "crisis_events": 9,
+    "contacts": 8,
+    "diagnoses": 6,
+    "admissions": 5,
+    "crisis_plans": 2,
+    "notes": 2,
+    "events": 7,
+}
 _ENTERED, _END_ENTERED = _maybe(_LAGS, blanks=4), _maybe(_LAGS, blanks=3)
 _LENGTH, _STAY = _maybe(_LENGTHS, blanks=8), _maybe(_LENGTHS)
 _BIRTHS = _maybe([date(1980, 2, 29), date(2000, 2, 29), date(1975, 3, 1), date(1990, 1, 4), date(1941, 12, 28)])

@@ -1,9 +1,10 @@
 import polars as pl
 import pytest
 
-from mhmodels.features.catalogue import LABEL, features
+from mhmodels.features.catalogue import CRISIS_LABEL, features
 from tests.features.comparing import KEYS, assert_same, constant_columns, identical_columns, read_rows
 from tests.features.generated import CUTOFF, WEEKS, one_for_each_code
+from tests.features.own_data import ADDED
 from tests.features.reference.code_lists import CodeLists
 from tests.features.reference.people import people_in
 from tests.features.reference.table import reference_rows
@@ -12,18 +13,19 @@ from tests.features.reference.table import reference_rows
 def test_the_reference_has_a_value_for_every_declared_feature():
     lists = CodeLists()
     rows = reference_rows(people_in(one_for_each_code()[:1], lists), WEEKS[-1:], CUTOFF, lists)
-    assert rows.columns == [*KEYS, LABEL, *features()]
+    assert rows.columns == [*KEYS, CRISIS_LABEL, *features()]
     assert rows.height == 1
 
 
 def test_every_cell_of_the_generated_trusts_equals_the_reference(packed, generated, generated_rows):
     people = people_in(generated, packed.lists)
-    assert_same(generated_rows, reference_rows(people, WEEKS, CUTOFF, packed.lists), people)
+    assert_same(generated_rows, reference_rows(people, WEEKS, CUTOFF, packed.lists, ADDED), people)
+    assert set(generated_rows.columns) == {*KEYS, CRISIS_LABEL, *features(), *ADDED}
 
 
 def test_every_feature_and_the_label_vary_in_the_generated_trusts(generated_rows):
     assert constant_columns(generated_rows) == []
-    assert generated_rows[LABEL].has_nulls()
+    assert generated_rows[CRISIS_LABEL].has_nulls()
 
 
 def test_the_generated_trusts_tell_every_two_features_apart(generated_rows):

@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 import pytest
 
-from mhmodels.features.catalogue import LABEL
+from mhmodels.features.catalogue import CRISIS_LABEL
 from tests.features import by_hand
 from tests.features.comparing import read_rows
 
@@ -14,7 +14,7 @@ _IDS = ", ".join(f"'{record.patient_id}'" for record in by_hand.PATIENTS)
 
 @pytest.fixture(scope="module", params=["packed", "overridden"], ids=["east", "west"])
 def rows(request):
-    return read_rows(request.getfixturevalue(request.param).warehouse, f"patient_id in ({_IDS})")
+    return read_rows(request.getfixturevalue(request.param).warehouse, f"patient_id in ({_IDS})", task="relapse")
 
 
 def cells(rows, patient_id, week, *names):
@@ -56,9 +56,9 @@ def test_week_53_is_one_week_across_new_year(rows):
 
 
 def test_an_episode_runs_through_week_53(rows):
-    assert cells(rows, "new-year", "2020-11-23", LABEL) == (0,)
-    assert cells(rows, "new-year", "2020-11-30", LABEL) == (1,)
-    assert cells(rows, "new-year", "2021-01-11", LABEL) is None
+    assert cells(rows, "new-year", "2020-11-23", CRISIS_LABEL) == (0,)
+    assert cells(rows, "new-year", "2020-11-30", CRISIS_LABEL) == (1,)
+    assert cells(rows, "new-year", "2021-01-11", CRISIS_LABEL) is None
     names = "crisis_episodes_ever", "last_episode_weeks", "last_episode_days"
     assert cells(rows, "new-year", "2021-01-18", *names) == (2, 3, 6)
 

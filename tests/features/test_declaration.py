@@ -25,7 +25,7 @@ def test_the_generated_files_are_not_stale():
 
 def test_at_least_450_features_cover_every_source():
     assert len(features()) >= 450
-    assert {feature.source.table for feature in features().values()} >= set(DATES)
+    assert {feature.source.table for feature in features().values()} >= DATES.keys() - {"events"}
 
 
 def test_no_two_features_share_a_definition_or_a_description():

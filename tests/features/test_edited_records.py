@@ -10,29 +10,22 @@ import pytest
 from mhmodels.cli.messages import describe
 from mhmodels.core.weeks import monday_of
 from mhmodels.features.build import build, choose_week
-from mhmodels.features.catalogue import LABEL, features
-from mhmodels.features.computed_weeks import stream_computed
+from mhmodels.features.catalogue import CRISIS_LABEL, features
 from mhmodels.features.dbt import DbtProject
-from mhmodels.features.read import TRAINABLE_ROWS, RowFilter
+from mhmodels.features.read import TRAINABLE_ROWS
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.options import Guard, LoadOptions
 from mhmodels.store import builds
 from tests.conftest import table
-from tests.features.comparing import KEYS, assert_same, read_kept_week, read_rows
+from tests.features.comparing import KEYS, assert_same, read_kept_week, read_rows, read_stored
 from tests.features.edited import CUTOFFS, draw_states
 from tests.features.extracts import changes, lines_of, write_extract
 from tests.features.generated import WEEKS
+from tests.features.own_data import ADDED, with_own_features
 from tests.features.reference.code_lists import CodeLists
 from tests.features.reference.people import people_in
 from tests.features.reference.table import reference_rows
 from tests.features.reference.versions import with_versions
-
-
-def read_stored(warehouse):
-    return pl.concat(
-        stream_computed(warehouse, RowFilter(WEEKS[0], WEEKS[-1]), [*KEYS, LABEL, *features()], "Reading"),
-        how="vertical_relaxed",
-    )
 
 
 def stored_rows(warehouse):
@@ -42,7 +35,7 @@ def stored_rows(warehouse):
 @pytest.fixture(scope="module")
 def series(new_warehouse, tmp_path_factory, trusts):
     """Deltas and whole states take turns."""
-    warehouse, lists = new_warehouse(), CodeLists()
+    warehouse, lists = with_own_features(new_warehouse()), CodeLists()
     seen = SimpleNamespace(
         states=draw_states([record for records in trusts[:70] for record in records]), rows=[], stored=[]
     )
@@ -62,12 +55,12 @@ def series(new_warehouse, tmp_path_factory, trusts):
 
 
 def test_every_cell_equals_the_reference(series):
-    assert_same(series.rows[-1], reference_rows(series.people, WEEKS, CUTOFFS[-1], CodeLists()), series.people)
+    assert_same(series.rows[-1], reference_rows(series.people, WEEKS, CUTOFFS[-1], CodeLists(), ADDED), series.people)
 
 
 def test_a_later_load_changes_no_earlier_week(series):
     for (before, after), cutoff in zip(pairwise(series.rows), CUTOFFS, strict=False):
-        assert_same(after.filter(pl.col("week") <= cutoff), before.drop(LABEL), series.people)
+        assert_same(after.filter(pl.col("week") <= cutoff), before.drop(CRISIS_LABEL), series.people)
 
 
 def test_the_edits_would_have_changed_most_features_of_earlier_weeks(series):
@@ -103,8 +96,8 @@ def test_a_merge_a_parting_and_an_opt_out_reach_what_is_stored(series, copy_of, 
     ingest(warehouse, write_extract({"patients": lines}, tmp_path), options)
     build(warehouse)
     assert stored_rows(warehouse) == series.rows[-1].height
-    trainable = stream_computed(warehouse, RowFilter(WEEKS[0], WEEKS[-1], TRAINABLE_ROWS), KEYS, "Reading")
-    assert scored[-3] not in pl.concat(trainable)["patient_id"]
+    trainable = read_stored(warehouse, TRAINABLE_ROWS, KEYS)
+    assert scored[-3] not in trainable["patient_id"]
     assert not table(
         warehouse,
         "select from derived.history_episodes left join derived.cohort using (patient_key) where patient_id is null",
@@ -131,16 +124,18 @@ def test_a_load_that_changes_the_past_discards_what_is_stored(series, copy_of, t
         warehouse, write_extract({"contacts": [line]}, tmp_path), LoadOptions(delta=True, allow=list(Guard), **options)
     )
     with warehouse.connect() as connection:
-        assert builds.begin_build(connection, DbtProject(warehouse).hash, {}) is is_incremental
+        assert builds.begin_build(connection, DbtProject(warehouse, connection).hash, {}, "[]") is is_incremental
         assert bool(connection.value("select count(*) from derived.computed_weeks")) is is_incremental
-        assert not builds.begin_build(connection, DbtProject(warehouse).hash, {}), "that build never finished"
+        assert not builds.begin_build(connection, DbtProject(warehouse, connection).hash, {}, "[]"), (
+            "that build never finished"
+        )
 
 
 def test_a_changed_code_list_or_definition_discards_what_is_stored(series, copy_of):
     warehouse = copy_of(series.warehouse)
     (warehouse.settings.folder("seeds") / "wards.csv").write_text("ward,is_crisis\nsecure,false\n")
     with warehouse.connect() as connection:
-        builds.begin_build(connection, DbtProject(warehouse).hash, {})
+        builds.begin_build(connection, DbtProject(warehouse, connection).hash, {}, "[]")
     assert stored_rows(warehouse) == 0
 
 
@@ -148,4 +143,4 @@ def test_building_week_by_week_equals_building_at_once(series, copy_of):
     at_once = rebuilt(copy_of(series.warehouse))
     assert_same(series.rows[-1], at_once, series.people)
     for kept, cutoff in zip(series.kept, CUTOFFS, strict=True):
-        assert_same(kept.drop(LABEL), at_once.filter(week=monday_of(cutoff)).drop(LABEL), series.people)
+        assert_same(kept.drop(CRISIS_LABEL), at_once.filter(week=monday_of(cutoff)).drop(CRISIS_LABEL), series.people)

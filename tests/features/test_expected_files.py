@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from mhmodels.features.catalogue import LABEL, features
+from mhmodels.features.catalogue import CRISIS_LABEL, features
 from tests.features.comparing import KEYS, assert_same
 
 
@@ -23,10 +23,10 @@ def test_features_equals_every_expected_cell(shared, warehouse, command, tmp_pat
     out = tmp_path / out
     for arguments in (
         ("ingest", shared / folder / "extract", "--as-of", cutoff),
-        ("features", "--from", first_week, "--to", cutoff, "--out", out),
+        ("features", "--from", first_week, "--to", cutoff, "--out", out, "--task", "relapse"),
     ):
         done = command(warehouse, *arguments)
         assert done.returncode == 0, done.stderr
     found = _read_csv(out) if out.suffix == ".csv" else pl.read_parquet(out)
-    assert found.columns == [*KEYS, LABEL, *features()]
+    assert found.columns == [*KEYS, CRISIS_LABEL, *features()]
     assert_same(found, _read_csv(next((shared / folder).glob("expected.csv*"))))

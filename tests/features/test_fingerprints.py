@@ -20,6 +20,7 @@ def _changed(before, after):
 
 
 def _forget_the_declaration():
+    declaration._shipped.cache_clear()
     declaration.sources.cache_clear()
     features.cache_clear()
 

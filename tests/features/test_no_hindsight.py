@@ -7,7 +7,7 @@ import pytest
 
 from mhmodels.core.weeks import WEEK
 from mhmodels.features.build import current_build
-from mhmodels.features.catalogue import LABEL
+from mhmodels.features.catalogue import CRISIS_LABEL
 from mhmodels.sources.ingest import ingest
 from tests.features.comparing import KEYS, assert_same, read_rows
 from tests.features.reference.people import people_in
@@ -30,11 +30,11 @@ def originals(generated_rows, copies):
 @pytest.mark.parametrize("kind", ["stood", "twin"], ids=["the extract as it stood", "a twin with another future"])
 def test_a_week_of_the_full_extract_equals_that_of(packed, generated, originals, kind):
     copied = _copied(packed, kind)
-    assert_same(copied, originals.drop(LABEL), people_in(generated, packed.lists))
+    assert_same(copied, originals.drop(CRISIS_LABEL), people_in(generated, packed.lists))
     assert originals.height > 200
     assert originals["week"].n_unique() > 50
     # The label does use hindsight, which shows that the futures differ.
-    assert not copied.sort(KEYS)[LABEL].equals(originals.sort(KEYS)[LABEL])
+    assert not copied.sort(KEYS)[CRISIS_LABEL].equals(originals.sort(KEYS)[CRISIS_LABEL])
 
 
 def test_a_weeks_features_stay_as_they_were_when_later_extracts_are_loaded(new_warehouse, trust, tmp_path):
@@ -45,6 +45,6 @@ def test_a_weeks_features_stay_as_they_were_when_later_extracts_are_loaded(new_w
         extract.write(tmp_path)
         ingest(warehouse, tmp_path)
         with current_build(warehouse):
-            found.append(read_rows(warehouse, first=then - 12 * WEEK, last=then).drop(LABEL))
+            found.append(read_rows(warehouse, first=then - 12 * WEEK, last=then).drop(CRISIS_LABEL))
     assert found[0].height > 5000
     assert_same(*found)

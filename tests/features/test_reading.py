@@ -6,9 +6,10 @@ import polars as pl
 import pytest
 
 from mhmodels.features import read as feature_rows
-from mhmodels.features.catalogue import LABEL, features
+from mhmodels.features.catalogue import CRISIS_LABEL, features
 from tests.features.comparing import KEYS, read_kept_week, read_rows
 from tests.features.generated import WEEKS
+from tests.features.own_data import ADDED
 
 _GENERATED = "starts_with(patient_id, 'generated/')"
 
@@ -43,13 +44,13 @@ def test_no_name_was_cut_short(packed):
 
 def test_the_widest_row_fits(packed):
     widest = read_kept_week(packed.warehouse, WEEKS[-1]).filter(patient_id="busiest")
-    assert [column.name for column in widest if column.has_nulls()] == [LABEL]
+    assert [column.name for column in widest.drop(ADDED) if column.has_nulls()] == [CRISIS_LABEL]
     with packed.warehouse.connect() as connection:
         # With the longest id and a label, and nothing that Postgres may compress or move out of the row.
         connection.execute(f"""
             create temp table widest (like features.scored_weeks);
             alter table widest alter patient_id set storage plain;
             insert into widest select * from features.scored_weeks where patient_id = 'busiest';
-            update widest set patient_id = repeat('x', 200), {LABEL} = 1
+            update widest set patient_id = repeat('x', 200), {CRISIS_LABEL} = 1
             """)
         assert connection.value("select pg_column_size(widest) from widest where widest is not null") < 8_000

@@ -10,12 +10,13 @@ import pytest
 from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.features.build import build, choose_week
-from mhmodels.features.catalogue import LABEL
+from mhmodels.features.catalogue import CRISIS_LABEL
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.options import LoadOptions
 from tests.features.comparing import assert_same, read_kept_week, read_rows
 from tests.features.extracts import Record, Row, as_it_stood, changes, lines_of, midnight, renamed, write_extract
 from tests.features.generated import CUTOFF, WEEKS
+from tests.features.own_data import with_own_features
 from tests.features.reference.people import people_in
 
 FIRST_WEEK, MIDWAY = WEEKS[70], WEEKS[95] + timedelta(days=3)
@@ -32,7 +33,7 @@ def _with_mistakes(record):
 @pytest.fixture(scope="module")
 def life(new_warehouse, tmp_path_factory, generated):
     """What was seen at each step. Every file is shuffled, and dbt runs on three threads."""
-    warehouse, seen, loaded = new_warehouse(workers=3), SimpleNamespace(), []
+    warehouse, seen, loaded = with_own_features(new_warehouse(workers=3)), SimpleNamespace(), []
 
     def load(records, as_of):
         files = lines_of(records)
@@ -82,9 +83,9 @@ def life(new_warehouse, tmp_path_factory, generated):
 
 def test_a_build_at_an_earlier_cutoff_equals_that_week_of_the_full_build(life, packed, generated, generated_rows):
     is_sound = ~pl.col("patient_id").is_in([*life.mistaken, "withdrawn/patient"])
-    expected = generated_rows.filter(is_sound, week=FIRST_WEEK).drop(LABEL)
+    expected = generated_rows.filter(is_sound, week=FIRST_WEEK).drop(CRISIS_LABEL)
     assert_same(life.first.filter(is_sound), expected, people_in(generated, packed.lists))
-    assert life.first[LABEL].is_null().all()
+    assert life.first[CRISIS_LABEL].is_null().all()
 
 
 def test_a_series_of_loads_keeps_the_same_week_as_one_load(life, packed, generated):

@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from mhmodels.features.build import build
-from mhmodels.features.catalogue import LABEL, features
+from mhmodels.features.catalogue import CRISIS_LABEL, features
 from mhmodels.features.read import sampled
 from mhmodels.simulate import simulate
 from mhmodels.sources.ingest import ingest
@@ -23,8 +23,8 @@ def doubtful(new_warehouse, tmp_path_factory):
     build(warehouse)
     weeks = {"first": date(2000, 1, 3), "last": trust.as_of}
     sample = read_rows(warehouse, sampled(0.05, seed=0), **weeks)
-    assert sample.columns == [*KEYS, LABEL, *features()]
-    names = {LABEL, *constant_columns(sample), *(name for alike in identical_columns(sample) for name in alike)}
+    assert sample.columns == [*KEYS, CRISIS_LABEL, *features()]
+    names = {CRISIS_LABEL, *constant_columns(sample), *(name for alike in identical_columns(sample) for name in alike)}
     return read_rows(warehouse, columns=sorted(names), **weeks)
 
 

@@ -961,7 +961,7 @@
     separate_episodes_53w,
     separate_episodes_ever,
     (crisis_episodes_ever * 52::real / (weeks_since_first_crisis + 52)::real)::real as crisis_episodes_per_year,
-    crisis_days_ever::real / crisis_episodes_ever::real as crisis_days_per_episode,
+    case when crisis_episodes_ever > 0 then crisis_days_ever::real / crisis_episodes_ever::real end as crisis_days_per_episode,
     crisis_plans_4w,
     crisis_plans_24w,
     crisis_plans_ever,

@@ -1,9 +1,3 @@
-{% set sources = [
-    'crisis_events', 'admissions', 'contacts', 'referrals', 'risk_assessments', 'wellbeing_assessments', 'diagnoses',
-    'legal_statuses', 'crisis_plans', 'notes'
-] %}
-{% set with_ends = ['admissions', 'referrals', 'diagnoses', 'legal_statuses'] %}
-
 with departures as materialized (
     select
         patients.patient_key,
@@ -19,15 +13,12 @@ with departures as materialized (
 ),
 
 records as (
-    {% for name in sources %}
-        {{ 'union all' if not loop.first }}
-        select
-            patient_key,
-            event_day,
-            {{ weeks_between() }} as weeks
-        from {{ ref('stg_' ~ name) }}
-        where exists (select from departures){{ ' and change = 1' if name in with_ends }}
-    {% endfor %}
+    select
+        patient_key,
+        event_day,
+        {{ weeks_between() }} as weeks
+    from ({{ every_record() }}) as records
+    where exists (select from departures)
 ),
 
 absences as (

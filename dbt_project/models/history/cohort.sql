@@ -1,4 +1,8 @@
-{{ config(incremental_strategy='replace_all', indexes=[{'columns': ['patient_key'], 'unique': true}]) }}
+{{ config(
+    incremental_strategy='replace_all',
+    indexes=[{'columns': ['patient_key'], 'unique': true}],
+    pre_hook='{{ create_label_function() }}'
+) }}
 
 -- 91 days are 13 weeks: from a Monday, the Monday 13 weeks on, and from any other day the one after that.
 with first_seen as (
@@ -15,6 +19,7 @@ patients as (
         {{ week_after('patients.died_at') }} as died_week,
         {{ week_after('patients.left_at') }} as left_week,
         coalesce(absences.is_away, '{}') as is_away,
+        coalesce(activity.is_active, '{}') as is_active,
         coalesce(first_seen.is_established, '{}') as is_established,
         coalesce(by_patient.has_had_crisis, '{}') as has_had_crisis,
         lower(by_patient.has_had_crisis) as first_crisis_week,
@@ -24,6 +29,7 @@ patients as (
         ) as onset_weeks
     from {{ ref('stg_patients') }} as patients
     left join {{ ref('absences') }} as absences on patients.patient_key = absences.patient_key
+    left join {{ ref('activity') }} as activity on patients.patient_key = activity.patient_key
     left join first_seen on patients.patient_key = first_seen.patient_key
     left join {{ ref('crisis_spans') }} as by_patient on patients.patient_key = by_patient.patient_key
 )
@@ -31,9 +37,13 @@ patients as (
 select
     patients.*,
     cutoff.last_week,
-    patients.has_had_crisis * patients.is_established
-    * int4multirange(int4range(null, least(patients.died_week, cutoff.last_week + 1)))
-    - patients.in_crisis - patients.is_away as scored
+    (patients.has_had_crisis + patients.is_active) * present.weeks as scored,
+    patients.has_had_crisis * patients.is_established * present.weeks as scored_for_relapse
 from patients
 cross join {{ ref('stg_cutoff') }} as cutoff
+cross join lateral (
+    select
+        int4multirange(int4range(null, least(patients.died_week, cutoff.last_week + 1)))
+        - patients.in_crisis - patients.is_away as weeks
+) as present
 order by 1

@@ -32,6 +32,8 @@ models:
     description: One row for each patient who has had a crisis, with the weeks that knew of one and those spent in one.
   - name: absences
     description: The weeks in which a patient was known to have left, and had no later record.
+  - name: activity
+    description: The weeks that knew of an open referral, or of a registration or any record in the last 52 weeks.
   - name: cohort
     description: One row for each patient, with the weeks in which they are scored and the reasons for the others.
     columns:
@@ -39,8 +41,10 @@ models:
         data_tests: [unique]
       - name: scored
         description: >
-          The weeks in which the patient is alive, has not left, has had a crisis, has had none in the last 7 days, and was first
-          seen at least 91 days before, all as known at the time.
+          The weeks in which the patient is alive, has not left, has had no crisis in the last 7 days, and has had a
+          crisis or is active, all as known at the time.
         data_tests: [not_null]
+      - name: scored_for_relapse
+        description: Those of them in which the patient has had a crisis, and was first seen at least 91 days before.
       - name: onset_weeks
         description: The week of each episode's first crisis day, judged with hindsight. Only labels use it.

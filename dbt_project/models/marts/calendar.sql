@@ -2,7 +2,7 @@
 
 with span as (
     select
-        least(min(first_crisis_week), max(last_week)) as first_week,
+        least(min(first_crisis_week), min(lower(scored)), max(last_week)) as first_week,
         max(last_week) as last_week
     from {{ ref('cohort') }}
 )

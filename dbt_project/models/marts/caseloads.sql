@@ -1,19 +1,6 @@
 -- The latest week's teams work from the latest versions. An earlier week has those known at the time.
 with referrals as (
-    select
-        keys.survivor_id as patient_id,
-        referrals.team,
-        {{ dated('referred_at') }},
-        {{ week_after('greatest(referred_at, recorded_at)') }} as recorded_week,
-        case
-            when referrals.discharged_at is not null
-                then {{ week_after('greatest(referred_at, discharged_at, ' ~ end_known_from() ~ ')') }}
-        end as end_known_week,
-        case
-            when referrals.discharged_at is not null
-                then {{ week_after('greatest(referred_at, discharged_at, recorded_at, end_recorded_at)') }}
-        end as end_recorded_week
-    from {{ versions_of('referrals') }}
+    select * from {{ ref('stg_referral_spans') }}
 )
 
 select distinct

@@ -1,10 +1,10 @@
 models:
   - name: calendar
-    description: One row for each Monday from the first known crisis to the cut-off.
+    description: One row for each Monday from the first with a crisis or a scored patient to the cut-off.
   - name: labels
     description: The rows of `patient_weeks` without their features, which is far quicker to read.
   - name: not_scored
-    description: One row for each week and each patient who is not scored in it, with the first reason that applies.
+    description: One row for each cohort, week and patient who is not scored in it, with the first reason that applies.
   - name: caseloads
     description: One row for each week, team and patient with a referral to it that had no known discharge.
   - name: onsets

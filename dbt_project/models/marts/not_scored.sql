@@ -1,13 +1,17 @@
 select
+    cohorts.name as cohort,
     calendar.week,
-    cohort.patient_id,
+    patients.patient_id,
     case
-        when cohort.died_week <= calendar.week_number then 'died'
-        when cohort.in_crisis @> calendar.week_number then 'in_crisis'
-        when cohort.is_away @> calendar.week_number then 'left'
-        when cohort.has_had_crisis @> calendar.week_number then 'under_91_days_known'
+        when patients.died_week <= calendar.week_number then 'died'
+        when patients.in_crisis @> calendar.week_number then 'in_crisis'
+        when patients.is_away @> calendar.week_number then 'left'
+        when cohorts.name = 'caseload' then 'no_recent_record'
+        when patients.has_had_crisis @> calendar.week_number then 'under_91_days_known'
         else 'no_previous_crisis'
     end as reason
-from {{ ref('cohort') }} as cohort
+from {{ ref('cohort') }} as patients
 cross join {{ ref('calendar') }} as calendar
-where not cohort.scored @> calendar.week_number and not cohort.is_withdrawn
+cross join
+    lateral (values ('caseload', patients.scored), ('relapse', patients.scored_for_relapse)) as cohorts (name, scored)
+where not cohorts.scored @> calendar.week_number and not patients.is_withdrawn

@@ -11,7 +11,8 @@ select
     patient_key,
     row_hash,
     opted_out,
-    died_within_28d
+    died_within_28d,
+    in_relapse_cohort
 from (
     select
         patients.patient_id,

@@ -14,6 +14,7 @@ sources:
       - name: legal_statuses
       - name: crisis_plans
       - name: notes
+      - name: events
   - name: versions
     description: The versions that have since been edited or withdrawn.
     tables:
@@ -28,11 +29,13 @@ sources:
       - name: legal_statuses
       - name: crisis_plans
       - name: notes
+      - name: events
   - name: ops
     tables:
       - name: cutoffs
         description: The day up to whose start each table is complete.
       - name: builds
+      - name: common_codes
       - name: changed_patients
         description: Whose rows have changed since the last build, and in which table.
       - name: survivors

@@ -27,6 +27,8 @@ models:
     description: One row for each appointment or contact. One with no attendance took place.
   - name: stg_referrals
     description: One row for each referral and one for its discharge. Only the discharge carries its reason.
+  - name: stg_referral_spans
+    description: One row for each referral, with the weeks in which its start and its discharge became known.
   - name: stg_risk_assessments
     description: One row for each risk assessment.
   - name: stg_wellbeing_assessments
@@ -41,3 +43,7 @@ models:
     description: One row for each update of a crisis plan.
   - name: stg_notes
     description: One row for each note, without its text.
+  - name: stg_events
+    description: One row for each of the trust's own events, and one for its end.
+  - name: stg_common_events
+    description: Those of the events whose codes are common enough to have features.

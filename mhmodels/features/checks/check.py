@@ -10,11 +10,12 @@ import polars as pl
 from mhmodels.core import Refusal, progress
 from mhmodels.core.frames import as_matrix
 from mhmodels.features.build import choose_week, current_build
-from mhmodels.features.catalogue import features
+from mhmodels.features.catalogue import Catalogue, features
 from mhmodels.features.checks import check_log, codes, drift, population, recent, volumes
 from mhmodels.features.checks.findings import ADVICE, INVALID_ROWS, CheckResult, describe
 from mhmodels.features.checks.measurement import Measurement
-from mhmodels.features.read import read_week
+from mhmodels.features.read import read_task_week
+from mhmodels.features.tasks.definition import SCORED_WEEKS, Task, open_task
 from mhmodels.sources.contract import DATED_TABLES, Table
 from mhmodels.store import Build, Connection, Lock, ModelVersion, Registry, Warehouse
 
@@ -42,7 +43,7 @@ def check(
 
 def check_build(warehouse: Warehouse, connection: Connection, build: Build, week: date) -> CheckResult:
     """Check the week, unless already done for this build and champion. The caller is inside `current_build`."""
-    champion = Registry(connection).champion()
+    champion, task = Registry(connection).champion(), open_task(warehouse)
     version = champion.model_version if champion else None
     with connection.advisory_lock(Lock.CHECKS):
         while (result := check_log.stored_result(connection, week, build.build_id, version)) is None:
@@ -50,9 +51,14 @@ def check_build(warehouse: Warehouse, connection: Connection, build: Build, week
                 from mhmodels.features.checks.suites import validate
 
                 measured = _measure(
-                    warehouse, build, week, champion, *check_log.last_accepted(connection, week, build.build_id)
+                    warehouse,
+                    build,
+                    task,
+                    week,
+                    champion,
+                    *check_log.last_accepted(connection, week, build.build_id, task.name),
                 )
-                check_id = check_log.begin_check(connection, week, build.build_id, version, measured)
+                check_id = check_log.begin_check(connection, week, build.build_id, task.name, version, measured)
                 broken, failed_checks = validate(warehouse.dsn, week, check_id, ADVICE)
                 findings = describe(check_log.out_of_range(connection, check_id, list(failed_checks)))
                 if broken:
@@ -64,6 +70,7 @@ def check_build(warehouse: Warehouse, connection: Connection, build: Build, week
 def _measure(
     warehouse: Warehouse,
     build: Build,
+    task: Task,
     week: date,
     champion: ModelVersion | None,
     earlier: population.LastAccepted,
@@ -76,11 +83,17 @@ def _measure(
             return list(part(connection) or ())
 
     parts: list[Measurer] = [
-        lambda _: _measure_features(read_week(warehouse, build, week), week, champion, earlier),
+        lambda _: _measure_features(
+            features(build.declared), read_task_week(warehouse, build, task, week), week, champion, earlier
+        ),
         check_log.list_record_faults,
         *(partial(_measure_table, table, week, earlier) for table in DATED_TABLES),
         partial(population.measure_freshness, week=week),
-        partial(population.measure_cohort, week=week, earlier=earlier, weeks_ago=weeks_ago),
+        # Both, whatever the task: crises that go missing shrink only the relapse cohort.
+        *(
+            partial(population.measure_cohort, cohort=cohort, week=week, earlier=earlier, weeks_ago=weeks_ago)
+            for cohort in SCORED_WEEKS
+        ),
     ]
     with ThreadPoolExecutor(warehouse.settings.workers) as pool:
         return [each for measured in pool.map(run, parts) for each in measured]
@@ -97,10 +110,16 @@ def _measure_table(
 
 
 def _measure_features(
-    rows: pl.DataFrame, week: date, champion: ModelVersion | None, earlier: population.LastAccepted
+    catalogue: Catalogue,
+    rows: pl.DataFrame,
+    week: date,
+    champion: ModelVersion | None,
+    earlier: population.LastAccepted,
 ) -> Iterator[Measurement]:
-    names = list(features())
+    names = list(catalogue)
     values = as_matrix(rows, names)
     # A week long before the champion's training data need not resemble it.
     training_profile = champion.card["profile"] if champion and week > champion.seen_until - timedelta(weeks=52) else {}
-    yield from drift.measure_features(drift.profile(names, values), len(values), earlier, training_profile)
+    yield from drift.measure_features(
+        catalogue, drift.profile(catalogue, names, values), len(values), earlier, training_profile
+    )

@@ -14,12 +14,16 @@ _TEXT, _NUMBERS = ("check_name", "subject", "measure"), ("observed", "expected",
 
 
 def begin_check(
-    connection: Connection, week: date, build_id: int, model_version: str | None, measured: Sequence[Measurement]
+    connection: Connection,
+    week: date,
+    build_id: int,
+    task: str,
+    model_version: str | None,
+    measured: Sequence[Measurement],
 ) -> int:
     with connection.transaction():
-        check_id: int = connection.value(
-            "insert into ops.checks (week, build_id, model_version) values (%s, %s, %s) returning check_id",
-            [week, build_id, model_version],
+        check_id: int = connection.insert(
+            "ops.checks", "check_id", week=week, build_id=build_id, task=task, model_version=model_version
         )
         schema = {**dict.fromkeys(_TEXT, pl.String), **dict.fromkeys(_NUMBERS, pl.Float64)}
         frame = pl.DataFrame([vars(each) for each in measured], schema=schema)
@@ -69,11 +73,16 @@ def stored_result(connection: Connection, week: date, build_id: int, model_versi
     return CheckResult(week, dict(sorted(findings.items())), dict(waivers), dict(faults))
 
 
-def last_accepted(connection: Connection, week: date, build_id: int) -> tuple[dict[tuple[str, str], float], int]:
-    """The measurements of the last check that passed or was waived, and how many weeks before this one it was."""
+def last_accepted(
+    connection: Connection, week: date, build_id: int, task: str
+) -> tuple[dict[tuple[str, str], float], int]:
+    """The measurements of the last check that passed or was waived, and how many weeks before this one it was.
+
+    Those of the features do not count if another task then made the lists.
+    """
     found = connection.rows(
         """
-        select check_id, week from ops.checks
+        select check_id, week, task from ops.checks
         where week between %(week)s - 182 and %(week)s and (week, build_id) != (%(week)s, %(build)s)
             and findings - array(select check_name from ops.waivers where waivers.week = checks.week) = '{}'
         order by week desc, check_id desc limit 1
@@ -82,7 +91,11 @@ def last_accepted(connection: Connection, week: date, build_id: int) -> tuple[di
     )
     if not found:
         return {}, 0
-    observed = connection.rows("select subject, measure, observed from ops.profiles where check_id = %s", [found[0][0]])
+    observed = connection.rows(
+        "select subject, measure, observed from ops.profiles "
+        "where check_id = %s and (%s or check_name != 'features_shifted')",
+        [found[0].check_id, found[0].task == task],
+    )
     return {(subject, measure): number for subject, measure, number in observed}, (week - found[0].week).days // 7
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from mhmodels.features.catalogue import Feature, features
+from mhmodels.features.catalogue import Catalogue, Feature
 from mhmodels.features.checks.measurement import Measurement, lower_bound
 from mhmodels.features.checks.population import LastAccepted
 
@@ -17,7 +17,7 @@ FeatureProfile = Mapping[
 _MIN_PATIENTS = 150  # patients who must have a feature for its mean to be checked
 
 
-def profile(names: Sequence[str], values: np.ndarray) -> dict[str, list[float]]:
+def profile(catalogue: Catalogue, names: Sequence[str], values: np.ndarray) -> dict[str, list[float]]:
     """Each feature's prevalence and mean. A count or flag is present if not 0, any other feature if not null."""
     nonzero, filled, total = np.zeros((3, len(names)))
     for start in range(0, len(values), 20_000):
@@ -25,16 +25,16 @@ def profile(names: Sequence[str], values: np.ndarray) -> dict[str, list[float]]:
         nonzero += (block > 0).sum(axis=0)
         filled += (~np.isnan(block)).sum(axis=0)
         total += np.nansum(np.abs(block), axis=0, dtype=np.float64)
-    has = np.where([features()[name].kind in ("count", "flag") for name in names], nonzero, filled)
+    has = np.where([catalogue[name].kind in ("count", "flag") for name in names], nonzero, filled)
     rows = max(len(values), 1)
     return {name: [has[at] / rows, total[at] / rows] for at, name in enumerate(names)}
 
 
 def measure_features(
-    now: FeatureProfile, patients: int, earlier: LastAccepted, training_profile: FeatureProfile
+    catalogue: Catalogue, now: FeatureProfile, patients: int, earlier: LastAccepted, training_profile: FeatureProfile
 ) -> Iterator[Measurement]:
     for name, (share, mean) in now.items():
-        feature = features()[name]
+        feature = catalogue[name]
         subject = feature.source.table or feature.source.name
         keys = [(subject, f"share with {name}"), (subject, f"mean of {name}")]
         yield Measurement("features_shifted", *keys[0], share)

@@ -9,33 +9,43 @@ import polars as pl
 from mhmodels.core.weeks import WEEK, week_number
 from mhmodels.features.checks.measurement import Measurement, dispersion, lower_bound
 from mhmodels.features.checks.recent import CHECKED_WEEKS
+from mhmodels.features.tasks.definition import SCORED_WEEKS
+from mhmodels.sources.contract import PATIENT_TABLE_NAMES
 from mhmodels.store import Connection
 
 LastAccepted = Mapping[tuple[str, str], float]  # what the last accepted check observed, by subject and measure
-_SCORED, _CASELOAD = "patients scored", "patients on the caseload"
+_CASELOAD = "patients on the caseload"
+_COHORTS = {"caseload": "patients in the caseload cohort", "relapse": "patients in the relapse cohort"}
 
 
 def measure_freshness(connection: Connection, week: date) -> Iterator[Measurement]:
-    for table, as_of in connection.rows("select table_name, as_of from ops.cutoffs where table_name != 'teams'"):
+    for table, as_of in connection.rows(
+        "select table_name, as_of from ops.cutoffs where table_name = any(%s)", [PATIENT_TABLE_NAMES]
+    ):
         if connection.value(f"select exists (select from raw.{table})"):
             days = max((week - as_of).days, 0)
             yield Measurement("source_stale", table, "days from its cut-off to this Monday", days, 0, highest=0)
 
 
-def measure_cohort(connection: Connection, week: date, earlier: LastAccepted, weeks_ago: int) -> Iterator[Measurement]:
+def measure_cohort(
+    connection: Connection, cohort: str, week: date, earlier: LastAccepted, weeks_ago: int
+) -> Iterator[Measurement]:
     """Compare the cohort's size with last week's in this extract, and with the last accepted check's in its own."""
+    measured = _COHORTS[cohort]
     now, last_week = (
-        connection.value("select count(*) from derived.cohort where scored @> %s", [week_number(monday)])
+        connection.value(
+            f"select count(*) from derived.cohort where {SCORED_WEEKS[cohort]} @> %s", [week_number(monday)]
+        )
         for monday in (week, week - WEEK)
     )
-    yield Measurement("cohort_jumped", "patients", _SCORED, now)
+    yield Measurement("cohort_jumped", "patients", measured, now)
     for against, before, gap in (
         ("the week before", last_week, 1),
-        ("the last accepted check", earlier.get(("patients", _SCORED)), max(weeks_ago, 1)),
+        ("the last accepted check", earlier.get(("patients", measured)), max(weeks_ago, 1)),
     ):
         if before is not None:
             slack = before * (0.04 + 0.02 * gap) + 2 * before**0.5 + 10
-            measure = f"{_SCORED}, against {against}"
+            measure = f"{measured}, against {against}"
             yield Measurement("cohort_jumped", "patients", measure, now, before, before - slack, before + slack)
 
 

@@ -22,24 +22,31 @@ from mhmodels.core import Refusal
 _COUNTS_ONLY = {"result_format": "BASIC", "partial_unexpected_count": 0}
 _RANGES = {
     "weeks_since_crisis": (1, None),
-    "weeks_since_first_seen": (12, None),
-    "crisis_episodes_ever": (1, None),
     "last_episode_days": (1, None),
     "bed_days_12w": (0, 77),
     "referrals_open": (0, None),
     "risk_self_harm": (0, 1),
 }
+_LEAST_FOR_RELAPSE = {"weeks_since_first_seen": 12, "crisis_episodes_ever": 1}
 
 
 def _row_suite() -> list[Expectation]:
     """Expectations that follow from the definition of a scored week."""
-    required = ("patient_id", "weeks_since_crisis", "last_episode_days")
+    for_relapse = Column("relapse") == 1
     return [
         expect.ExpectColumnValuesToBeUnique(column="patient_id"),
-        *(expect.ExpectColumnValuesToNotBeNull(column=column) for column in required),
+        expect.ExpectColumnValuesToNotBeNull(column="patient_id"),
+        *(
+            expect.ExpectColumnValuesToNotBeNull(column=column, row_condition=for_relapse)
+            for column in ("weeks_since_crisis", "last_episode_days")
+        ),
         *(
             expect.ExpectColumnValuesToBeBetween(column=column, min_value=lowest, max_value=highest)
             for column, (lowest, highest) in _RANGES.items()
+        ),
+        *(
+            expect.ExpectColumnValuesToBeBetween(column=column, min_value=lowest, row_condition=for_relapse)
+            for column, lowest in _LEAST_FOR_RELAPSE.items()
         ),
     ]
 
@@ -81,7 +88,8 @@ def validate(dsn: str, week: date, check_id: int, checks: Collection[str]) -> tu
         return failed
 
     with opened:
-        week_rows = f"select patient_id, {', '.join(_RANGES)} from features.scored_weeks where week = '{week}'"
+        columns = ", ".join(["patient_id", "in_relapse_cohort::integer as relapse", *_RANGES, *_LEAST_FOR_RELAPSE])
+        week_rows = f"select {columns} from features.scored_weeks where week = '{week}'"
         broken = failures("rows", week_rows, _row_suite())
         profile = f"select check_name, observed, lowest, highest from ops.profiles where check_id = {check_id:d}"
         failed_checks = failures("profile", profile, _profile_suite(checks))

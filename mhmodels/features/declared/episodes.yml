@@ -20,7 +20,10 @@ formulas:
     sql: (crisis_episodes_ever * 52::real / (weeks_since_first_crisis + 52)::real)::real
     description: Crisis episodes a year, over the time since the first and one year before it
     says: "{value:.1f} crisis episodes a year"
+    unknown: No crisis on record
   - name: crisis_days_per_episode
     sql: crisis_days_ever::real / crisis_episodes_ever::real
     description: Mean days in crisis in an episode
     says: Crisis episodes have averaged {value:.1f} days
+    empty_without: crisis_episodes_ever
+    unknown: No crisis on record

@@ -17,6 +17,7 @@ signals:
     whole: true
     description: Number of $label in the latest episode
     says: "In the last episode, $label: {value}"
+    unknown: No crisis on record
     features: [latest]
   - name: last_episode_longest_stay
     value: longest_stay
@@ -24,6 +25,7 @@ signals:
     description: Days of the longest stay in the latest episode
     says: Longest stay in the last episode was {value} day{s}
     if_no: No hospital stay in the last episode
+    unknown: No crisis on record
     features: [latest]
   - name: last_episode_severity
     value: severity
@@ -44,10 +46,11 @@ signals:
     whole: true
     description: Stable weeks between the latest episode and the one before
     says: "{value} stable week{s} between the last two episodes"
-    unknown: Only one crisis episode on record
+    unknown: Fewer than two crisis episodes on record
     features: [latest]
 formulas:
   - name: last_episode_events_per_day
     sql: last_episode_events::real / last_episode_days::real
     description: Crisis events for each day in crisis in the latest episode
     says: "{value:.1f} crisis events a day in the last episode"
+    unknown: No crisis on record

@@ -32,7 +32,8 @@ def onsets(days, stable_weeks=1):
 
 
 def first_seen(person, known):
-    return min([person.registered or date.max, *(fact.day for facts in known.values() for fact in facts)])
+    days = [fact.day for table, facts in known.items() for fact in facts if table != "events"]
+    return min([*filter(None, [person.registered]), *days], default=None)
 
 
 def has_left(person, known, week):
@@ -40,23 +41,25 @@ def has_left(person, known, week):
     return left and left.date() < week and all(fact.day <= left.date() for facts in known.values() for fact in facts)
 
 
-def is_scored(person, known, week):
+def is_scored(person, known, week, cohort="caseload"):
     days = crisis_days(known, week)
-    return bool(
-        not (person.died and person.died < week)
-        and not has_left(person, known, week)
-        and days
-        and max(days) < week - 7 * DAY
-        and first_seen(person, known) <= week - 91 * DAY
-    )
+    if (person.died and person.died < week) or has_left(person, known, week) or (days and max(days) >= week - 7 * DAY):
+        return False
+    if cohort == "relapse":
+        return bool(days) and first_seen(person, known) <= week - 91 * DAY
+    records = [*person.registrations, *(fact.day for facts in known.values() for fact in facts)]
+    is_open = any(not referral.end for referral in known["referrals"])
+    return bool(days) or is_open or any(week - 52 * WEEK <= day < week for day in records)
 
 
-def labels(person, weeks, cutoff):
-    starts, left = onsets(crisis_days(person.known_before(date.max), cutoff)), person.details.get("left_at")
+def labels(person, weeks, cutoff, outcomes=None, horizon=4):
+    """By default the outcomes are the crises' onsets."""
+    starts = onsets(crisis_days(person.known_before(date.max), cutoff)) if outcomes is None else outcomes
+    left = person.details.get("left_at")
 
     def label(week):
-        if any(week <= start <= week + 3 * WEEK for start in starts):
+        if any(week <= start < week + horizon * WEEK for start in starts):
             return 1
-        return None if left and week <= left.date() < week + 28 * DAY else 0
+        return None if left and week <= left.date() < week + horizon * WEEK else 0
 
-    return {week: None if week + 28 * DAY > cutoff else label(week) for week in weeks}
+    return {week: None if week + horizon * WEEK > cutoff else label(week) for week in weeks}

@@ -25,6 +25,7 @@ class Person:
     died: date | None
     rows: list  # each with its cells as the code lists read them
     records: list  # the surviving one first
+    registrations: tuple = ()  # of each record
 
     def as_known_before(self, day):
         """With the details of that time."""
@@ -32,7 +33,11 @@ class Person:
             next((earlier for earlier, until in record.earlier_details if until >= day), record.details)
             for record in self.records
         ]
-        return replace(self, details=details[0], registered=_earliest(details, "registered_at"))
+        days = [each["registered_at"].date() for each in details if each.get("registered_at")]
+        registrations = tuple(each for each in days if each < day)
+        return replace(
+            self, details=details[0], registered=min(registrations, default=None), registrations=registrations
+        )
 
     def known_before(self, day):
         """The facts of each table."""

@@ -37,9 +37,12 @@ def crisis_events(sheet, known):
 def episodes(sheet, known):
     days = crisis_days(known, sheet.week)
     sheet.happened(days, "crisis_days", "crisis")
-    sheet.happened([min(days)], timed="first_crisis")
+    sheet.happened(sorted(days)[:1], timed="first_crisis")
     sheet.happened(onsets(days), "crisis_episodes")
     sheet.happened(onsets(days, stable_weeks=2), "separate_episodes")
+    if not days:
+        sheet.update(crisis_episodes_per_year=None, crisis_days_per_episode=None)
+        return
     years = sheet["weeks_since_first_crisis"] / 52 + 1
     sheet["crisis_episodes_per_year"] = sheet["crisis_episodes_ever"] / years
     sheet["crisis_days_per_episode"] = len(days) / sheet["crisis_episodes_ever"]
@@ -47,7 +50,7 @@ def episodes(sheet, known):
 
 def last_episode(sheet, known):
     all_days = crisis_days(known, sheet.week)
-    onset = onsets(all_days)[-1]
+    onset = max(onsets(all_days), default=sheet.week)
     days, earlier = [day for day in all_days if day >= onset], [day for day in all_days if day < onset]
     events = [event for event in counting(known["crisis_events"]) if event.day >= onset]
     stays = [stay for stay in counting(known["admissions"]) if stay.day >= onset]
@@ -56,7 +59,7 @@ def last_episode(sheet, known):
         "days": len(days),
         "weeks": len(set(map(monday, days))),
         "events": len(events),
-        "events_per_day": len(events) / len(days),
+        "events_per_day": days and len(events) / len(days),
         "severity": highest(events, "severity"),
         "home_treatment_events": kinds.count("home_treatment"),
         "police_events": kinds.count("street_triage") + kinds.count("place_of_safety"),
@@ -68,7 +71,7 @@ def last_episode(sheet, known):
         "observation_level": highest(stays, "observation_level"),
         "stable_weeks_before": (onset - monday(max(earlier))) // WEEK - 1 if earlier else None,
     }
-    sheet.update({f"last_episode_{name}": value for name, value in values.items()})
+    sheet.update({f"last_episode_{name}": value if days else None for name, value in values.items()})
 
 
 def _with_patient(known):

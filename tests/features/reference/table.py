@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from mhmodels.features.catalogue import LABEL, features
+from mhmodels.features.catalogue import CRISIS_LABEL, features
+from tests.features.own_data import own_data
 from tests.features.reference import sources
 from tests.features.reference.crises import is_scored, labels
 from tests.features.reference.sheet import SourceTable
@@ -10,6 +11,7 @@ from tests.features.reference.sheet import SourceTable
 _SOURCES = (
     *(sources.crisis_events, sources.episodes, sources.last_episode, sources.stays, sources.contacts),
     *(sources.referrals, sources.risks, sources.wellbeing, sources.legal_statuses, sources.plans_and_notes),
+    own_data,
 )
 
 
@@ -22,15 +24,15 @@ def sheet_of(person, known, week, groups):
     return sheet
 
 
-def reference_rows(people, weeks, cutoff, lists):
+def reference_rows(people, weeks, cutoff, lists, added=(), cohort="caseload"):
     """Raises KeyError for a declared feature that the reference cannot work out."""
-    names, groups = list(features()), {line["diagnosis_group"] for line in lists.diagnosis_groups}
+    names, groups = [*features(), *added], {line["diagnosis_group"] for line in lists.diagnosis_groups}
     rows = []
     for person in people:
         for week, label in labels(person, weeks, cutoff).items():
             known, then = person.known_before(week), person.as_known_before(week)
-            if is_scored(then, known, week):
+            if is_scored(then, known, week, cohort):
                 sheet = sheet_of(then, known, week, groups)
                 rows.append([person.patient_id, week, label, *(sheet[name] for name in names)])
-    schema = {"patient_id": pl.String, "week": pl.Date, **dict.fromkeys([LABEL, *names], pl.Float64)}
+    schema = {"patient_id": pl.String, "week": pl.Date, **dict.fromkeys([CRISIS_LABEL, *names], pl.Float64)}
     return pl.DataFrame(rows, schema=schema, orient="row")

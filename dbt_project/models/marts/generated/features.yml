@@ -10,548 +10,549 @@ models:
   - &id005 {name: row_hash, description: 'A stable hash of patient and week, for sampling.'}
   - &id006 {name: opted_out, description: Whether the patient is left out of training and evaluation.}
   - &id007 {name: died_within_28d, description: 'Whether the patient died in the 28 days from this Monday. It uses hindsight: never a feature.'}
-  - &id008 {name: contacts_1w, description: Number of contacts in the last 7 days.}
-  - &id009 {name: contacts_2w, description: Number of contacts in the last 2 weeks.}
-  - &id010 {name: contacts_4w, description: Number of contacts in the last 4 weeks.}
-  - &id011 {name: contacts_8w, description: Number of contacts in the last 8 weeks.}
-  - &id012 {name: contacts_12w, description: Number of contacts in the last 12 weeks.}
-  - &id013 {name: contacts_16w, description: Number of contacts in the last 16 weeks.}
-  - &id014 {name: contacts_20w, description: Number of contacts in the last 20 weeks.}
-  - &id015 {name: contacts_24w, description: Number of contacts in the last 24 weeks.}
-  - &id016 {name: contacts_ever, description: Number of contacts on record.}
-  - &id017 {name: weeks_since_contact, description: Weeks since the last contact.}
-  - &id018 {name: contacts_with_patient_1w, description: Number of contacts that the patient attended in the last 7 days.}
-  - &id019 {name: contacts_with_patient_4w, description: Number of contacts that the patient attended in the last 4 weeks.}
-  - &id020 {name: contacts_with_patient_12w, description: Number of contacts that the patient attended in the last 12 weeks.}
-  - &id021 {name: weeks_since_contact_with_patient, description: Weeks since the last contact that the patient attended.}
-  - &id022 {name: contacts_dna_1w, description: Number of missed appointments in the last 7 days.}
-  - &id023 {name: contacts_dna_4w, description: Number of missed appointments in the last 4 weeks.}
-  - &id024 {name: contacts_dna_8w, description: Number of missed appointments in the last 8 weeks.}
-  - &id025 {name: contacts_dna_12w, description: Number of missed appointments in the last 12 weeks.}
-  - &id026 {name: contacts_dna_16w, description: Number of missed appointments in the last 16 weeks.}
-  - &id027 {name: contacts_dna_20w, description: Number of missed appointments in the last 20 weeks.}
-  - &id028 {name: contacts_dna_24w, description: Number of missed appointments in the last 24 weeks.}
-  - &id029 {name: contacts_dna_ever, description: Number of missed appointments on record.}
-  - &id030 {name: weeks_since_contact_dna, description: Weeks since the last missed appointment.}
-  - &id031 {name: contact_dna_not_followed_up, description: No contact that the patient attended since the last missed appointment; one on the same day does not count.}
-  - &id032 {name: contacts_unplanned_1w, description: Number of unplanned contacts in the last 7 days.}
-  - &id033 {name: contacts_unplanned_4w, description: Number of unplanned contacts in the last 4 weeks.}
-  - &id034 {name: contacts_unplanned_8w, description: Number of unplanned contacts in the last 8 weeks.}
-  - &id035 {name: contacts_unplanned_12w, description: Number of unplanned contacts in the last 12 weeks.}
-  - &id036 {name: contacts_unplanned_24w, description: Number of unplanned contacts in the last 24 weeks.}
-  - &id037 {name: contacts_unplanned_ever, description: Number of unplanned contacts on record.}
-  - &id038 {name: weeks_since_contact_unplanned, description: Weeks since the last unplanned contact.}
-  - &id039 {name: appointments_cancelled_1w, description: Number of cancelled appointments in the last 7 days.}
-  - &id040 {name: appointments_cancelled_4w, description: Number of cancelled appointments in the last 4 weeks.}
-  - &id041 {name: appointments_cancelled_24w, description: Number of cancelled appointments in the last 24 weeks.}
-  - &id042 {name: appointments_cancelled_ever, description: Number of cancelled appointments on record.}
-  - &id043 {name: weeks_since_appointment_cancelled, description: Weeks since the last cancelled appointment.}
-  - &id044 {name: contacts_face_to_face_1w, description: Number of face-to-face contacts in the last 7 days.}
-  - &id045 {name: contacts_face_to_face_4w, description: Number of face-to-face contacts in the last 4 weeks.}
-  - &id046 {name: contacts_face_to_face_24w, description: Number of face-to-face contacts in the last 24 weeks.}
-  - &id047 {name: contacts_face_to_face_ever, description: Number of face-to-face contacts on record.}
-  - &id048 {name: weeks_since_contact_face_to_face, description: Weeks since the last face-to-face contact.}
-  - &id049 {name: contacts_telephone_1w, description: Number of telephone contacts in the last 7 days.}
-  - &id050 {name: contacts_telephone_4w, description: Number of telephone contacts in the last 4 weeks.}
-  - &id051 {name: contacts_telephone_24w, description: Number of telephone contacts in the last 24 weeks.}
-  - &id052 {name: contacts_telephone_ever, description: Number of telephone contacts on record.}
-  - &id053 {name: weeks_since_contact_telephone, description: Weeks since the last telephone contact.}
-  - &id054 {name: contacts_video_1w, description: Number of video contacts in the last 7 days.}
-  - &id055 {name: contacts_video_4w, description: Number of video contacts in the last 4 weeks.}
-  - &id056 {name: contacts_video_24w, description: Number of video contacts in the last 24 weeks.}
-  - &id057 {name: contacts_video_ever, description: Number of video contacts on record.}
-  - &id058 {name: weeks_since_contact_video, description: Weeks since the last video contact.}
-  - &id059 {name: contacts_group_1w, description: Number of group contacts in the last 7 days.}
-  - &id060 {name: contacts_group_4w, description: Number of group contacts in the last 4 weeks.}
-  - &id061 {name: contacts_group_24w, description: Number of group contacts in the last 24 weeks.}
-  - &id062 {name: contacts_group_ever, description: Number of group contacts on record.}
-  - &id063 {name: weeks_since_contact_group, description: Weeks since the last group contact.}
-  - &id064 {name: contacts_carer_1w, description: Number of contacts with a carer in the last 7 days.}
-  - &id065 {name: contacts_carer_4w, description: Number of contacts with a carer in the last 4 weeks.}
-  - &id066 {name: contacts_carer_24w, description: Number of contacts with a carer in the last 24 weeks.}
-  - &id067 {name: contacts_carer_ever, description: Number of contacts with a carer on record.}
-  - &id068 {name: weeks_since_contact_carer, description: Weeks since the last contact with a carer.}
-  - &id069 {name: contacts_review_1w, description: Number of reviews in the last 7 days.}
-  - &id070 {name: contacts_review_4w, description: Number of reviews in the last 4 weeks.}
-  - &id071 {name: contacts_review_24w, description: Number of reviews in the last 24 weeks.}
-  - &id072 {name: contacts_review_ever, description: Number of reviews on record.}
-  - &id073 {name: weeks_since_contact_review, description: Weeks since the last review.}
-  - &id074 {name: contacts_change_4w, description: 'Contacts in the last 4 weeks, less those in the 4 weeks before.'}
-  - &id075 {name: contacts_change_12w, description: 'Contacts in the last 12 weeks, less those in the 12 weeks before.'}
-  - &id076 {name: contacts_dna_share_24w, description: Share of the last 24 weeks' contacts that were missed.}
-  - &id077 {name: crisis_days_4w, description: Number of days in crisis in the last 4 weeks.}
-  - &id078 {name: crisis_days_8w, description: Number of days in crisis in the last 8 weeks.}
-  - &id079 {name: crisis_days_12w, description: Number of days in crisis in the last 12 weeks.}
-  - &id080 {name: crisis_days_24w, description: Number of days in crisis in the last 24 weeks.}
-  - &id081 {name: crisis_days_53w, description: Number of days in crisis in the last 53 weeks.}
-  - &id082 {name: crisis_days_ever, description: Number of days in crisis on record.}
-  - &id083 {name: weeks_since_crisis, description: Weeks since the last day in crisis.}
-  - &id084 {name: weeks_since_first_crisis, description: Weeks since the first day in crisis.}
-  - &id085 {name: crisis_events_4w, description: Number of crisis events in the last 4 weeks.}
-  - &id086 {name: crisis_events_8w, description: Number of crisis events in the last 8 weeks.}
-  - &id087 {name: crisis_events_12w, description: Number of crisis events in the last 12 weeks.}
-  - &id088 {name: crisis_events_16w, description: Number of crisis events in the last 16 weeks.}
-  - &id089 {name: crisis_events_20w, description: Number of crisis events in the last 20 weeks.}
-  - &id090 {name: crisis_events_24w, description: Number of crisis events in the last 24 weeks.}
-  - &id091 {name: crisis_events_53w, description: Number of crisis events in the last 53 weeks.}
-  - &id092 {name: crisis_events_ever, description: Number of crisis events on record.}
-  - &id093 {name: weeks_since_crisis_event, description: Weeks since the last crisis event.}
-  - &id094 {name: crisis_triage_24w, description: Number of crisis triages in the last 24 weeks.}
-  - &id095 {name: crisis_triage_ever, description: Number of crisis triages on record.}
-  - &id096 {name: weeks_since_crisis_triage, description: Weeks since the last crisis triage.}
-  - &id097 {name: crisis_home_treatment_24w, description: Number of home treatment visits in the last 24 weeks.}
-  - &id098 {name: crisis_home_treatment_ever, description: Number of home treatment visits on record.}
-  - &id099 {name: weeks_since_crisis_home_treatment, description: Weeks since the last home treatment visit.}
-  - &id100 {name: crisis_bed_management_24w, description: Number of bed requests in the last 24 weeks.}
-  - &id101 {name: crisis_bed_management_ever, description: Number of bed requests on record.}
-  - &id102 {name: weeks_since_crisis_bed_management, description: Weeks since the last bed request.}
-  - &id103 {name: crisis_inpatient_24w, description: Number of inpatient crisis events in the last 24 weeks.}
-  - &id104 {name: crisis_inpatient_ever, description: Number of inpatient crisis events on record.}
-  - &id105 {name: weeks_since_crisis_inpatient, description: Weeks since the last inpatient crisis event.}
-  - &id106 {name: crisis_out_of_area_24w, description: Number of out-of-area placements in the last 24 weeks.}
-  - &id107 {name: crisis_out_of_area_ever, description: Number of out-of-area placements on record.}
-  - &id108 {name: weeks_since_crisis_out_of_area, description: Weeks since the last out-of-area placement.}
-  - &id109 {name: crisis_street_triage_24w, description: Number of street triage call-outs in the last 24 weeks.}
-  - &id110 {name: crisis_street_triage_ever, description: Number of street triage call-outs on record.}
-  - &id111 {name: weeks_since_crisis_street_triage, description: Weeks since the last street triage call-out.}
-  - &id112 {name: crisis_decision_unit_24w, description: Number of decision unit visits in the last 24 weeks.}
-  - &id113 {name: crisis_decision_unit_ever, description: Number of decision unit visits on record.}
-  - &id114 {name: weeks_since_crisis_decision_unit, description: Weeks since the last decision unit visit.}
-  - &id115 {name: crisis_place_of_safety_24w, description: Number of place of safety visits in the last 24 weeks.}
-  - &id116 {name: crisis_place_of_safety_ever, description: Number of place of safety visits on record.}
-  - &id117 {name: weeks_since_crisis_place_of_safety, description: Weeks since the last place of safety visit.}
-  - &id118 {name: crisis_liaison_24w, description: Number of liaison psychiatry assessments in the last 24 weeks.}
-  - &id119 {name: crisis_liaison_ever, description: Number of liaison psychiatry assessments on record.}
-  - &id120 {name: weeks_since_crisis_liaison, description: Weeks since the last liaison psychiatry assessment.}
-  - &id121 {name: crisis_other_24w, description: Number of crisis events of other kinds in the last 24 weeks.}
-  - &id122 {name: crisis_other_ever, description: Number of crisis events of other kinds on record.}
-  - &id123 {name: weeks_since_crisis_other, description: Weeks since the last crisis event of another kind.}
-  - &id124 {name: crisis_severity_1_12w, description: Number of low-severity crisis events in the last 12 weeks.}
-  - &id125 {name: crisis_severity_1_ever, description: Number of low-severity crisis events on record.}
-  - &id126 {name: weeks_since_crisis_severity_1, description: Weeks since the last low-severity crisis event.}
-  - &id127 {name: crisis_severity_2_12w, description: Number of medium-severity crisis events in the last 12 weeks.}
-  - &id128 {name: crisis_severity_2_ever, description: Number of medium-severity crisis events on record.}
-  - &id129 {name: weeks_since_crisis_severity_2, description: Weeks since the last medium-severity crisis event.}
-  - &id130 {name: crisis_severity_3_12w, description: Number of high-severity crisis events in the last 12 weeks.}
-  - &id131 {name: crisis_severity_3_ever, description: Number of high-severity crisis events on record.}
-  - &id132 {name: weeks_since_crisis_severity_3, description: Weeks since the last high-severity crisis event.}
-  - &id133 {name: crisis_weekend_24w, description: Number of weekend crisis events in the last 24 weeks.}
-  - &id134 {name: crisis_weekend_ever, description: Number of weekend crisis events on record.}
-  - &id135 {name: crisis_episodes_8w, description: Number of crisis episodes in the last 8 weeks.}
-  - &id136 {name: crisis_episodes_12w, description: Number of crisis episodes in the last 12 weeks.}
-  - &id137 {name: crisis_episodes_24w, description: Number of crisis episodes in the last 24 weeks.}
-  - &id138 {name: crisis_episodes_53w, description: Number of crisis episodes in the last 53 weeks.}
-  - &id139 {name: crisis_episodes_104w, description: Number of crisis episodes in the last 104 weeks.}
-  - &id140 {name: crisis_episodes_ever, description: Number of crisis episodes on record.}
-  - &id141 {name: separate_episodes_24w, description: Number of crisis episodes after two stable weeks in the last 24 weeks.}
-  - &id142 {name: separate_episodes_53w, description: Number of crisis episodes after two stable weeks in the last 53 weeks.}
-  - &id143 {name: separate_episodes_ever, description: Number of crisis episodes after two stable weeks on record.}
-  - &id144 {name: crisis_episodes_per_year, description: 'Crisis episodes a year, over the time since the first and one year before it.'}
-  - &id145 {name: crisis_days_per_episode, description: Mean days in crisis in an episode.}
-  - &id146 {name: crisis_plans_4w, description: Number of crisis plan updates in the last 4 weeks.}
-  - &id147 {name: crisis_plans_24w, description: Number of crisis plan updates in the last 24 weeks.}
-  - &id148 {name: crisis_plans_ever, description: Number of crisis plan updates on record.}
-  - &id149 {name: weeks_since_crisis_plan, description: Weeks since the last crisis plan update.}
-  - &id150 {name: crisis_plan_in_date, description: The crisis plan was updated in the last 52 weeks.}
-  - &id151 {name: weeks_since_first_seen, description: Weeks since the first record.}
-  - &id152 {name: age_years, description: Age in whole years.}
-  - &id153 {name: sex_female, description: Sex is recorded as female.}
-  - &id154 {name: sex_male, description: Sex is recorded as male.}
-  - &id155 {name: sex_other, description: Sex is recorded as other.}
-  - &id156 {name: ethnicity_white, description: Ethnic group is recorded as white.}
-  - &id157 {name: ethnicity_black, description: Ethnic group is recorded as black.}
-  - &id158 {name: ethnicity_asian, description: Ethnic group is recorded as Asian.}
-  - &id159 {name: ethnicity_mixed, description: Ethnic group is recorded as mixed.}
-  - &id160 {name: ethnicity_other, description: Ethnic group is recorded as other.}
-  - &id161 {name: ethnicity_unknown, description: No ethnic group is recorded.}
-  - &id162 {name: marital_single, description: Marital status is recorded as single.}
-  - &id163 {name: marital_married, description: Marital status is recorded as married.}
-  - &id164 {name: marital_cohabiting, description: Marital status is recorded as cohabiting.}
-  - &id165 {name: marital_divorced, description: Marital status is recorded as divorced.}
-  - &id166 {name: marital_separated, description: Marital status is recorded as separated.}
-  - &id167 {name: marital_widowed, description: Marital status is recorded as widowed.}
-  - &id168 {name: marital_unknown, description: No marital status is recorded.}
-  - &id169 {name: diagnoses_4w, description: Number of diagnoses in the last 4 weeks.}
-  - &id170 {name: diagnoses_24w, description: Number of diagnoses in the last 24 weeks.}
-  - &id171 {name: diagnoses_ever, description: Number of diagnoses on record.}
-  - &id172 {name: weeks_since_diagnosis, description: Weeks since the last diagnosis.}
-  - &id173 {name: diagnoses_open, description: Number of diagnoses with no known end.}
-  - &id174 {name: dx_organic_ever, description: Any diagnosis of organic disorder on record.}
-  - &id175 {name: dx_organic_current, description: Any diagnosis of organic disorder with no known end.}
-  - &id176 {name: dx_substance_ever, description: Any diagnosis of substance use disorder on record.}
-  - &id177 {name: dx_substance_current, description: Any diagnosis of substance use disorder with no known end.}
-  - &id178 {name: dx_psychotic_ever, description: Any diagnosis of psychotic disorder on record.}
-  - &id179 {name: dx_psychotic_current, description: Any diagnosis of psychotic disorder with no known end.}
-  - &id180 {name: dx_mood_ever, description: Any diagnosis of mood disorder on record.}
-  - &id181 {name: dx_mood_current, description: Any diagnosis of mood disorder with no known end.}
-  - &id182 {name: dx_neurotic_ever, description: Any diagnosis of anxiety or stress-related disorder on record.}
-  - &id183 {name: dx_neurotic_current, description: Any diagnosis of anxiety or stress-related disorder with no known end.}
-  - &id184 {name: dx_behavioural_ever, description: 'Any diagnosis of eating, sleep or other behavioural syndrome on record.'}
-  - &id185 {name: dx_behavioural_current, description: 'Any diagnosis of eating, sleep or other behavioural syndrome with no known end.'}
-  - &id186 {name: dx_personality_ever, description: Any diagnosis of personality or adult behaviour disorder on record.}
-  - &id187 {name: dx_personality_current, description: Any diagnosis of personality or adult behaviour disorder with no known end.}
-  - &id188 {name: dx_learning_disability_ever, description: Any diagnosis of learning disability on record.}
-  - &id189 {name: dx_learning_disability_current, description: Any diagnosis of learning disability with no known end.}
-  - &id190 {name: dx_developmental_ever, description: Any diagnosis of developmental disorder on record.}
-  - &id191 {name: dx_developmental_current, description: Any diagnosis of developmental disorder with no known end.}
-  - &id192 {name: dx_childhood_onset_ever, description: Any diagnosis of childhood-onset disorder on record.}
-  - &id193 {name: dx_childhood_onset_current, description: Any diagnosis of childhood-onset disorder with no known end.}
-  - &id194 {name: dx_unspecified_ever, description: Any diagnosis of unspecified mental disorder on record.}
-  - &id195 {name: dx_unspecified_current, description: Any diagnosis of unspecified mental disorder with no known end.}
-  - &id196 {name: dx_self_harm_ever, description: Any diagnosis of intentional self-harm on record.}
-  - &id197 {name: dx_self_harm_current, description: Any diagnosis of intentional self-harm with no known end.}
-  - &id198 {name: dx_physical_ever, description: Any diagnosis of physical illness on record.}
-  - &id199 {name: dx_physical_current, description: Any diagnosis of physical illness with no known end.}
-  - &id200 {name: dx_alzheimers_ever, description: Any diagnosis of Alzheimer's dementia on record.}
-  - &id201 {name: dx_alzheimers_current, description: Any diagnosis of Alzheimer's dementia with no known end.}
-  - &id202 {name: dx_vascular_dementia_ever, description: Any diagnosis of vascular dementia on record.}
-  - &id203 {name: dx_vascular_dementia_current, description: Any diagnosis of vascular dementia with no known end.}
-  - &id204 {name: dx_other_dementia_ever, description: Any diagnosis of other dementia on record.}
-  - &id205 {name: dx_other_dementia_current, description: Any diagnosis of other dementia with no known end.}
-  - &id206 {name: dx_delirium_ever, description: Any diagnosis of delirium on record.}
-  - &id207 {name: dx_delirium_current, description: Any diagnosis of delirium with no known end.}
-  - &id208 {name: dx_brain_damage_ever, description: Any diagnosis of disorder due to brain damage or disease on record.}
-  - &id209 {name: dx_brain_damage_current, description: Any diagnosis of disorder due to brain damage or disease with no known end.}
-  - &id210 {name: dx_alcohol_ever, description: Any diagnosis of alcohol use disorder on record.}
-  - &id211 {name: dx_alcohol_current, description: Any diagnosis of alcohol use disorder with no known end.}
-  - &id212 {name: dx_opioid_ever, description: Any diagnosis of opioid use disorder on record.}
-  - &id213 {name: dx_opioid_current, description: Any diagnosis of opioid use disorder with no known end.}
-  - &id214 {name: dx_cannabis_ever, description: Any diagnosis of cannabis use disorder on record.}
-  - &id215 {name: dx_cannabis_current, description: Any diagnosis of cannabis use disorder with no known end.}
-  - &id216 {name: dx_sedative_ever, description: Any diagnosis of sedative use disorder on record.}
-  - &id217 {name: dx_sedative_current, description: Any diagnosis of sedative use disorder with no known end.}
-  - &id218 {name: dx_cocaine_ever, description: Any diagnosis of cocaine use disorder on record.}
-  - &id219 {name: dx_cocaine_current, description: Any diagnosis of cocaine use disorder with no known end.}
-  - &id220 {name: dx_stimulant_ever, description: Any diagnosis of stimulant use disorder on record.}
-  - &id221 {name: dx_stimulant_current, description: Any diagnosis of stimulant use disorder with no known end.}
-  - &id222 {name: dx_hallucinogen_solvent_ever, description: Any diagnosis of hallucinogen or solvent use disorder on record.}
-  - &id223 {name: dx_hallucinogen_solvent_current, description: Any diagnosis of hallucinogen or solvent use disorder with no known end.}
-  - &id224 {name: dx_tobacco_ever, description: Any diagnosis of tobacco dependence on record.}
-  - &id225 {name: dx_tobacco_current, description: Any diagnosis of tobacco dependence with no known end.}
-  - &id226 {name: dx_multiple_drug_ever, description: Any diagnosis of multiple drug use on record.}
-  - &id227 {name: dx_multiple_drug_current, description: Any diagnosis of multiple drug use with no known end.}
-  - &id228 {name: dx_schizophrenia_ever, description: Any diagnosis of schizophrenia on record.}
-  - &id229 {name: dx_schizophrenia_current, description: Any diagnosis of schizophrenia with no known end.}
-  - &id230 {name: dx_schizotypal_ever, description: Any diagnosis of schizotypal disorder on record.}
-  - &id231 {name: dx_schizotypal_current, description: Any diagnosis of schizotypal disorder with no known end.}
-  - &id232 {name: dx_delusional_ever, description: Any diagnosis of delusional disorder on record.}
-  - &id233 {name: dx_delusional_current, description: Any diagnosis of delusional disorder with no known end.}
-  - &id234 {name: dx_acute_psychosis_ever, description: Any diagnosis of acute psychotic disorder on record.}
-  - &id235 {name: dx_acute_psychosis_current, description: Any diagnosis of acute psychotic disorder with no known end.}
-  - &id236 {name: dx_schizoaffective_ever, description: Any diagnosis of schizoaffective disorder on record.}
-  - &id237 {name: dx_schizoaffective_current, description: Any diagnosis of schizoaffective disorder with no known end.}
-  - &id238 {name: dx_other_psychosis_ever, description: Any diagnosis of other or unspecified psychosis on record.}
-  - &id239 {name: dx_other_psychosis_current, description: Any diagnosis of other or unspecified psychosis with no known end.}
-  - &id240 {name: dx_mania_ever, description: Any diagnosis of manic episode on record.}
-  - &id241 {name: dx_mania_current, description: Any diagnosis of manic episode with no known end.}
-  - &id242 {name: dx_bipolar_ever, description: Any diagnosis of bipolar disorder on record.}
-  - &id243 {name: dx_bipolar_current, description: Any diagnosis of bipolar disorder with no known end.}
-  - &id244 {name: dx_depressive_episode_ever, description: Any diagnosis of depressive episode on record.}
-  - &id245 {name: dx_depressive_episode_current, description: Any diagnosis of depressive episode with no known end.}
-  - &id246 {name: dx_recurrent_depression_ever, description: Any diagnosis of recurrent depression on record.}
-  - &id247 {name: dx_recurrent_depression_current, description: Any diagnosis of recurrent depression with no known end.}
-  - &id248 {name: dx_persistent_mood_ever, description: Any diagnosis of persistent mood disorder on record.}
-  - &id249 {name: dx_persistent_mood_current, description: Any diagnosis of persistent mood disorder with no known end.}
-  - &id250 {name: dx_other_mood_ever, description: Any diagnosis of other mood disorder on record.}
-  - &id251 {name: dx_other_mood_current, description: Any diagnosis of other mood disorder with no known end.}
-  - &id252 {name: dx_phobia_ever, description: Any diagnosis of phobic anxiety on record.}
-  - &id253 {name: dx_phobia_current, description: Any diagnosis of phobic anxiety with no known end.}
-  - &id254 {name: dx_anxiety_ever, description: Any diagnosis of panic or generalised anxiety on record.}
-  - &id255 {name: dx_anxiety_current, description: Any diagnosis of panic or generalised anxiety with no known end.}
-  - &id256 {name: dx_obsessive_compulsive_ever, description: Any diagnosis of obsessive-compulsive disorder on record.}
-  - &id257 {name: dx_obsessive_compulsive_current, description: Any diagnosis of obsessive-compulsive disorder with no known end.}
-  - &id258 {name: dx_stress_reaction_ever, description: 'Any diagnosis of stress reaction, PTSD or adjustment disorder on record.'}
-  - &id259 {name: dx_stress_reaction_current, description: 'Any diagnosis of stress reaction, PTSD or adjustment disorder with no known end.'}
-  - &id260 {name: dx_dissociative_ever, description: Any diagnosis of dissociative disorder on record.}
-  - &id261 {name: dx_dissociative_current, description: Any diagnosis of dissociative disorder with no known end.}
-  - &id262 {name: dx_somatoform_ever, description: Any diagnosis of somatoform disorder on record.}
-  - &id263 {name: dx_somatoform_current, description: Any diagnosis of somatoform disorder with no known end.}
-  - &id264 {name: dx_other_neurotic_ever, description: Any diagnosis of other neurotic disorder on record.}
-  - &id265 {name: dx_other_neurotic_current, description: Any diagnosis of other neurotic disorder with no known end.}
-  - &id266 {name: dx_eating_ever, description: Any diagnosis of eating disorder on record.}
-  - &id267 {name: dx_eating_current, description: Any diagnosis of eating disorder with no known end.}
-  - &id268 {name: dx_sleep_ever, description: Any diagnosis of sleep disorder on record.}
-  - &id269 {name: dx_sleep_current, description: Any diagnosis of sleep disorder with no known end.}
-  - &id270 {name: dx_puerperal_ever, description: Any diagnosis of postnatal mental disorder on record.}
-  - &id271 {name: dx_puerperal_current, description: Any diagnosis of postnatal mental disorder with no known end.}
-  - &id272 {name: dx_specific_personality_ever, description: Any diagnosis of specific personality disorder on record.}
-  - &id273 {name: dx_specific_personality_current, description: Any diagnosis of specific personality disorder with no known end.}
-  - &id274 {name: dx_emotionally_unstable_ever, description: Any diagnosis of emotionally unstable personality disorder on record.}
-  - &id275 {name: dx_emotionally_unstable_current, description: Any diagnosis of emotionally unstable personality disorder with no known end.}
-  - &id276 {name: dx_mixed_personality_ever, description: Any diagnosis of mixed personality disorder or personality change on record.}
-  - &id277 {name: dx_mixed_personality_current, description: Any diagnosis of mixed personality disorder or personality change with no known end.}
-  - &id278 {name: dx_impulse_ever, description: Any diagnosis of habit or impulse disorder on record.}
-  - &id279 {name: dx_impulse_current, description: Any diagnosis of habit or impulse disorder with no known end.}
-  - &id280 {name: dx_mild_learning_disability_ever, description: Any diagnosis of mild learning disability on record.}
-  - &id281 {name: dx_mild_learning_disability_current, description: Any diagnosis of mild learning disability with no known end.}
-  - &id282 {name: dx_marked_learning_disability_ever, description: Any diagnosis of moderate to profound learning disability on record.}
-  - &id283 {name: dx_marked_learning_disability_current, description: Any diagnosis of moderate to profound learning disability with no known end.}
-  - &id284 {name: dx_specific_developmental_ever, description: 'Any diagnosis of speech, learning or motor disorder on record.'}
-  - &id285 {name: dx_specific_developmental_current, description: 'Any diagnosis of speech, learning or motor disorder with no known end.'}
-  - &id286 {name: dx_autism_ever, description: Any diagnosis of autism on record.}
-  - &id287 {name: dx_autism_current, description: Any diagnosis of autism with no known end.}
-  - &id288 {name: dx_adhd_ever, description: Any diagnosis of ADHD on record.}
-  - &id289 {name: dx_adhd_current, description: Any diagnosis of ADHD with no known end.}
-  - &id290 {name: dx_conduct_ever, description: Any diagnosis of conduct disorder on record.}
-  - &id291 {name: dx_conduct_current, description: Any diagnosis of conduct disorder with no known end.}
-  - &id292 {name: dx_childhood_emotional_ever, description: Any diagnosis of childhood emotional or social disorder on record.}
-  - &id293 {name: dx_childhood_emotional_current, description: Any diagnosis of childhood emotional or social disorder with no known end.}
-  - &id294 {name: dx_tic_ever, description: Any diagnosis of tic disorder on record.}
-  - &id295 {name: dx_tic_current, description: Any diagnosis of tic disorder with no known end.}
-  - &id296 {name: dx_self_poisoning_ever, description: Any diagnosis of intentional self-poisoning on record.}
-  - &id297 {name: dx_self_poisoning_current, description: Any diagnosis of intentional self-poisoning with no known end.}
-  - &id298 {name: dx_self_injury_ever, description: Any diagnosis of intentional self-injury on record.}
-  - &id299 {name: dx_self_injury_current, description: Any diagnosis of intentional self-injury with no known end.}
-  - &id300 {name: dx_diabetes_ever, description: Any diagnosis of diabetes on record.}
-  - &id301 {name: dx_diabetes_current, description: Any diagnosis of diabetes with no known end.}
-  - &id302 {name: dx_circulatory_ever, description: Any diagnosis of circulatory disease on record.}
-  - &id303 {name: dx_circulatory_current, description: Any diagnosis of circulatory disease with no known end.}
-  - &id304 {name: dx_respiratory_ever, description: Any diagnosis of respiratory disease on record.}
-  - &id305 {name: dx_respiratory_current, description: Any diagnosis of respiratory disease with no known end.}
-  - &id306 {name: dx_neurological_ever, description: Any diagnosis of neurological disease on record.}
-  - &id307 {name: dx_neurological_current, description: Any diagnosis of neurological disease with no known end.}
-  - &id308 {name: dx_dual_ever, description: 'Diagnoses on record of both substance use and a psychotic, mood, anxiety or personality disorder.'}
-  - &id309 {name: dx_dual_current, description: 'Diagnoses at present of both substance use and a psychotic, mood, anxiety or personality disorder.'}
-  - &id310 {name: dx_groups_current, description: Number of broad groups of mental disorder with a current diagnosis.}
-  - &id311 {name: admissions_4w, description: Number of admissions in the last 4 weeks.}
-  - &id312 {name: admissions_12w, description: Number of admissions in the last 12 weeks.}
-  - &id313 {name: admissions_24w, description: Number of admissions in the last 24 weeks.}
-  - &id314 {name: admissions_53w, description: Number of admissions in the last 53 weeks.}
-  - &id315 {name: admissions_ever, description: Number of admissions on record.}
-  - &id316 {name: weeks_since_admission, description: Weeks since the last admission.}
-  - &id317 {name: ward_discharges_4w, description: Number of discharges from unplanned stays in the last 4 weeks.}
-  - &id318 {name: ward_discharges_12w, description: Number of discharges from unplanned stays in the last 12 weeks.}
-  - &id319 {name: weeks_since_ward_discharge, description: Weeks since the last discharge from an unplanned stay.}
-  - &id320 {name: ward_discharge_not_followed_up, description: No contact that the patient attended since the last discharge from an unplanned stay; one on the same day does not count.}
-  - &id321 {name: planned_stays_24w, description: Number of planned stays in the last 24 weeks.}
-  - &id322 {name: planned_stays_ever, description: Number of planned stays on record.}
-  - &id323 {name: weeks_since_planned_stay, description: Weeks since the last planned stay.}
-  - &id324 {name: planned_stay_current, description: Any planned stay with no known end.}
-  - &id325 {name: admissions_acute_ever, description: Number of acute ward admissions on record.}
-  - &id326 {name: weeks_since_admission_acute, description: Weeks since the last acute ward admission.}
-  - &id327 {name: admissions_picu_ever, description: Number of intensive care ward admissions on record.}
-  - &id328 {name: weeks_since_admission_picu, description: Weeks since the last intensive care ward admission.}
-  - &id329 {name: admissions_high_dependency_ever, description: Number of high dependency ward admissions on record.}
-  - &id330 {name: weeks_since_admission_high_dependency, description: Weeks since the last high dependency ward admission.}
-  - &id331 {name: admissions_rehab_ever, description: Number of rehabilitation ward admissions on record.}
-  - &id332 {name: weeks_since_admission_rehab, description: Weeks since the last rehabilitation ward admission.}
-  - &id333 {name: admissions_secure_ever, description: Number of secure ward admissions on record.}
-  - &id334 {name: weeks_since_admission_secure, description: Weeks since the last secure ward admission.}
-  - &id335 {name: admissions_continuing_care_ever, description: Number of continuing care ward admissions on record.}
-  - &id336 {name: weeks_since_admission_continuing_care, description: Weeks since the last continuing care ward admission.}
-  - &id337 {name: admissions_other_ever, description: Number of other ward admissions on record.}
-  - &id338 {name: weeks_since_admission_other, description: Weeks since the last other ward admission.}
-  - &id339 {name: admissions_observation_1_ever, description: Number of admissions at observation level 1 on record.}
-  - &id340 {name: weeks_since_observation_level_1, description: Weeks since the last admission at observation level 1.}
-  - &id341 {name: admissions_observation_2_ever, description: Number of admissions at observation level 2 on record.}
-  - &id342 {name: weeks_since_observation_level_2, description: Weeks since the last admission at observation level 2.}
-  - &id343 {name: admissions_observation_3_ever, description: Number of admissions at observation level 3 on record.}
-  - &id344 {name: weeks_since_observation_level_3, description: Weeks since the last admission at observation level 3.}
-  - &id345 {name: admissions_observation_4_ever, description: Number of admissions at observation level 4 on record.}
-  - &id346 {name: weeks_since_observation_level_4, description: Weeks since the last admission at observation level 4.}
-  - &id347 {name: bed_days_4w, description: Number of days in hospital in the last 4 weeks.}
-  - &id348 {name: bed_days_8w, description: Number of days in hospital in the last 8 weeks.}
-  - &id349 {name: bed_days_12w, description: Number of days in hospital in the last 12 weeks.}
-  - &id350 {name: bed_days_16w, description: Number of days in hospital in the last 16 weeks.}
-  - &id351 {name: bed_days_20w, description: Number of days in hospital in the last 20 weeks.}
-  - &id352 {name: bed_days_24w, description: Number of days in hospital in the last 24 weeks.}
-  - &id353 {name: bed_days_53w, description: Number of days in hospital in the last 53 weeks.}
-  - &id354 {name: bed_days_ever, description: Number of days in hospital on record.}
-  - &id355 {name: bed_days_acute_24w, description: Number of days on an acute ward in the last 24 weeks.}
-  - &id356 {name: bed_days_acute_ever, description: Number of days on an acute ward on record.}
-  - &id357 {name: bed_days_picu_24w, description: Number of days on an intensive care ward in the last 24 weeks.}
-  - &id358 {name: bed_days_picu_ever, description: Number of days on an intensive care ward on record.}
-  - &id359 {name: bed_days_high_dependency_24w, description: Number of days on a high dependency ward in the last 24 weeks.}
-  - &id360 {name: bed_days_high_dependency_ever, description: Number of days on a high dependency ward on record.}
-  - &id361 {name: bed_days_secure_24w, description: Number of days on a secure ward in the last 24 weeks.}
-  - &id362 {name: bed_days_secure_ever, description: Number of days on a secure ward on record.}
-  - &id363 {name: last_episode_days, description: Number of days in crisis in the latest episode.}
-  - &id364 {name: last_episode_weeks, description: Number of weeks in crisis in the latest episode.}
-  - &id365 {name: last_episode_events, description: Number of crisis events in the latest episode.}
-  - &id366 {name: last_episode_bed_days, description: Number of days in a bed in the latest episode.}
-  - &id367 {name: last_episode_admissions, description: Number of admissions in the latest episode.}
-  - &id368 {name: last_episode_home_treatment_events, description: Number of home treatment visits in the latest episode.}
-  - &id369 {name: last_episode_police_events, description: Number of street triage or place of safety events in the latest episode.}
-  - &id370 {name: last_episode_liaison_events, description: Number of liaison psychiatry assessments in the latest episode.}
-  - &id371 {name: last_episode_out_of_area_events, description: Number of out-of-area placements in the latest episode.}
-  - &id372 {name: last_episode_longest_stay, description: Days of the longest stay in the latest episode.}
-  - &id373 {name: last_episode_severity, description: Highest severity of a crisis event in the latest episode.}
-  - &id374 {name: last_episode_observation_level, description: Highest observation level in the latest episode.}
-  - &id375 {name: last_episode_stable_weeks_before, description: Stable weeks between the latest episode and the one before.}
-  - &id376 {name: last_episode_events_per_day, description: Crisis events for each day in crisis in the latest episode.}
-  - &id377 {name: legal_informal_ever, description: Number of informal stays on record.}
-  - &id378 {name: weeks_since_legal_informal, description: Weeks since the last informal stay.}
-  - &id379 {name: legal_detained_ever, description: Number of detentions on record.}
-  - &id380 {name: weeks_since_legal_detained, description: Weeks since the last detention.}
-  - &id381 {name: legal_community_order_ever, description: Number of community treatment orders on record.}
-  - &id382 {name: weeks_since_legal_community_order, description: Weeks since the last community treatment order.}
-  - &id383 {name: legal_recalled_ever, description: Number of recalls to hospital on record.}
-  - &id384 {name: weeks_since_legal_recalled, description: Weeks since the last recall to hospital.}
-  - &id385 {name: legal_conditional_discharge_ever, description: Number of conditional discharges on record.}
-  - &id386 {name: weeks_since_legal_conditional_discharge, description: Weeks since the last conditional discharge.}
-  - &id387 {name: under_community_order_current, description: Any community treatment order with no known end.}
-  - &id388 {name: under_conditional_discharge_current, description: Any conditional discharge with no known end.}
-  - &id389 {name: weeks_since_detention_ended, description: Weeks since the last end of a detention.}
-  - &id390 {name: notes_1w, description: Number of clinical notes in the last 7 days.}
-  - &id391 {name: notes_4w, description: Number of clinical notes in the last 4 weeks.}
-  - &id392 {name: notes_12w, description: Number of clinical notes in the last 12 weeks.}
-  - &id393 {name: notes_24w, description: Number of clinical notes in the last 24 weeks.}
-  - &id394 {name: notes_ever, description: Number of clinical notes on record.}
-  - &id395 {name: weeks_since_note, description: Weeks since the last clinical note.}
-  - &id396 {name: referrals_1w, description: Number of referrals in the last 7 days.}
-  - &id397 {name: referrals_4w, description: Number of referrals in the last 4 weeks.}
-  - &id398 {name: referrals_8w, description: Number of referrals in the last 8 weeks.}
-  - &id399 {name: referrals_12w, description: Number of referrals in the last 12 weeks.}
-  - &id400 {name: referrals_16w, description: Number of referrals in the last 16 weeks.}
-  - &id401 {name: referrals_20w, description: Number of referrals in the last 20 weeks.}
-  - &id402 {name: referrals_24w, description: Number of referrals in the last 24 weeks.}
-  - &id403 {name: referrals_ever, description: Number of referrals on record.}
-  - &id404 {name: weeks_since_referral, description: Weeks since the last referral.}
-  - &id405 {name: referrals_open, description: Number of referrals with no known end.}
-  - &id406 {name: referrals_from_gp_12w, description: Number of referrals from a GP in the last 12 weeks.}
-  - &id407 {name: referrals_from_gp_ever, description: Number of referrals from a GP on record.}
-  - &id408 {name: weeks_since_referral_from_gp, description: Weeks since the last referral from a GP.}
-  - &id409 {name: referrals_from_primary_care_12w, description: Number of referrals from primary care in the last 12 weeks.}
-  - &id410 {name: referrals_from_primary_care_ever, description: Number of referrals from primary care on record.}
-  - &id411 {name: weeks_since_referral_from_primary_care, description: Weeks since the last referral from primary care.}
-  - &id412 {name: referrals_from_acute_12w, description: Number of referrals from an acute hospital in the last 12 weeks.}
-  - &id413 {name: referrals_from_acute_ever, description: Number of referrals from an acute hospital on record.}
-  - &id414 {name: weeks_since_referral_from_acute, description: Weeks since the last referral from an acute hospital.}
-  - &id415 {name: referrals_from_ambulance_12w, description: Number of referrals from the ambulance service in the last 12 weeks.}
-  - &id416 {name: referrals_from_ambulance_ever, description: Number of referrals from the ambulance service on record.}
-  - &id417 {name: weeks_since_referral_from_ambulance, description: Weeks since the last referral from the ambulance service.}
-  - &id418 {name: referrals_from_carer_12w, description: Number of referrals from a carer in the last 12 weeks.}
-  - &id419 {name: referrals_from_carer_ever, description: Number of referrals from a carer on record.}
-  - &id420 {name: weeks_since_referral_from_carer, description: Weeks since the last referral from a carer.}
-  - &id421 {name: referrals_from_community_12w, description: Number of referrals from a community service in the last 12 weeks.}
-  - &id422 {name: referrals_from_community_ever, description: Number of referrals from a community service on record.}
-  - &id423 {name: weeks_since_referral_from_community, description: Weeks since the last referral from a community service.}
-  - &id424 {name: referrals_from_internal_12w, description: Number of referrals from within the trust in the last 12 weeks.}
-  - &id425 {name: referrals_from_internal_ever, description: Number of referrals from within the trust on record.}
-  - &id426 {name: weeks_since_referral_from_internal, description: Weeks since the last referral from within the trust.}
-  - &id427 {name: referrals_from_local_authority_12w, description: Number of referrals from the local authority in the last 12 weeks.}
-  - &id428 {name: referrals_from_local_authority_ever, description: Number of referrals from the local authority on record.}
-  - &id429 {name: weeks_since_referral_from_local_authority, description: Weeks since the last referral from the local authority.}
-  - &id430 {name: referrals_from_mental_health_12w, description: Number of referrals from another mental-health service in the last 12 weeks.}
-  - &id431 {name: referrals_from_mental_health_ever, description: Number of referrals from another mental-health service on record.}
-  - &id432 {name: weeks_since_referral_from_mental_health, description: Weeks since the last referral from another mental-health service.}
-  - &id433 {name: referrals_from_self_12w, description: Number of referrals from the patient in the last 12 weeks.}
-  - &id434 {name: referrals_from_self_ever, description: Number of referrals from the patient on record.}
-  - &id435 {name: weeks_since_referral_from_self, description: Weeks since the last referral from the patient.}
-  - &id436 {name: referrals_from_other_12w, description: Number of referrals from another source in the last 12 weeks.}
-  - &id437 {name: referrals_from_other_ever, description: Number of referrals from another source on record.}
-  - &id438 {name: weeks_since_referral_from_other, description: Weeks since the last referral from another source.}
-  - &id439 {name: referrals_to_community_ever, description: Number of referrals to a community team on record.}
-  - &id440 {name: weeks_since_referral_to_community, description: Weeks since the last referral to a community team.}
-  - &id441 {name: referrals_to_community_open, description: Number of referrals to a community team with no known end.}
-  - &id442 {name: referrals_to_early_intervention_ever, description: Number of referrals to early intervention on record.}
-  - &id443 {name: weeks_since_referral_to_early_intervention, description: Weeks since the last referral to early intervention.}
-  - &id444 {name: referrals_to_early_intervention_open, description: Number of referrals to early intervention with no known end.}
-  - &id445 {name: referrals_to_outreach_ever, description: Number of referrals to assertive outreach on record.}
-  - &id446 {name: weeks_since_referral_to_outreach, description: Weeks since the last referral to assertive outreach.}
-  - &id447 {name: referrals_to_outreach_open, description: Number of referrals to assertive outreach with no known end.}
-  - &id448 {name: referrals_to_psychology_ever, description: Number of referrals to psychology on record.}
-  - &id449 {name: weeks_since_referral_to_psychology, description: Weeks since the last referral to psychology.}
-  - &id450 {name: referrals_to_psychology_open, description: Number of referrals to psychology with no known end.}
-  - &id451 {name: referrals_to_substance_misuse_ever, description: Number of referrals to substance misuse services on record.}
-  - &id452 {name: weeks_since_referral_to_substance_misuse, description: Weeks since the last referral to substance misuse services.}
-  - &id453 {name: referrals_to_substance_misuse_open, description: Number of referrals to substance misuse services with no known end.}
-  - &id454 {name: referrals_to_older_adult_ever, description: Number of referrals to older adult services on record.}
-  - &id455 {name: weeks_since_referral_to_older_adult, description: Weeks since the last referral to older adult services.}
-  - &id456 {name: referrals_to_older_adult_open, description: Number of referrals to older adult services with no known end.}
-  - &id457 {name: referrals_to_forensic_ever, description: Number of referrals to forensic services on record.}
-  - &id458 {name: weeks_since_referral_to_forensic, description: Weeks since the last referral to forensic services.}
-  - &id459 {name: referrals_to_forensic_open, description: Number of referrals to forensic services with no known end.}
-  - &id460 {name: referrals_to_crisis_ever, description: Number of referrals to a crisis team on record.}
-  - &id461 {name: weeks_since_referral_to_crisis, description: Weeks since the last referral to a crisis team.}
-  - &id462 {name: referrals_to_crisis_open, description: Number of referrals to a crisis team with no known end.}
-  - &id463 {name: referrals_to_other_ever, description: Number of referrals to another service on record.}
-  - &id464 {name: weeks_since_referral_to_other, description: Weeks since the last referral to another service.}
-  - &id465 {name: referrals_to_other_open, description: Number of referrals to another service with no known end.}
-  - &id466 {name: referrals_routine_4w, description: Number of routine referrals in the last 4 weeks.}
-  - &id467 {name: referrals_routine_24w, description: Number of routine referrals in the last 24 weeks.}
-  - &id468 {name: weeks_since_referral_routine, description: Weeks since the last routine referral.}
-  - &id469 {name: referrals_urgent_4w, description: Number of urgent referrals in the last 4 weeks.}
-  - &id470 {name: referrals_urgent_24w, description: Number of urgent referrals in the last 24 weeks.}
-  - &id471 {name: weeks_since_referral_urgent, description: Weeks since the last urgent referral.}
-  - &id472 {name: referrals_emergency_4w, description: Number of emergency referrals in the last 4 weeks.}
-  - &id473 {name: referrals_emergency_24w, description: Number of emergency referrals in the last 24 weeks.}
-  - &id474 {name: weeks_since_referral_emergency, description: Weeks since the last emergency referral.}
-  - &id475 {name: referrals_closed_1w, description: Number of closed referrals in the last 7 days.}
-  - &id476 {name: referrals_closed_4w, description: Number of closed referrals in the last 4 weeks.}
-  - &id477 {name: referrals_closed_12w, description: Number of closed referrals in the last 12 weeks.}
-  - &id478 {name: referrals_closed_24w, description: Number of closed referrals in the last 24 weeks.}
-  - &id479 {name: referrals_closed_ever, description: Number of closed referrals on record.}
-  - &id480 {name: weeks_since_referral_closed, description: Weeks since the last closed referral.}
-  - &id481 {name: referrals_closed_complete_ever, description: Number of referrals closed as complete on record.}
-  - &id482 {name: weeks_since_referral_closed_complete, description: Weeks since the last referral closed as complete.}
-  - &id483 {name: referrals_closed_dna_ever, description: Number of referrals closed for not attending on record.}
-  - &id484 {name: weeks_since_referral_closed_dna, description: Weeks since the last referral closed for not attending.}
-  - &id485 {name: referrals_closed_declined_ever, description: Number of referrals closed as declined by the patient on record.}
-  - &id486 {name: weeks_since_referral_closed_declined, description: Weeks since the last referral closed as declined by the patient.}
-  - &id487 {name: referrals_closed_internal_ever, description: Number of referrals closed on transfer to another team on record.}
-  - &id488 {name: weeks_since_referral_closed_internal, description: Weeks since the last referral closed on transfer to another team.}
-  - &id489 {name: referrals_closed_no_need_ever, description: Number of referrals closed as not needed on record.}
-  - &id490 {name: weeks_since_referral_closed_no_need, description: Weeks since the last referral closed as not needed.}
-  - &id491 {name: referrals_closed_not_suitable_ever, description: Number of referrals closed as not suitable on record.}
-  - &id492 {name: weeks_since_referral_closed_not_suitable, description: Weeks since the last referral closed as not suitable.}
-  - &id493 {name: referrals_closed_security_ever, description: Number of referrals closed for security reasons on record.}
-  - &id494 {name: weeks_since_referral_closed_security, description: Weeks since the last referral closed for security reasons.}
-  - &id495 {name: referrals_closed_other_ever, description: Number of referrals closed for another reason on record.}
-  - &id496 {name: weeks_since_referral_closed_other, description: Weeks since the last referral closed for another reason.}
-  - &id497 {name: last_referral_just_closed, description: 'A referral closed in the last 4 weeks, and none is open.'}
-  - &id498 {name: risk_assessments_1w, description: Number of risk assessments in the last 7 days.}
-  - &id499 {name: risk_assessments_4w, description: Number of risk assessments in the last 4 weeks.}
-  - &id500 {name: risk_assessments_12w, description: Number of risk assessments in the last 12 weeks.}
-  - &id501 {name: risk_assessments_24w, description: Number of risk assessments in the last 24 weeks.}
-  - &id502 {name: risk_assessments_ever, description: Number of risk assessments on record.}
-  - &id503 {name: weeks_since_risk_assessment, description: Weeks since the last risk assessment.}
-  - &id504 {name: risk_suicide, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of suicide.'}
-  - &id505 {name: risk_self_harm, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of self-harm.'}
-  - &id506 {name: risk_self_neglect, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of self-neglect.'}
-  - &id507 {name: risk_substance_misuse, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of substance misuse.'}
-  - &id508 {name: risk_violence, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of violence.'}
-  - &id509 {name: risk_forensic, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of offending.'}
-  - &id510 {name: risk_to_children, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of harm to children.'}
-  - &id511 {name: risk_absconding, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of absconding.'}
-  - &id512 {name: risk_physical_health, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of physical ill health.'}
-  - &id513 {name: risk_accident, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of accidents.'}
-  - &id514 {name: risk_from_others, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of harm from others.'}
-  - &id515 {name: found_risk_suicide_ever, description: Number of assessments finding a risk of suicide on record.}
-  - &id516 {name: weeks_since_found_risk_suicide, description: Weeks since the last assessment finding a risk of suicide.}
-  - &id517 {name: found_risk_self_harm_ever, description: Number of assessments finding a risk of self-harm on record.}
-  - &id518 {name: weeks_since_found_risk_self_harm, description: Weeks since the last assessment finding a risk of self-harm.}
-  - &id519 {name: found_risk_self_neglect_ever, description: Number of assessments finding a risk of self-neglect on record.}
-  - &id520 {name: weeks_since_found_risk_self_neglect, description: Weeks since the last assessment finding a risk of self-neglect.}
-  - &id521 {name: found_risk_substance_misuse_ever, description: Number of assessments finding a risk of substance misuse on record.}
-  - &id522 {name: weeks_since_found_risk_substance_misuse, description: Weeks since the last assessment finding a risk of substance misuse.}
-  - &id523 {name: found_risk_violence_ever, description: Number of assessments finding a risk of violence on record.}
-  - &id524 {name: weeks_since_found_risk_violence, description: Weeks since the last assessment finding a risk of violence.}
-  - &id525 {name: found_risk_forensic_ever, description: Number of assessments finding a risk of offending on record.}
-  - &id526 {name: weeks_since_found_risk_forensic, description: Weeks since the last assessment finding a risk of offending.}
-  - &id527 {name: found_risk_to_children_ever, description: Number of assessments finding a risk of harm to children on record.}
-  - &id528 {name: weeks_since_found_risk_to_children, description: Weeks since the last assessment finding a risk of harm to children.}
-  - &id529 {name: found_risk_absconding_ever, description: Number of assessments finding a risk of absconding on record.}
-  - &id530 {name: weeks_since_found_risk_absconding, description: Weeks since the last assessment finding a risk of absconding.}
-  - &id531 {name: found_risk_physical_health_ever, description: Number of assessments finding a risk of physical ill health on record.}
-  - &id532 {name: weeks_since_found_risk_physical_health, description: Weeks since the last assessment finding a risk of physical ill health.}
-  - &id533 {name: found_risk_accident_ever, description: Number of assessments finding a risk of accidents on record.}
-  - &id534 {name: weeks_since_found_risk_accident, description: Weeks since the last assessment finding a risk of accidents.}
-  - &id535 {name: found_risk_from_others_ever, description: Number of assessments finding a risk of harm from others on record.}
-  - &id536 {name: weeks_since_found_risk_from_others, description: Weeks since the last assessment finding a risk of harm from others.}
-  - &id537 {name: risks_found, description: 'Number of risks that the latest risk assessment found, if it was in the last 52 weeks.'}
-  - &id538 {name: wellbeing_assessments_4w, description: Number of HoNOS assessments in the last 4 weeks.}
-  - &id539 {name: wellbeing_assessments_24w, description: Number of HoNOS assessments in the last 24 weeks.}
-  - &id540 {name: wellbeing_assessments_ever, description: Number of HoNOS assessments on record.}
-  - &id541 {name: weeks_since_wellbeing_assessment, description: Weeks since the last HoNOS assessment.}
-  - &id542 {name: wellbeing_emotional, description: 'The HoNOS score for emotional wellbeing at the latest assessment, if that was in the last 52 weeks.'}
-  - &id543 {name: wellbeing_personal, description: 'The HoNOS score for personal wellbeing at the latest assessment, if that was in the last 52 weeks.'}
-  - &id544 {name: wellbeing_social, description: 'The HoNOS score for social wellbeing at the latest assessment, if that was in the last 52 weeks.'}
-  - &id545 {name: wellbeing_severe_disturbance, description: 'The HoNOS score for severe disturbance at the latest assessment, if that was in the last 52 weeks.'}
-  - &id546 {name: wellbeing_worst_emotional, description: The highest HoNOS score for emotional wellbeing on record.}
-  - &id547 {name: wellbeing_worst_personal, description: The highest HoNOS score for personal wellbeing on record.}
-  - &id548 {name: wellbeing_worst_social, description: The highest HoNOS score for social wellbeing on record.}
-  - &id549 {name: wellbeing_worst_severe_disturbance, description: The highest HoNOS score for severe disturbance on record.}
+  - &id008 {name: in_relapse_cohort, description: Whether the task `relapse` scores the patient in this week.}
+  - &id009 {name: contacts_1w, description: Number of contacts in the last 7 days.}
+  - &id010 {name: contacts_2w, description: Number of contacts in the last 2 weeks.}
+  - &id011 {name: contacts_4w, description: Number of contacts in the last 4 weeks.}
+  - &id012 {name: contacts_8w, description: Number of contacts in the last 8 weeks.}
+  - &id013 {name: contacts_12w, description: Number of contacts in the last 12 weeks.}
+  - &id014 {name: contacts_16w, description: Number of contacts in the last 16 weeks.}
+  - &id015 {name: contacts_20w, description: Number of contacts in the last 20 weeks.}
+  - &id016 {name: contacts_24w, description: Number of contacts in the last 24 weeks.}
+  - &id017 {name: contacts_ever, description: Number of contacts on record.}
+  - &id018 {name: weeks_since_contact, description: Weeks since the last contact.}
+  - &id019 {name: contacts_with_patient_1w, description: Number of contacts that the patient attended in the last 7 days.}
+  - &id020 {name: contacts_with_patient_4w, description: Number of contacts that the patient attended in the last 4 weeks.}
+  - &id021 {name: contacts_with_patient_12w, description: Number of contacts that the patient attended in the last 12 weeks.}
+  - &id022 {name: weeks_since_contact_with_patient, description: Weeks since the last contact that the patient attended.}
+  - &id023 {name: contacts_dna_1w, description: Number of missed appointments in the last 7 days.}
+  - &id024 {name: contacts_dna_4w, description: Number of missed appointments in the last 4 weeks.}
+  - &id025 {name: contacts_dna_8w, description: Number of missed appointments in the last 8 weeks.}
+  - &id026 {name: contacts_dna_12w, description: Number of missed appointments in the last 12 weeks.}
+  - &id027 {name: contacts_dna_16w, description: Number of missed appointments in the last 16 weeks.}
+  - &id028 {name: contacts_dna_20w, description: Number of missed appointments in the last 20 weeks.}
+  - &id029 {name: contacts_dna_24w, description: Number of missed appointments in the last 24 weeks.}
+  - &id030 {name: contacts_dna_ever, description: Number of missed appointments on record.}
+  - &id031 {name: weeks_since_contact_dna, description: Weeks since the last missed appointment.}
+  - &id032 {name: contact_dna_not_followed_up, description: No contact that the patient attended since the last missed appointment; one on the same day does not count.}
+  - &id033 {name: contacts_unplanned_1w, description: Number of unplanned contacts in the last 7 days.}
+  - &id034 {name: contacts_unplanned_4w, description: Number of unplanned contacts in the last 4 weeks.}
+  - &id035 {name: contacts_unplanned_8w, description: Number of unplanned contacts in the last 8 weeks.}
+  - &id036 {name: contacts_unplanned_12w, description: Number of unplanned contacts in the last 12 weeks.}
+  - &id037 {name: contacts_unplanned_24w, description: Number of unplanned contacts in the last 24 weeks.}
+  - &id038 {name: contacts_unplanned_ever, description: Number of unplanned contacts on record.}
+  - &id039 {name: weeks_since_contact_unplanned, description: Weeks since the last unplanned contact.}
+  - &id040 {name: appointments_cancelled_1w, description: Number of cancelled appointments in the last 7 days.}
+  - &id041 {name: appointments_cancelled_4w, description: Number of cancelled appointments in the last 4 weeks.}
+  - &id042 {name: appointments_cancelled_24w, description: Number of cancelled appointments in the last 24 weeks.}
+  - &id043 {name: appointments_cancelled_ever, description: Number of cancelled appointments on record.}
+  - &id044 {name: weeks_since_appointment_cancelled, description: Weeks since the last cancelled appointment.}
+  - &id045 {name: contacts_face_to_face_1w, description: Number of face-to-face contacts in the last 7 days.}
+  - &id046 {name: contacts_face_to_face_4w, description: Number of face-to-face contacts in the last 4 weeks.}
+  - &id047 {name: contacts_face_to_face_24w, description: Number of face-to-face contacts in the last 24 weeks.}
+  - &id048 {name: contacts_face_to_face_ever, description: Number of face-to-face contacts on record.}
+  - &id049 {name: weeks_since_contact_face_to_face, description: Weeks since the last face-to-face contact.}
+  - &id050 {name: contacts_telephone_1w, description: Number of telephone contacts in the last 7 days.}
+  - &id051 {name: contacts_telephone_4w, description: Number of telephone contacts in the last 4 weeks.}
+  - &id052 {name: contacts_telephone_24w, description: Number of telephone contacts in the last 24 weeks.}
+  - &id053 {name: contacts_telephone_ever, description: Number of telephone contacts on record.}
+  - &id054 {name: weeks_since_contact_telephone, description: Weeks since the last telephone contact.}
+  - &id055 {name: contacts_video_1w, description: Number of video contacts in the last 7 days.}
+  - &id056 {name: contacts_video_4w, description: Number of video contacts in the last 4 weeks.}
+  - &id057 {name: contacts_video_24w, description: Number of video contacts in the last 24 weeks.}
+  - &id058 {name: contacts_video_ever, description: Number of video contacts on record.}
+  - &id059 {name: weeks_since_contact_video, description: Weeks since the last video contact.}
+  - &id060 {name: contacts_group_1w, description: Number of group contacts in the last 7 days.}
+  - &id061 {name: contacts_group_4w, description: Number of group contacts in the last 4 weeks.}
+  - &id062 {name: contacts_group_24w, description: Number of group contacts in the last 24 weeks.}
+  - &id063 {name: contacts_group_ever, description: Number of group contacts on record.}
+  - &id064 {name: weeks_since_contact_group, description: Weeks since the last group contact.}
+  - &id065 {name: contacts_carer_1w, description: Number of contacts with a carer in the last 7 days.}
+  - &id066 {name: contacts_carer_4w, description: Number of contacts with a carer in the last 4 weeks.}
+  - &id067 {name: contacts_carer_24w, description: Number of contacts with a carer in the last 24 weeks.}
+  - &id068 {name: contacts_carer_ever, description: Number of contacts with a carer on record.}
+  - &id069 {name: weeks_since_contact_carer, description: Weeks since the last contact with a carer.}
+  - &id070 {name: contacts_review_1w, description: Number of reviews in the last 7 days.}
+  - &id071 {name: contacts_review_4w, description: Number of reviews in the last 4 weeks.}
+  - &id072 {name: contacts_review_24w, description: Number of reviews in the last 24 weeks.}
+  - &id073 {name: contacts_review_ever, description: Number of reviews on record.}
+  - &id074 {name: weeks_since_contact_review, description: Weeks since the last review.}
+  - &id075 {name: contacts_change_4w, description: 'Contacts in the last 4 weeks, less those in the 4 weeks before.'}
+  - &id076 {name: contacts_change_12w, description: 'Contacts in the last 12 weeks, less those in the 12 weeks before.'}
+  - &id077 {name: contacts_dna_share_24w, description: Share of the last 24 weeks' contacts that were missed.}
+  - &id078 {name: crisis_days_4w, description: Number of days in crisis in the last 4 weeks.}
+  - &id079 {name: crisis_days_8w, description: Number of days in crisis in the last 8 weeks.}
+  - &id080 {name: crisis_days_12w, description: Number of days in crisis in the last 12 weeks.}
+  - &id081 {name: crisis_days_24w, description: Number of days in crisis in the last 24 weeks.}
+  - &id082 {name: crisis_days_53w, description: Number of days in crisis in the last 53 weeks.}
+  - &id083 {name: crisis_days_ever, description: Number of days in crisis on record.}
+  - &id084 {name: weeks_since_crisis, description: Weeks since the last day in crisis.}
+  - &id085 {name: weeks_since_first_crisis, description: Weeks since the first day in crisis.}
+  - &id086 {name: crisis_events_4w, description: Number of crisis events in the last 4 weeks.}
+  - &id087 {name: crisis_events_8w, description: Number of crisis events in the last 8 weeks.}
+  - &id088 {name: crisis_events_12w, description: Number of crisis events in the last 12 weeks.}
+  - &id089 {name: crisis_events_16w, description: Number of crisis events in the last 16 weeks.}
+  - &id090 {name: crisis_events_20w, description: Number of crisis events in the last 20 weeks.}
+  - &id091 {name: crisis_events_24w, description: Number of crisis events in the last 24 weeks.}
+  - &id092 {name: crisis_events_53w, description: Number of crisis events in the last 53 weeks.}
+  - &id093 {name: crisis_events_ever, description: Number of crisis events on record.}
+  - &id094 {name: weeks_since_crisis_event, description: Weeks since the last crisis event.}
+  - &id095 {name: crisis_triage_24w, description: Number of crisis triages in the last 24 weeks.}
+  - &id096 {name: crisis_triage_ever, description: Number of crisis triages on record.}
+  - &id097 {name: weeks_since_crisis_triage, description: Weeks since the last crisis triage.}
+  - &id098 {name: crisis_home_treatment_24w, description: Number of home treatment visits in the last 24 weeks.}
+  - &id099 {name: crisis_home_treatment_ever, description: Number of home treatment visits on record.}
+  - &id100 {name: weeks_since_crisis_home_treatment, description: Weeks since the last home treatment visit.}
+  - &id101 {name: crisis_bed_management_24w, description: Number of bed requests in the last 24 weeks.}
+  - &id102 {name: crisis_bed_management_ever, description: Number of bed requests on record.}
+  - &id103 {name: weeks_since_crisis_bed_management, description: Weeks since the last bed request.}
+  - &id104 {name: crisis_inpatient_24w, description: Number of inpatient crisis events in the last 24 weeks.}
+  - &id105 {name: crisis_inpatient_ever, description: Number of inpatient crisis events on record.}
+  - &id106 {name: weeks_since_crisis_inpatient, description: Weeks since the last inpatient crisis event.}
+  - &id107 {name: crisis_out_of_area_24w, description: Number of out-of-area placements in the last 24 weeks.}
+  - &id108 {name: crisis_out_of_area_ever, description: Number of out-of-area placements on record.}
+  - &id109 {name: weeks_since_crisis_out_of_area, description: Weeks since the last out-of-area placement.}
+  - &id110 {name: crisis_street_triage_24w, description: Number of street triage call-outs in the last 24 weeks.}
+  - &id111 {name: crisis_street_triage_ever, description: Number of street triage call-outs on record.}
+  - &id112 {name: weeks_since_crisis_street_triage, description: Weeks since the last street triage call-out.}
+  - &id113 {name: crisis_decision_unit_24w, description: Number of decision unit visits in the last 24 weeks.}
+  - &id114 {name: crisis_decision_unit_ever, description: Number of decision unit visits on record.}
+  - &id115 {name: weeks_since_crisis_decision_unit, description: Weeks since the last decision unit visit.}
+  - &id116 {name: crisis_place_of_safety_24w, description: Number of place of safety visits in the last 24 weeks.}
+  - &id117 {name: crisis_place_of_safety_ever, description: Number of place of safety visits on record.}
+  - &id118 {name: weeks_since_crisis_place_of_safety, description: Weeks since the last place of safety visit.}
+  - &id119 {name: crisis_liaison_24w, description: Number of liaison psychiatry assessments in the last 24 weeks.}
+  - &id120 {name: crisis_liaison_ever, description: Number of liaison psychiatry assessments on record.}
+  - &id121 {name: weeks_since_crisis_liaison, description: Weeks since the last liaison psychiatry assessment.}
+  - &id122 {name: crisis_other_24w, description: Number of crisis events of other kinds in the last 24 weeks.}
+  - &id123 {name: crisis_other_ever, description: Number of crisis events of other kinds on record.}
+  - &id124 {name: weeks_since_crisis_other, description: Weeks since the last crisis event of another kind.}
+  - &id125 {name: crisis_severity_1_12w, description: Number of low-severity crisis events in the last 12 weeks.}
+  - &id126 {name: crisis_severity_1_ever, description: Number of low-severity crisis events on record.}
+  - &id127 {name: weeks_since_crisis_severity_1, description: Weeks since the last low-severity crisis event.}
+  - &id128 {name: crisis_severity_2_12w, description: Number of medium-severity crisis events in the last 12 weeks.}
+  - &id129 {name: crisis_severity_2_ever, description: Number of medium-severity crisis events on record.}
+  - &id130 {name: weeks_since_crisis_severity_2, description: Weeks since the last medium-severity crisis event.}
+  - &id131 {name: crisis_severity_3_12w, description: Number of high-severity crisis events in the last 12 weeks.}
+  - &id132 {name: crisis_severity_3_ever, description: Number of high-severity crisis events on record.}
+  - &id133 {name: weeks_since_crisis_severity_3, description: Weeks since the last high-severity crisis event.}
+  - &id134 {name: crisis_weekend_24w, description: Number of weekend crisis events in the last 24 weeks.}
+  - &id135 {name: crisis_weekend_ever, description: Number of weekend crisis events on record.}
+  - &id136 {name: crisis_episodes_8w, description: Number of crisis episodes in the last 8 weeks.}
+  - &id137 {name: crisis_episodes_12w, description: Number of crisis episodes in the last 12 weeks.}
+  - &id138 {name: crisis_episodes_24w, description: Number of crisis episodes in the last 24 weeks.}
+  - &id139 {name: crisis_episodes_53w, description: Number of crisis episodes in the last 53 weeks.}
+  - &id140 {name: crisis_episodes_104w, description: Number of crisis episodes in the last 104 weeks.}
+  - &id141 {name: crisis_episodes_ever, description: Number of crisis episodes on record.}
+  - &id142 {name: separate_episodes_24w, description: Number of crisis episodes after two stable weeks in the last 24 weeks.}
+  - &id143 {name: separate_episodes_53w, description: Number of crisis episodes after two stable weeks in the last 53 weeks.}
+  - &id144 {name: separate_episodes_ever, description: Number of crisis episodes after two stable weeks on record.}
+  - &id145 {name: crisis_episodes_per_year, description: 'Crisis episodes a year, over the time since the first and one year before it.'}
+  - &id146 {name: crisis_days_per_episode, description: Mean days in crisis in an episode.}
+  - &id147 {name: crisis_plans_4w, description: Number of crisis plan updates in the last 4 weeks.}
+  - &id148 {name: crisis_plans_24w, description: Number of crisis plan updates in the last 24 weeks.}
+  - &id149 {name: crisis_plans_ever, description: Number of crisis plan updates on record.}
+  - &id150 {name: weeks_since_crisis_plan, description: Weeks since the last crisis plan update.}
+  - &id151 {name: crisis_plan_in_date, description: The crisis plan was updated in the last 52 weeks.}
+  - &id152 {name: weeks_since_first_seen, description: Weeks since the first record.}
+  - &id153 {name: age_years, description: Age in whole years.}
+  - &id154 {name: sex_female, description: Sex is recorded as female.}
+  - &id155 {name: sex_male, description: Sex is recorded as male.}
+  - &id156 {name: sex_other, description: Sex is recorded as other.}
+  - &id157 {name: ethnicity_white, description: Ethnic group is recorded as white.}
+  - &id158 {name: ethnicity_black, description: Ethnic group is recorded as black.}
+  - &id159 {name: ethnicity_asian, description: Ethnic group is recorded as Asian.}
+  - &id160 {name: ethnicity_mixed, description: Ethnic group is recorded as mixed.}
+  - &id161 {name: ethnicity_other, description: Ethnic group is recorded as other.}
+  - &id162 {name: ethnicity_unknown, description: No ethnic group is recorded.}
+  - &id163 {name: marital_single, description: Marital status is recorded as single.}
+  - &id164 {name: marital_married, description: Marital status is recorded as married.}
+  - &id165 {name: marital_cohabiting, description: Marital status is recorded as cohabiting.}
+  - &id166 {name: marital_divorced, description: Marital status is recorded as divorced.}
+  - &id167 {name: marital_separated, description: Marital status is recorded as separated.}
+  - &id168 {name: marital_widowed, description: Marital status is recorded as widowed.}
+  - &id169 {name: marital_unknown, description: No marital status is recorded.}
+  - &id170 {name: diagnoses_4w, description: Number of diagnoses in the last 4 weeks.}
+  - &id171 {name: diagnoses_24w, description: Number of diagnoses in the last 24 weeks.}
+  - &id172 {name: diagnoses_ever, description: Number of diagnoses on record.}
+  - &id173 {name: weeks_since_diagnosis, description: Weeks since the last diagnosis.}
+  - &id174 {name: diagnoses_open, description: Number of diagnoses with no known end.}
+  - &id175 {name: dx_organic_ever, description: Any diagnosis of organic disorder on record.}
+  - &id176 {name: dx_organic_current, description: Any diagnosis of organic disorder with no known end.}
+  - &id177 {name: dx_substance_ever, description: Any diagnosis of substance use disorder on record.}
+  - &id178 {name: dx_substance_current, description: Any diagnosis of substance use disorder with no known end.}
+  - &id179 {name: dx_psychotic_ever, description: Any diagnosis of psychotic disorder on record.}
+  - &id180 {name: dx_psychotic_current, description: Any diagnosis of psychotic disorder with no known end.}
+  - &id181 {name: dx_mood_ever, description: Any diagnosis of mood disorder on record.}
+  - &id182 {name: dx_mood_current, description: Any diagnosis of mood disorder with no known end.}
+  - &id183 {name: dx_neurotic_ever, description: Any diagnosis of anxiety or stress-related disorder on record.}
+  - &id184 {name: dx_neurotic_current, description: Any diagnosis of anxiety or stress-related disorder with no known end.}
+  - &id185 {name: dx_behavioural_ever, description: 'Any diagnosis of eating, sleep or other behavioural syndrome on record.'}
+  - &id186 {name: dx_behavioural_current, description: 'Any diagnosis of eating, sleep or other behavioural syndrome with no known end.'}
+  - &id187 {name: dx_personality_ever, description: Any diagnosis of personality or adult behaviour disorder on record.}
+  - &id188 {name: dx_personality_current, description: Any diagnosis of personality or adult behaviour disorder with no known end.}
+  - &id189 {name: dx_learning_disability_ever, description: Any diagnosis of learning disability on record.}
+  - &id190 {name: dx_learning_disability_current, description: Any diagnosis of learning disability with no known end.}
+  - &id191 {name: dx_developmental_ever, description: Any diagnosis of developmental disorder on record.}
+  - &id192 {name: dx_developmental_current, description: Any diagnosis of developmental disorder with no known end.}
+  - &id193 {name: dx_childhood_onset_ever, description: Any diagnosis of childhood-onset disorder on record.}
+  - &id194 {name: dx_childhood_onset_current, description: Any diagnosis of childhood-onset disorder with no known end.}
+  - &id195 {name: dx_unspecified_ever, description: Any diagnosis of unspecified mental disorder on record.}
+  - &id196 {name: dx_unspecified_current, description: Any diagnosis of unspecified mental disorder with no known end.}
+  - &id197 {name: dx_self_harm_ever, description: Any diagnosis of intentional self-harm on record.}
+  - &id198 {name: dx_self_harm_current, description: Any diagnosis of intentional self-harm with no known end.}
+  - &id199 {name: dx_physical_ever, description: Any diagnosis of physical illness on record.}
+  - &id200 {name: dx_physical_current, description: Any diagnosis of physical illness with no known end.}
+  - &id201 {name: dx_alzheimers_ever, description: Any diagnosis of Alzheimer's dementia on record.}
+  - &id202 {name: dx_alzheimers_current, description: Any diagnosis of Alzheimer's dementia with no known end.}
+  - &id203 {name: dx_vascular_dementia_ever, description: Any diagnosis of vascular dementia on record.}
+  - &id204 {name: dx_vascular_dementia_current, description: Any diagnosis of vascular dementia with no known end.}
+  - &id205 {name: dx_other_dementia_ever, description: Any diagnosis of other dementia on record.}
+  - &id206 {name: dx_other_dementia_current, description: Any diagnosis of other dementia with no known end.}
+  - &id207 {name: dx_delirium_ever, description: Any diagnosis of delirium on record.}
+  - &id208 {name: dx_delirium_current, description: Any diagnosis of delirium with no known end.}
+  - &id209 {name: dx_brain_damage_ever, description: Any diagnosis of disorder due to brain damage or disease on record.}
+  - &id210 {name: dx_brain_damage_current, description: Any diagnosis of disorder due to brain damage or disease with no known end.}
+  - &id211 {name: dx_alcohol_ever, description: Any diagnosis of alcohol use disorder on record.}
+  - &id212 {name: dx_alcohol_current, description: Any diagnosis of alcohol use disorder with no known end.}
+  - &id213 {name: dx_opioid_ever, description: Any diagnosis of opioid use disorder on record.}
+  - &id214 {name: dx_opioid_current, description: Any diagnosis of opioid use disorder with no known end.}
+  - &id215 {name: dx_cannabis_ever, description: Any diagnosis of cannabis use disorder on record.}
+  - &id216 {name: dx_cannabis_current, description: Any diagnosis of cannabis use disorder with no known end.}
+  - &id217 {name: dx_sedative_ever, description: Any diagnosis of sedative use disorder on record.}
+  - &id218 {name: dx_sedative_current, description: Any diagnosis of sedative use disorder with no known end.}
+  - &id219 {name: dx_cocaine_ever, description: Any diagnosis of cocaine use disorder on record.}
+  - &id220 {name: dx_cocaine_current, description: Any diagnosis of cocaine use disorder with no known end.}
+  - &id221 {name: dx_stimulant_ever, description: Any diagnosis of stimulant use disorder on record.}
+  - &id222 {name: dx_stimulant_current, description: Any diagnosis of stimulant use disorder with no known end.}
+  - &id223 {name: dx_hallucinogen_solvent_ever, description: Any diagnosis of hallucinogen or solvent use disorder on record.}
+  - &id224 {name: dx_hallucinogen_solvent_current, description: Any diagnosis of hallucinogen or solvent use disorder with no known end.}
+  - &id225 {name: dx_tobacco_ever, description: Any diagnosis of tobacco dependence on record.}
+  - &id226 {name: dx_tobacco_current, description: Any diagnosis of tobacco dependence with no known end.}
+  - &id227 {name: dx_multiple_drug_ever, description: Any diagnosis of multiple drug use on record.}
+  - &id228 {name: dx_multiple_drug_current, description: Any diagnosis of multiple drug use with no known end.}
+  - &id229 {name: dx_schizophrenia_ever, description: Any diagnosis of schizophrenia on record.}
+  - &id230 {name: dx_schizophrenia_current, description: Any diagnosis of schizophrenia with no known end.}
+  - &id231 {name: dx_schizotypal_ever, description: Any diagnosis of schizotypal disorder on record.}
+  - &id232 {name: dx_schizotypal_current, description: Any diagnosis of schizotypal disorder with no known end.}
+  - &id233 {name: dx_delusional_ever, description: Any diagnosis of delusional disorder on record.}
+  - &id234 {name: dx_delusional_current, description: Any diagnosis of delusional disorder with no known end.}
+  - &id235 {name: dx_acute_psychosis_ever, description: Any diagnosis of acute psychotic disorder on record.}
+  - &id236 {name: dx_acute_psychosis_current, description: Any diagnosis of acute psychotic disorder with no known end.}
+  - &id237 {name: dx_schizoaffective_ever, description: Any diagnosis of schizoaffective disorder on record.}
+  - &id238 {name: dx_schizoaffective_current, description: Any diagnosis of schizoaffective disorder with no known end.}
+  - &id239 {name: dx_other_psychosis_ever, description: Any diagnosis of other or unspecified psychosis on record.}
+  - &id240 {name: dx_other_psychosis_current, description: Any diagnosis of other or unspecified psychosis with no known end.}
+  - &id241 {name: dx_mania_ever, description: Any diagnosis of manic episode on record.}
+  - &id242 {name: dx_mania_current, description: Any diagnosis of manic episode with no known end.}
+  - &id243 {name: dx_bipolar_ever, description: Any diagnosis of bipolar disorder on record.}
+  - &id244 {name: dx_bipolar_current, description: Any diagnosis of bipolar disorder with no known end.}
+  - &id245 {name: dx_depressive_episode_ever, description: Any diagnosis of depressive episode on record.}
+  - &id246 {name: dx_depressive_episode_current, description: Any diagnosis of depressive episode with no known end.}
+  - &id247 {name: dx_recurrent_depression_ever, description: Any diagnosis of recurrent depression on record.}
+  - &id248 {name: dx_recurrent_depression_current, description: Any diagnosis of recurrent depression with no known end.}
+  - &id249 {name: dx_persistent_mood_ever, description: Any diagnosis of persistent mood disorder on record.}
+  - &id250 {name: dx_persistent_mood_current, description: Any diagnosis of persistent mood disorder with no known end.}
+  - &id251 {name: dx_other_mood_ever, description: Any diagnosis of other mood disorder on record.}
+  - &id252 {name: dx_other_mood_current, description: Any diagnosis of other mood disorder with no known end.}
+  - &id253 {name: dx_phobia_ever, description: Any diagnosis of phobic anxiety on record.}
+  - &id254 {name: dx_phobia_current, description: Any diagnosis of phobic anxiety with no known end.}
+  - &id255 {name: dx_anxiety_ever, description: Any diagnosis of panic or generalised anxiety on record.}
+  - &id256 {name: dx_anxiety_current, description: Any diagnosis of panic or generalised anxiety with no known end.}
+  - &id257 {name: dx_obsessive_compulsive_ever, description: Any diagnosis of obsessive-compulsive disorder on record.}
+  - &id258 {name: dx_obsessive_compulsive_current, description: Any diagnosis of obsessive-compulsive disorder with no known end.}
+  - &id259 {name: dx_stress_reaction_ever, description: 'Any diagnosis of stress reaction, PTSD or adjustment disorder on record.'}
+  - &id260 {name: dx_stress_reaction_current, description: 'Any diagnosis of stress reaction, PTSD or adjustment disorder with no known end.'}
+  - &id261 {name: dx_dissociative_ever, description: Any diagnosis of dissociative disorder on record.}
+  - &id262 {name: dx_dissociative_current, description: Any diagnosis of dissociative disorder with no known end.}
+  - &id263 {name: dx_somatoform_ever, description: Any diagnosis of somatoform disorder on record.}
+  - &id264 {name: dx_somatoform_current, description: Any diagnosis of somatoform disorder with no known end.}
+  - &id265 {name: dx_other_neurotic_ever, description: Any diagnosis of other neurotic disorder on record.}
+  - &id266 {name: dx_other_neurotic_current, description: Any diagnosis of other neurotic disorder with no known end.}
+  - &id267 {name: dx_eating_ever, description: Any diagnosis of eating disorder on record.}
+  - &id268 {name: dx_eating_current, description: Any diagnosis of eating disorder with no known end.}
+  - &id269 {name: dx_sleep_ever, description: Any diagnosis of sleep disorder on record.}
+  - &id270 {name: dx_sleep_current, description: Any diagnosis of sleep disorder with no known end.}
+  - &id271 {name: dx_puerperal_ever, description: Any diagnosis of postnatal mental disorder on record.}
+  - &id272 {name: dx_puerperal_current, description: Any diagnosis of postnatal mental disorder with no known end.}
+  - &id273 {name: dx_specific_personality_ever, description: Any diagnosis of specific personality disorder on record.}
+  - &id274 {name: dx_specific_personality_current, description: Any diagnosis of specific personality disorder with no known end.}
+  - &id275 {name: dx_emotionally_unstable_ever, description: Any diagnosis of emotionally unstable personality disorder on record.}
+  - &id276 {name: dx_emotionally_unstable_current, description: Any diagnosis of emotionally unstable personality disorder with no known end.}
+  - &id277 {name: dx_mixed_personality_ever, description: Any diagnosis of mixed personality disorder or personality change on record.}
+  - &id278 {name: dx_mixed_personality_current, description: Any diagnosis of mixed personality disorder or personality change with no known end.}
+  - &id279 {name: dx_impulse_ever, description: Any diagnosis of habit or impulse disorder on record.}
+  - &id280 {name: dx_impulse_current, description: Any diagnosis of habit or impulse disorder with no known end.}
+  - &id281 {name: dx_mild_learning_disability_ever, description: Any diagnosis of mild learning disability on record.}
+  - &id282 {name: dx_mild_learning_disability_current, description: Any diagnosis of mild learning disability with no known end.}
+  - &id283 {name: dx_marked_learning_disability_ever, description: Any diagnosis of moderate to profound learning disability on record.}
+  - &id284 {name: dx_marked_learning_disability_current, description: Any diagnosis of moderate to profound learning disability with no known end.}
+  - &id285 {name: dx_specific_developmental_ever, description: 'Any diagnosis of speech, learning or motor disorder on record.'}
+  - &id286 {name: dx_specific_developmental_current, description: 'Any diagnosis of speech, learning or motor disorder with no known end.'}
+  - &id287 {name: dx_autism_ever, description: Any diagnosis of autism on record.}
+  - &id288 {name: dx_autism_current, description: Any diagnosis of autism with no known end.}
+  - &id289 {name: dx_adhd_ever, description: Any diagnosis of ADHD on record.}
+  - &id290 {name: dx_adhd_current, description: Any diagnosis of ADHD with no known end.}
+  - &id291 {name: dx_conduct_ever, description: Any diagnosis of conduct disorder on record.}
+  - &id292 {name: dx_conduct_current, description: Any diagnosis of conduct disorder with no known end.}
+  - &id293 {name: dx_childhood_emotional_ever, description: Any diagnosis of childhood emotional or social disorder on record.}
+  - &id294 {name: dx_childhood_emotional_current, description: Any diagnosis of childhood emotional or social disorder with no known end.}
+  - &id295 {name: dx_tic_ever, description: Any diagnosis of tic disorder on record.}
+  - &id296 {name: dx_tic_current, description: Any diagnosis of tic disorder with no known end.}
+  - &id297 {name: dx_self_poisoning_ever, description: Any diagnosis of intentional self-poisoning on record.}
+  - &id298 {name: dx_self_poisoning_current, description: Any diagnosis of intentional self-poisoning with no known end.}
+  - &id299 {name: dx_self_injury_ever, description: Any diagnosis of intentional self-injury on record.}
+  - &id300 {name: dx_self_injury_current, description: Any diagnosis of intentional self-injury with no known end.}
+  - &id301 {name: dx_diabetes_ever, description: Any diagnosis of diabetes on record.}
+  - &id302 {name: dx_diabetes_current, description: Any diagnosis of diabetes with no known end.}
+  - &id303 {name: dx_circulatory_ever, description: Any diagnosis of circulatory disease on record.}
+  - &id304 {name: dx_circulatory_current, description: Any diagnosis of circulatory disease with no known end.}
+  - &id305 {name: dx_respiratory_ever, description: Any diagnosis of respiratory disease on record.}
+  - &id306 {name: dx_respiratory_current, description: Any diagnosis of respiratory disease with no known end.}
+  - &id307 {name: dx_neurological_ever, description: Any diagnosis of neurological disease on record.}
+  - &id308 {name: dx_neurological_current, description: Any diagnosis of neurological disease with no known end.}
+  - &id309 {name: dx_dual_ever, description: 'Diagnoses on record of both substance use and a psychotic, mood, anxiety or personality disorder.'}
+  - &id310 {name: dx_dual_current, description: 'Diagnoses at present of both substance use and a psychotic, mood, anxiety or personality disorder.'}
+  - &id311 {name: dx_groups_current, description: Number of broad groups of mental disorder with a current diagnosis.}
+  - &id312 {name: admissions_4w, description: Number of admissions in the last 4 weeks.}
+  - &id313 {name: admissions_12w, description: Number of admissions in the last 12 weeks.}
+  - &id314 {name: admissions_24w, description: Number of admissions in the last 24 weeks.}
+  - &id315 {name: admissions_53w, description: Number of admissions in the last 53 weeks.}
+  - &id316 {name: admissions_ever, description: Number of admissions on record.}
+  - &id317 {name: weeks_since_admission, description: Weeks since the last admission.}
+  - &id318 {name: ward_discharges_4w, description: Number of discharges from unplanned stays in the last 4 weeks.}
+  - &id319 {name: ward_discharges_12w, description: Number of discharges from unplanned stays in the last 12 weeks.}
+  - &id320 {name: weeks_since_ward_discharge, description: Weeks since the last discharge from an unplanned stay.}
+  - &id321 {name: ward_discharge_not_followed_up, description: No contact that the patient attended since the last discharge from an unplanned stay; one on the same day does not count.}
+  - &id322 {name: planned_stays_24w, description: Number of planned stays in the last 24 weeks.}
+  - &id323 {name: planned_stays_ever, description: Number of planned stays on record.}
+  - &id324 {name: weeks_since_planned_stay, description: Weeks since the last planned stay.}
+  - &id325 {name: planned_stay_current, description: Any planned stay with no known end.}
+  - &id326 {name: admissions_acute_ever, description: Number of acute ward admissions on record.}
+  - &id327 {name: weeks_since_admission_acute, description: Weeks since the last acute ward admission.}
+  - &id328 {name: admissions_picu_ever, description: Number of intensive care ward admissions on record.}
+  - &id329 {name: weeks_since_admission_picu, description: Weeks since the last intensive care ward admission.}
+  - &id330 {name: admissions_high_dependency_ever, description: Number of high dependency ward admissions on record.}
+  - &id331 {name: weeks_since_admission_high_dependency, description: Weeks since the last high dependency ward admission.}
+  - &id332 {name: admissions_rehab_ever, description: Number of rehabilitation ward admissions on record.}
+  - &id333 {name: weeks_since_admission_rehab, description: Weeks since the last rehabilitation ward admission.}
+  - &id334 {name: admissions_secure_ever, description: Number of secure ward admissions on record.}
+  - &id335 {name: weeks_since_admission_secure, description: Weeks since the last secure ward admission.}
+  - &id336 {name: admissions_continuing_care_ever, description: Number of continuing care ward admissions on record.}
+  - &id337 {name: weeks_since_admission_continuing_care, description: Weeks since the last continuing care ward admission.}
+  - &id338 {name: admissions_other_ever, description: Number of other ward admissions on record.}
+  - &id339 {name: weeks_since_admission_other, description: Weeks since the last other ward admission.}
+  - &id340 {name: admissions_observation_1_ever, description: Number of admissions at observation level 1 on record.}
+  - &id341 {name: weeks_since_observation_level_1, description: Weeks since the last admission at observation level 1.}
+  - &id342 {name: admissions_observation_2_ever, description: Number of admissions at observation level 2 on record.}
+  - &id343 {name: weeks_since_observation_level_2, description: Weeks since the last admission at observation level 2.}
+  - &id344 {name: admissions_observation_3_ever, description: Number of admissions at observation level 3 on record.}
+  - &id345 {name: weeks_since_observation_level_3, description: Weeks since the last admission at observation level 3.}
+  - &id346 {name: admissions_observation_4_ever, description: Number of admissions at observation level 4 on record.}
+  - &id347 {name: weeks_since_observation_level_4, description: Weeks since the last admission at observation level 4.}
+  - &id348 {name: bed_days_4w, description: Number of days in hospital in the last 4 weeks.}
+  - &id349 {name: bed_days_8w, description: Number of days in hospital in the last 8 weeks.}
+  - &id350 {name: bed_days_12w, description: Number of days in hospital in the last 12 weeks.}
+  - &id351 {name: bed_days_16w, description: Number of days in hospital in the last 16 weeks.}
+  - &id352 {name: bed_days_20w, description: Number of days in hospital in the last 20 weeks.}
+  - &id353 {name: bed_days_24w, description: Number of days in hospital in the last 24 weeks.}
+  - &id354 {name: bed_days_53w, description: Number of days in hospital in the last 53 weeks.}
+  - &id355 {name: bed_days_ever, description: Number of days in hospital on record.}
+  - &id356 {name: bed_days_acute_24w, description: Number of days on an acute ward in the last 24 weeks.}
+  - &id357 {name: bed_days_acute_ever, description: Number of days on an acute ward on record.}
+  - &id358 {name: bed_days_picu_24w, description: Number of days on an intensive care ward in the last 24 weeks.}
+  - &id359 {name: bed_days_picu_ever, description: Number of days on an intensive care ward on record.}
+  - &id360 {name: bed_days_high_dependency_24w, description: Number of days on a high dependency ward in the last 24 weeks.}
+  - &id361 {name: bed_days_high_dependency_ever, description: Number of days on a high dependency ward on record.}
+  - &id362 {name: bed_days_secure_24w, description: Number of days on a secure ward in the last 24 weeks.}
+  - &id363 {name: bed_days_secure_ever, description: Number of days on a secure ward on record.}
+  - &id364 {name: last_episode_days, description: Number of days in crisis in the latest episode.}
+  - &id365 {name: last_episode_weeks, description: Number of weeks in crisis in the latest episode.}
+  - &id366 {name: last_episode_events, description: Number of crisis events in the latest episode.}
+  - &id367 {name: last_episode_bed_days, description: Number of days in a bed in the latest episode.}
+  - &id368 {name: last_episode_admissions, description: Number of admissions in the latest episode.}
+  - &id369 {name: last_episode_home_treatment_events, description: Number of home treatment visits in the latest episode.}
+  - &id370 {name: last_episode_police_events, description: Number of street triage or place of safety events in the latest episode.}
+  - &id371 {name: last_episode_liaison_events, description: Number of liaison psychiatry assessments in the latest episode.}
+  - &id372 {name: last_episode_out_of_area_events, description: Number of out-of-area placements in the latest episode.}
+  - &id373 {name: last_episode_longest_stay, description: Days of the longest stay in the latest episode.}
+  - &id374 {name: last_episode_severity, description: Highest severity of a crisis event in the latest episode.}
+  - &id375 {name: last_episode_observation_level, description: Highest observation level in the latest episode.}
+  - &id376 {name: last_episode_stable_weeks_before, description: Stable weeks between the latest episode and the one before.}
+  - &id377 {name: last_episode_events_per_day, description: Crisis events for each day in crisis in the latest episode.}
+  - &id378 {name: legal_informal_ever, description: Number of informal stays on record.}
+  - &id379 {name: weeks_since_legal_informal, description: Weeks since the last informal stay.}
+  - &id380 {name: legal_detained_ever, description: Number of detentions on record.}
+  - &id381 {name: weeks_since_legal_detained, description: Weeks since the last detention.}
+  - &id382 {name: legal_community_order_ever, description: Number of community treatment orders on record.}
+  - &id383 {name: weeks_since_legal_community_order, description: Weeks since the last community treatment order.}
+  - &id384 {name: legal_recalled_ever, description: Number of recalls to hospital on record.}
+  - &id385 {name: weeks_since_legal_recalled, description: Weeks since the last recall to hospital.}
+  - &id386 {name: legal_conditional_discharge_ever, description: Number of conditional discharges on record.}
+  - &id387 {name: weeks_since_legal_conditional_discharge, description: Weeks since the last conditional discharge.}
+  - &id388 {name: under_community_order_current, description: Any community treatment order with no known end.}
+  - &id389 {name: under_conditional_discharge_current, description: Any conditional discharge with no known end.}
+  - &id390 {name: weeks_since_detention_ended, description: Weeks since the last end of a detention.}
+  - &id391 {name: notes_1w, description: Number of clinical notes in the last 7 days.}
+  - &id392 {name: notes_4w, description: Number of clinical notes in the last 4 weeks.}
+  - &id393 {name: notes_12w, description: Number of clinical notes in the last 12 weeks.}
+  - &id394 {name: notes_24w, description: Number of clinical notes in the last 24 weeks.}
+  - &id395 {name: notes_ever, description: Number of clinical notes on record.}
+  - &id396 {name: weeks_since_note, description: Weeks since the last clinical note.}
+  - &id397 {name: referrals_1w, description: Number of referrals in the last 7 days.}
+  - &id398 {name: referrals_4w, description: Number of referrals in the last 4 weeks.}
+  - &id399 {name: referrals_8w, description: Number of referrals in the last 8 weeks.}
+  - &id400 {name: referrals_12w, description: Number of referrals in the last 12 weeks.}
+  - &id401 {name: referrals_16w, description: Number of referrals in the last 16 weeks.}
+  - &id402 {name: referrals_20w, description: Number of referrals in the last 20 weeks.}
+  - &id403 {name: referrals_24w, description: Number of referrals in the last 24 weeks.}
+  - &id404 {name: referrals_ever, description: Number of referrals on record.}
+  - &id405 {name: weeks_since_referral, description: Weeks since the last referral.}
+  - &id406 {name: referrals_open, description: Number of referrals with no known end.}
+  - &id407 {name: referrals_from_gp_12w, description: Number of referrals from a GP in the last 12 weeks.}
+  - &id408 {name: referrals_from_gp_ever, description: Number of referrals from a GP on record.}
+  - &id409 {name: weeks_since_referral_from_gp, description: Weeks since the last referral from a GP.}
+  - &id410 {name: referrals_from_primary_care_12w, description: Number of referrals from primary care in the last 12 weeks.}
+  - &id411 {name: referrals_from_primary_care_ever, description: Number of referrals from primary care on record.}
+  - &id412 {name: weeks_since_referral_from_primary_care, description: Weeks since the last referral from primary care.}
+  - &id413 {name: referrals_from_acute_12w, description: Number of referrals from an acute hospital in the last 12 weeks.}
+  - &id414 {name: referrals_from_acute_ever, description: Number of referrals from an acute hospital on record.}
+  - &id415 {name: weeks_since_referral_from_acute, description: Weeks since the last referral from an acute hospital.}
+  - &id416 {name: referrals_from_ambulance_12w, description: Number of referrals from the ambulance service in the last 12 weeks.}
+  - &id417 {name: referrals_from_ambulance_ever, description: Number of referrals from the ambulance service on record.}
+  - &id418 {name: weeks_since_referral_from_ambulance, description: Weeks since the last referral from the ambulance service.}
+  - &id419 {name: referrals_from_carer_12w, description: Number of referrals from a carer in the last 12 weeks.}
+  - &id420 {name: referrals_from_carer_ever, description: Number of referrals from a carer on record.}
+  - &id421 {name: weeks_since_referral_from_carer, description: Weeks since the last referral from a carer.}
+  - &id422 {name: referrals_from_community_12w, description: Number of referrals from a community service in the last 12 weeks.}
+  - &id423 {name: referrals_from_community_ever, description: Number of referrals from a community service on record.}
+  - &id424 {name: weeks_since_referral_from_community, description: Weeks since the last referral from a community service.}
+  - &id425 {name: referrals_from_internal_12w, description: Number of referrals from within the trust in the last 12 weeks.}
+  - &id426 {name: referrals_from_internal_ever, description: Number of referrals from within the trust on record.}
+  - &id427 {name: weeks_since_referral_from_internal, description: Weeks since the last referral from within the trust.}
+  - &id428 {name: referrals_from_local_authority_12w, description: Number of referrals from the local authority in the last 12 weeks.}
+  - &id429 {name: referrals_from_local_authority_ever, description: Number of referrals from the local authority on record.}
+  - &id430 {name: weeks_since_referral_from_local_authority, description: Weeks since the last referral from the local authority.}
+  - &id431 {name: referrals_from_mental_health_12w, description: Number of referrals from another mental-health service in the last 12 weeks.}
+  - &id432 {name: referrals_from_mental_health_ever, description: Number of referrals from another mental-health service on record.}
+  - &id433 {name: weeks_since_referral_from_mental_health, description: Weeks since the last referral from another mental-health service.}
+  - &id434 {name: referrals_from_self_12w, description: Number of referrals from the patient in the last 12 weeks.}
+  - &id435 {name: referrals_from_self_ever, description: Number of referrals from the patient on record.}
+  - &id436 {name: weeks_since_referral_from_self, description: Weeks since the last referral from the patient.}
+  - &id437 {name: referrals_from_other_12w, description: Number of referrals from another source in the last 12 weeks.}
+  - &id438 {name: referrals_from_other_ever, description: Number of referrals from another source on record.}
+  - &id439 {name: weeks_since_referral_from_other, description: Weeks since the last referral from another source.}
+  - &id440 {name: referrals_to_community_ever, description: Number of referrals to a community team on record.}
+  - &id441 {name: weeks_since_referral_to_community, description: Weeks since the last referral to a community team.}
+  - &id442 {name: referrals_to_community_open, description: Number of referrals to a community team with no known end.}
+  - &id443 {name: referrals_to_early_intervention_ever, description: Number of referrals to early intervention on record.}
+  - &id444 {name: weeks_since_referral_to_early_intervention, description: Weeks since the last referral to early intervention.}
+  - &id445 {name: referrals_to_early_intervention_open, description: Number of referrals to early intervention with no known end.}
+  - &id446 {name: referrals_to_outreach_ever, description: Number of referrals to assertive outreach on record.}
+  - &id447 {name: weeks_since_referral_to_outreach, description: Weeks since the last referral to assertive outreach.}
+  - &id448 {name: referrals_to_outreach_open, description: Number of referrals to assertive outreach with no known end.}
+  - &id449 {name: referrals_to_psychology_ever, description: Number of referrals to psychology on record.}
+  - &id450 {name: weeks_since_referral_to_psychology, description: Weeks since the last referral to psychology.}
+  - &id451 {name: referrals_to_psychology_open, description: Number of referrals to psychology with no known end.}
+  - &id452 {name: referrals_to_substance_misuse_ever, description: Number of referrals to substance misuse services on record.}
+  - &id453 {name: weeks_since_referral_to_substance_misuse, description: Weeks since the last referral to substance misuse services.}
+  - &id454 {name: referrals_to_substance_misuse_open, description: Number of referrals to substance misuse services with no known end.}
+  - &id455 {name: referrals_to_older_adult_ever, description: Number of referrals to older adult services on record.}
+  - &id456 {name: weeks_since_referral_to_older_adult, description: Weeks since the last referral to older adult services.}
+  - &id457 {name: referrals_to_older_adult_open, description: Number of referrals to older adult services with no known end.}
+  - &id458 {name: referrals_to_forensic_ever, description: Number of referrals to forensic services on record.}
+  - &id459 {name: weeks_since_referral_to_forensic, description: Weeks since the last referral to forensic services.}
+  - &id460 {name: referrals_to_forensic_open, description: Number of referrals to forensic services with no known end.}
+  - &id461 {name: referrals_to_crisis_ever, description: Number of referrals to a crisis team on record.}
+  - &id462 {name: weeks_since_referral_to_crisis, description: Weeks since the last referral to a crisis team.}
+  - &id463 {name: referrals_to_crisis_open, description: Number of referrals to a crisis team with no known end.}
+  - &id464 {name: referrals_to_other_ever, description: Number of referrals to another service on record.}
+  - &id465 {name: weeks_since_referral_to_other, description: Weeks since the last referral to another service.}
+  - &id466 {name: referrals_to_other_open, description: Number of referrals to another service with no known end.}
+  - &id467 {name: referrals_routine_4w, description: Number of routine referrals in the last 4 weeks.}
+  - &id468 {name: referrals_routine_24w, description: Number of routine referrals in the last 24 weeks.}
+  - &id469 {name: weeks_since_referral_routine, description: Weeks since the last routine referral.}
+  - &id470 {name: referrals_urgent_4w, description: Number of urgent referrals in the last 4 weeks.}
+  - &id471 {name: referrals_urgent_24w, description: Number of urgent referrals in the last 24 weeks.}
+  - &id472 {name: weeks_since_referral_urgent, description: Weeks since the last urgent referral.}
+  - &id473 {name: referrals_emergency_4w, description: Number of emergency referrals in the last 4 weeks.}
+  - &id474 {name: referrals_emergency_24w, description: Number of emergency referrals in the last 24 weeks.}
+  - &id475 {name: weeks_since_referral_emergency, description: Weeks since the last emergency referral.}
+  - &id476 {name: referrals_closed_1w, description: Number of closed referrals in the last 7 days.}
+  - &id477 {name: referrals_closed_4w, description: Number of closed referrals in the last 4 weeks.}
+  - &id478 {name: referrals_closed_12w, description: Number of closed referrals in the last 12 weeks.}
+  - &id479 {name: referrals_closed_24w, description: Number of closed referrals in the last 24 weeks.}
+  - &id480 {name: referrals_closed_ever, description: Number of closed referrals on record.}
+  - &id481 {name: weeks_since_referral_closed, description: Weeks since the last closed referral.}
+  - &id482 {name: referrals_closed_complete_ever, description: Number of referrals closed as complete on record.}
+  - &id483 {name: weeks_since_referral_closed_complete, description: Weeks since the last referral closed as complete.}
+  - &id484 {name: referrals_closed_dna_ever, description: Number of referrals closed for not attending on record.}
+  - &id485 {name: weeks_since_referral_closed_dna, description: Weeks since the last referral closed for not attending.}
+  - &id486 {name: referrals_closed_declined_ever, description: Number of referrals closed as declined by the patient on record.}
+  - &id487 {name: weeks_since_referral_closed_declined, description: Weeks since the last referral closed as declined by the patient.}
+  - &id488 {name: referrals_closed_internal_ever, description: Number of referrals closed on transfer to another team on record.}
+  - &id489 {name: weeks_since_referral_closed_internal, description: Weeks since the last referral closed on transfer to another team.}
+  - &id490 {name: referrals_closed_no_need_ever, description: Number of referrals closed as not needed on record.}
+  - &id491 {name: weeks_since_referral_closed_no_need, description: Weeks since the last referral closed as not needed.}
+  - &id492 {name: referrals_closed_not_suitable_ever, description: Number of referrals closed as not suitable on record.}
+  - &id493 {name: weeks_since_referral_closed_not_suitable, description: Weeks since the last referral closed as not suitable.}
+  - &id494 {name: referrals_closed_security_ever, description: Number of referrals closed for security reasons on record.}
+  - &id495 {name: weeks_since_referral_closed_security, description: Weeks since the last referral closed for security reasons.}
+  - &id496 {name: referrals_closed_other_ever, description: Number of referrals closed for another reason on record.}
+  - &id497 {name: weeks_since_referral_closed_other, description: Weeks since the last referral closed for another reason.}
+  - &id498 {name: last_referral_just_closed, description: 'A referral closed in the last 4 weeks, and none is open.'}
+  - &id499 {name: risk_assessments_1w, description: Number of risk assessments in the last 7 days.}
+  - &id500 {name: risk_assessments_4w, description: Number of risk assessments in the last 4 weeks.}
+  - &id501 {name: risk_assessments_12w, description: Number of risk assessments in the last 12 weeks.}
+  - &id502 {name: risk_assessments_24w, description: Number of risk assessments in the last 24 weeks.}
+  - &id503 {name: risk_assessments_ever, description: Number of risk assessments on record.}
+  - &id504 {name: weeks_since_risk_assessment, description: Weeks since the last risk assessment.}
+  - &id505 {name: risk_suicide, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of suicide.'}
+  - &id506 {name: risk_self_harm, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of self-harm.'}
+  - &id507 {name: risk_self_neglect, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of self-neglect.'}
+  - &id508 {name: risk_substance_misuse, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of substance misuse.'}
+  - &id509 {name: risk_violence, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of violence.'}
+  - &id510 {name: risk_forensic, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of offending.'}
+  - &id511 {name: risk_to_children, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of harm to children.'}
+  - &id512 {name: risk_absconding, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of absconding.'}
+  - &id513 {name: risk_physical_health, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of physical ill health.'}
+  - &id514 {name: risk_accident, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of accidents.'}
+  - &id515 {name: risk_from_others, description: 'Whether the latest risk assessment, if in the last 52 weeks, found a risk of harm from others.'}
+  - &id516 {name: found_risk_suicide_ever, description: Number of assessments finding a risk of suicide on record.}
+  - &id517 {name: weeks_since_found_risk_suicide, description: Weeks since the last assessment finding a risk of suicide.}
+  - &id518 {name: found_risk_self_harm_ever, description: Number of assessments finding a risk of self-harm on record.}
+  - &id519 {name: weeks_since_found_risk_self_harm, description: Weeks since the last assessment finding a risk of self-harm.}
+  - &id520 {name: found_risk_self_neglect_ever, description: Number of assessments finding a risk of self-neglect on record.}
+  - &id521 {name: weeks_since_found_risk_self_neglect, description: Weeks since the last assessment finding a risk of self-neglect.}
+  - &id522 {name: found_risk_substance_misuse_ever, description: Number of assessments finding a risk of substance misuse on record.}
+  - &id523 {name: weeks_since_found_risk_substance_misuse, description: Weeks since the last assessment finding a risk of substance misuse.}
+  - &id524 {name: found_risk_violence_ever, description: Number of assessments finding a risk of violence on record.}
+  - &id525 {name: weeks_since_found_risk_violence, description: Weeks since the last assessment finding a risk of violence.}
+  - &id526 {name: found_risk_forensic_ever, description: Number of assessments finding a risk of offending on record.}
+  - &id527 {name: weeks_since_found_risk_forensic, description: Weeks since the last assessment finding a risk of offending.}
+  - &id528 {name: found_risk_to_children_ever, description: Number of assessments finding a risk of harm to children on record.}
+  - &id529 {name: weeks_since_found_risk_to_children, description: Weeks since the last assessment finding a risk of harm to children.}
+  - &id530 {name: found_risk_absconding_ever, description: Number of assessments finding a risk of absconding on record.}
+  - &id531 {name: weeks_since_found_risk_absconding, description: Weeks since the last assessment finding a risk of absconding.}
+  - &id532 {name: found_risk_physical_health_ever, description: Number of assessments finding a risk of physical ill health on record.}
+  - &id533 {name: weeks_since_found_risk_physical_health, description: Weeks since the last assessment finding a risk of physical ill health.}
+  - &id534 {name: found_risk_accident_ever, description: Number of assessments finding a risk of accidents on record.}
+  - &id535 {name: weeks_since_found_risk_accident, description: Weeks since the last assessment finding a risk of accidents.}
+  - &id536 {name: found_risk_from_others_ever, description: Number of assessments finding a risk of harm from others on record.}
+  - &id537 {name: weeks_since_found_risk_from_others, description: Weeks since the last assessment finding a risk of harm from others.}
+  - &id538 {name: risks_found, description: 'Number of risks that the latest risk assessment found, if it was in the last 52 weeks.'}
+  - &id539 {name: wellbeing_assessments_4w, description: Number of HoNOS assessments in the last 4 weeks.}
+  - &id540 {name: wellbeing_assessments_24w, description: Number of HoNOS assessments in the last 24 weeks.}
+  - &id541 {name: wellbeing_assessments_ever, description: Number of HoNOS assessments on record.}
+  - &id542 {name: weeks_since_wellbeing_assessment, description: Weeks since the last HoNOS assessment.}
+  - &id543 {name: wellbeing_emotional, description: 'The HoNOS score for emotional wellbeing at the latest assessment, if that was in the last 52 weeks.'}
+  - &id544 {name: wellbeing_personal, description: 'The HoNOS score for personal wellbeing at the latest assessment, if that was in the last 52 weeks.'}
+  - &id545 {name: wellbeing_social, description: 'The HoNOS score for social wellbeing at the latest assessment, if that was in the last 52 weeks.'}
+  - &id546 {name: wellbeing_severe_disturbance, description: 'The HoNOS score for severe disturbance at the latest assessment, if that was in the last 52 weeks.'}
+  - &id547 {name: wellbeing_worst_emotional, description: The highest HoNOS score for emotional wellbeing on record.}
+  - &id548 {name: wellbeing_worst_personal, description: The highest HoNOS score for personal wellbeing on record.}
+  - &id549 {name: wellbeing_worst_social, description: The highest HoNOS score for social wellbeing on record.}
+  - &id550 {name: wellbeing_worst_severe_disturbance, description: The highest HoNOS score for severe disturbance on record.}
 - name: scored_weeks
   description: The features of the weeks most recently built, as they were then. It is never dropped.
   columns:
@@ -1104,4 +1105,5 @@ models:
   - *id547
   - *id548
   - *id549
+  - *id550
   - {name: build_id, description: The build that made the row. `risk.runs` names each list's build.}

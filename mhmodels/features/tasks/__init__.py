@@ -1,0 +1,1 @@
+"""Tasks: each is a cohort, an outcome and a horizon."""

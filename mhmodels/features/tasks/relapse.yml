@@ -1,0 +1,4 @@
+description: a crisis episode
+cohort: relapse
+outcome: crisis
+horizon_days: 28
