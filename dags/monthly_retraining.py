@@ -74,9 +74,17 @@ def monthly_retraining() -> None:
         with step() as warehouse:
             show(describe(train(warehouse, listed("models"), trials=params["trials"], minutes=params["minutes"])))
 
+    @task(queue=GPU_QUEUE)
+    def train_other_tasks() -> None:
+        """Challenges the champion of each task that publishes beside the lists."""
+        from mhmodels.models.training.train import retrain_other_tasks
+
+        with step() as warehouse:
+            show("\n".join(map(describe, retrain_other_tasks(warehouse))) or "No other task has a model.")
+
     groups = plan()
     check() >> encode.expand(shard=list(range(_SHARDS))) >> groups
-    [groups, tune.expand(models=groups)] >> train()
+    [groups, tune.expand(models=groups)] >> train() >> train_other_tasks()
 
 
 monthly_retraining()

@@ -3,7 +3,7 @@
 A model's class is imported only when it is used, as its libraries are slow to load.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 from pkgutil import resolve_name
@@ -68,15 +68,20 @@ NOTE_CLASSIFIERS = {
 }
 
 
+def spec_of(name: str) -> ModelSpec:
+    """A name that is not one of ours is that of an analyst's own estimator."""
+    return CRISIS_MODELS.get(name) or ModelSpec(f"{_CRISIS}.estimator:Estimator")
+
+
 def model_class(name: str) -> type[Model]:
-    return resolve_name(CRISIS_MODELS[name].path)
+    return resolve_name(spec_of(name).path)
 
 
 def classifier_class(name: str) -> type[Classifier]:
     return resolve_name(NOTE_CLASSIFIERS[name].path)
 
 
-def parse_names(names: Iterable[str], models: Mapping[str, ModelSpec] = CRISIS_MODELS) -> list[str]:
+def parse_names(names: Iterable[str], models: Collection[str] = CRISIS_MODELS) -> list[str]:
     """Normalise model names as users type them, without duplicates and in the catalogue's order."""
     asked = {name.strip().lower().replace("-", "_") for name in names} - {""}
     if unknown := sorted(asked - set(models)):
@@ -96,7 +101,7 @@ def baselines() -> list[str]:
 
 def reads(name: str, inputs: Input) -> bool:
     """Whether a crisis model takes any of these inputs."""
-    return bool(CRISIS_MODELS[name].inputs & inputs)
+    return bool(spec_of(name).inputs & inputs)
 
 
 def time_share(name: str, among: Sequence[str], models: Mapping[str, ModelSpec] = CRISIS_MODELS) -> float:

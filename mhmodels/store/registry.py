@@ -1,4 +1,4 @@
-"""The registry of trained models, and which crisis model and which note classifier is the champion."""
+"""The registry of trained models, and the champion of each task and of the note classifiers."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from mhmodels.store.builds import Build
 from mhmodels.store.connection import Connection
 from mhmodels.store.model_files import verified_folder, write_folder
 from mhmodels.store.warehouse import Warehouse
+
+LIST_TASKS = ("caseload", "relapse")  # a promotion for the first takes the lists from the second
 
 
 class ModelKind(StrEnum):
@@ -36,6 +38,7 @@ class ModelVersion:
     checksum: str
     card: Mapping[str, Any]
     deleted_at: datetime | None = None
+    task: str | None = None  # none for a note classifier
 
     def folder(self, settings: Settings) -> Path:
         """The folder of its files, verified against the checksum."""
@@ -47,11 +50,17 @@ class ModelList:
     kind: ModelKind
     versions: list[ModelVersion]
     champion: ModelVersion | None
+    task: str | None
 
 
-def list_models(warehouse: Warehouse, kind: ModelKind = ModelKind.CRISIS) -> ModelList:
+def list_task(connection: Connection) -> str:
+    return connection.value("select task from ops.list_task")
+
+
+def list_models(warehouse: Warehouse, kind: ModelKind = ModelKind.CRISIS, task: str | None = None) -> ModelList:
     with warehouse.connect() as connection:
-        return ModelList(kind, Registry(connection, kind).versions(), Registry(connection, kind).champion())
+        registry = Registry(connection, kind, task)
+        return ModelList(kind, registry.versions(), registry.champion(), registry.task)
 
 
 def register(
@@ -68,25 +77,45 @@ def register(
     data = {"data_cutoff": str(build.cutoff), "is_simulated": build.is_simulated, "seen_until": str(seen_until)}
     card = {"model": model, "trained_at": now.isoformat(), **data, **details}
     name, checksum = write_folder(kind.folder(warehouse.settings), model, card, save)
-    version = ModelVersion(name, model, kind, now, build.build_id, seen_until, checksum, card)
+    version = ModelVersion(name, model, kind, now, build.build_id, seen_until, checksum, card, task=card.get("task"))
     with warehouse.connect() as connection:
         connection.insert("ops.model_versions", **vars(version) | {"card": Json(card)})
     return version
 
 
-@dataclass(frozen=True)
 class Registry:
-    connection: Connection
-    kind: ModelKind = ModelKind.CRISIS
+    """The note classifiers, or the crisis models of one task: by default, of the one that makes the lists."""
+
+    def __init__(self, connection: Connection, kind: ModelKind = ModelKind.CRISIS, task: str | None = None) -> None:
+        self.connection, self.kind = connection, kind
+        self.task = task or list_task(connection) if kind is ModelKind.CRISIS else None
+
+    @classmethod
+    def of_each_task(cls, connection: Connection) -> list[Registry]:
+        tasks = connection.value("select array(select distinct task from ops.models order by 1)")
+        return [cls(connection, task=task) for task in tasks]
+
+    @property
+    def makes_lists(self) -> bool:
+        return self.task == list_task(self.connection)
+
+    @property
+    def promotes_to_lists(self) -> bool:
+        """Whether a new champion of this task would make the lists."""
+        return self.makes_lists or self.task == LIST_TASKS[0]
 
     def versions(self) -> list[ModelVersion]:
         return self._select("order by trained_at")
 
+    def version(self, name: str) -> ModelVersion | None:
+        """Of any task."""
+        query = "select * from ops.model_versions where kind = %s and deleted_at is null and model_version = %s"
+        return self.connection.first_as(ModelVersion, query, [self.kind, name])
+
     def find(self, name: str) -> ModelVersion:
         """A version by its name, or a model's newest version."""
-        for version in reversed(self.versions()):
-            if name in (version.model_version, version.model):
-                return version
+        if found := self.version(name) or next((each for each in self.versions()[::-1] if each.model == name), None):
+            return found
         command = "models" if self.kind is ModelKind.CRISIS else "notes models"
         raise Refusal(f"There is no trained model called {name}. `mhmodels {command}` lists them.")
 
@@ -99,27 +128,41 @@ class Registry:
         return {version.model: version for version in (*self.versions(), self.champion()) if version}
 
     def promote(self, version: ModelVersion, reason: str, *, by: str | None = None, is_rollback: bool = False) -> None:
-        why = {"reason": reason, "promoted_by": by, "is_rollback": is_rollback}
+        makes_lists = self.makes_lists if is_rollback else self.promotes_to_lists
+        why = {"reason": reason, "promoted_by": by, "is_rollback": is_rollback, "makes_lists": makes_lists}
         self.connection.insert("ops.model_promotions", model_version=version.model_version, **why)
 
     def previous_champion(self) -> ModelVersion | None:
-        """The champion that a rollback restores. Each undoes one promotion, so a second goes further back."""
-        query = "select * from ops.model_promotions join ops.model_versions using (model_version) where kind = %s"
+        """The champion that a rollback restores. Each undoes one promotion, so a second goes further back.
+
+        For the lists, that may be the champion of the task that made them before.
+        """
+        promotions = self.connection.rows(
+            "select * from ops.model_promotions join ops.model_versions using (model_version) "
+            "where case when %s then makes_lists else task = %s end order by promotion_id",
+            [self.makes_lists, self.task],
+        )
         champions: list[str] = []
-        for promotion in self.connection.rows(f"{query} order by promotion_id", [self.kind]):
+        for promotion in promotions:
             champions = champions[:-1] if promotion.is_rollback else [*champions, promotion.model_version]
-        return next((each for each in self.versions() if each.model_version in champions[-2:-1]), None)
+        return self.version(champions[-2]) if len(champions) > 1 else None
 
     def recommend(self, version: ModelVersion, reason: str) -> None:
         self.connection.insert("ops.recommendations", model_version=version.model_version, reason=reason)
 
     def recommended(self) -> ModelVersion | None:
-        """The latest model to pass the gate, if nobody has changed the champion since."""
-        since = "where recommended_at > (select max(promoted_at) from ops.promotions) order by recommended_at desc"
-        return next(iter(self._select(f"join ops.recommendations using (model_version) {since}")), None)
+        """The latest model to pass the gate for the lists, if nobody has changed their champion since."""
+        return self.version(
+            self.connection.value(
+                "select model_version from ops.recommendations "
+                "where recommended_at > (select max(promoted_at) from ops.promotions) order by recommended_at desc"
+            )
+        )
 
     def _select(self, clauses: str) -> list[ModelVersion]:
-        stored = "select * from ops.model_versions where kind = %s and deleted_at is null"
+        stored = (
+            "select * from ops.model_versions where kind = %s and task is not distinct from %s and deleted_at is null"
+        )
         return self.connection.rows_as(
-            ModelVersion, f"select stored.* from ({stored}) as stored {clauses}", [self.kind]
+            ModelVersion, f"select stored.* from ({stored}) as stored {clauses}", [self.kind, self.task]
         )

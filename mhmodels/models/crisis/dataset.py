@@ -21,6 +21,7 @@ class Dataset:
     weeks: np.ndarray  # each row's week number
     labels: np.ndarray  # 0 or 1; meaningless in a week that is being scored
     negative_share: float = 1.0  # the share of negatives that sampling kept
+    horizon: int = 4  # of the labels, in weeks
     notes: Notes | None = None
     added: np.ndarray | None = None  # a model's own columns, kept apart so that gigabytes are not copied to add them
 

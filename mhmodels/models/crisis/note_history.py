@@ -27,10 +27,10 @@ def fit_note_scorer(train: Dataset, structured: np.ndarray, *, with_vectors: boo
     if not notes:
         return None
     wait = _weeks_to_a_positive(train, notes)
-    # A positive week is one with an onset in its 4 weeks, so a horizon of 13 weeks spans 10 of them.
+    # A positive week is one with an onset in its own horizon. If that is 4 weeks, one of 13 spans 10 of them.
+    reaches = [max(weeks - train.horizon, 0) for weeks in _HORIZONS]
     followed_by_crisis = [
-        np.where(notes.in_crisis | (notes.event_weeks + weeks - 4 > last), np.nan, wait <= weeks - 4)
-        for weeks in _HORIZONS
+        np.where(notes.in_crisis | (notes.event_weeks + reach > last), np.nan, wait <= reach) for reach in reaches
     ]
     near = notes.between(train.patients, train.weeks, 2)
     rows_near = np.bincount(near.note, minlength=len(notes))

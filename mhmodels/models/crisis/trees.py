@@ -99,7 +99,7 @@ class Trees(Model):
     @classmethod
     def defaults(cls, context: FitContext) -> Params:
         """Default hyperparameters, with deeper trees where there are more crises."""
-        crises = int(context.train.labels.sum()) / 4
+        crises = int(context.train.labels.sum()) / context.train.horizon
         return {
             "learning_rate": 0.05 if crises < 20_000 else 0.1,
             "max_depth": 3 + (crises > 5_000) + (crises > 20_000),

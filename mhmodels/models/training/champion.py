@@ -8,6 +8,7 @@ import numpy as np
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import week_number
 from mhmodels.features.build import current_build
+from mhmodels.features.tasks.definition import open_task
 from mhmodels.models.catalogue import (
     REFERENCE_MODEL,
     baselines,
@@ -15,7 +16,7 @@ from mhmodels.models.catalogue import (
 from mhmodels.models.metrics.gate import Outcomes, evaluate_gate
 from mhmodels.models.training.data import TrainingData
 from mhmodels.models.training.stored_models import open_model
-from mhmodels.store import Connection, Lock, ModelVersion, Registry, Warehouse, live_mode
+from mhmodels.store import Lock, ModelVersion, Registry, Warehouse, live_mode
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,14 @@ def choose_champion(warehouse: Warehouse, data: TrainingData, challengers: Seque
     """Promote the best challenger that passes the gate, if any does."""
     best_first = sorted(challengers, key=lambda challenger: -challenger.version.card["metrics"]["auprc"])
     with warehouse.connect() as connection, connection.advisory_lock(Lock.REGISTRY):
-        incumbent, reason, remarks = None, None, []
-        if champion := Registry(connection).champion():
+        registry, incumbent, reason, remarks = Registry(connection, task=data.task.name), None, None, []
+        if champion := registry.champion():
             try:
                 incumbent = _score_test(warehouse, data, champion)
             except Refusal:
-                remarks.append(f"{champion.model_version} no longer fits the features, the encoder or its own files.")
+                remarks.append(
+                    f"{champion.model_version} no longer fits its task, the features, the encoder or its own files."
+                )
         if incumbent is None:
             incumbent = _first_champion(best_first)
             reason = "the best baseline" if incumbent.version.model in baselines() else "there was none in use"
@@ -61,10 +64,12 @@ def choose_champion(warehouse: Warehouse, data: TrainingData, challengers: Seque
                 incumbent, reason = challenger, f"against {incumbent.version.model_version} it is {decision.reason}"
                 break
             remarks.append(f"{challenger.version.model_version} is not promoted: {decision.reason}.")
-        is_live = live_mode.is_live(connection)
+        needs_approval = live_mode.is_live(connection) and registry.promotes_to_lists
+        if reason and registry.promotes_to_lists and not registry.makes_lists:
+            reason += f". With it, the task {registry.task} makes the lists"
         if reason:
-            (Registry(connection).recommend if is_live else Registry(connection).promote)(incumbent.version, reason)
-        return ChampionChoice(incumbent.version, reason, remarks, is_live)
+            (registry.recommend if needs_approval else registry.promote)(incumbent.version, reason)
+        return ChampionChoice(incumbent.version, reason, remarks, needs_approval)
 
 
 def _first_champion(best_first: Sequence[Challenger]) -> Challenger:
@@ -79,28 +84,30 @@ def _score_test(warehouse: Warehouse, data: TrainingData, champion: ModelVersion
     return Challenger(champion, model.probabilities(data.test))
 
 
-def promote(warehouse: Warehouse, name: str, reason: str, by: str | None = None) -> ModelVersion:
+def promote(
+    warehouse: Warehouse, name: str, reason: str, by: str | None = None, task: str | None = None
+) -> ModelVersion:
     """Promote a model by an operator's decision, with no gate. `name` is a version, or a model for its newest."""
     with current_build(warehouse) as (connection, build), connection.advisory_lock(Lock.REGISTRY):
-        _require_a_name(connection, by)
-        registry = Registry(connection)
-        open_model(warehouse, build, version := registry.find(name))
-        if version != registry.champion():
+        version = Registry(connection, task=open_task(warehouse, task).name).find(name)
+        _require_a_name(registry := Registry(connection, task=version.task), by)
+        open_model(warehouse, build, version)
+        if version != registry.champion() or registry.promotes_to_lists != registry.makes_lists:
             registry.promote(version, reason, by=by)
         return version
 
 
-def roll_back(warehouse: Warehouse, reason: str, by: str | None = None) -> ModelVersion:
+def roll_back(warehouse: Warehouse, reason: str, by: str | None = None, task: str | None = None) -> ModelVersion:
     with current_build(warehouse) as (connection, build), connection.advisory_lock(Lock.REGISTRY):
-        _require_a_name(connection, by)
-        earlier = Registry(connection).previous_champion()
+        _require_a_name(registry := Registry(connection, task=open_task(warehouse, task).name), by)
+        earlier = registry.previous_champion()
         if earlier is None:
             raise Refusal("There is no earlier champion to go back to.")
         open_model(warehouse, build, earlier)
-        Registry(connection).promote(earlier, reason, by=by, is_rollback=True)
+        registry.promote(earlier, reason, by=by, is_rollback=True)
         return earlier
 
 
-def _require_a_name(connection: Connection, by: str | None) -> None:
-    if live_mode.is_live(connection) and not (by or "").strip():
+def _require_a_name(registry: Registry, by: str | None) -> None:
+    if registry.promotes_to_lists and live_mode.is_live(registry.connection) and not (by or "").strip():
         raise Refusal("Live mode is on, so a change of champion needs --by NAME, of who decided.")

@@ -81,6 +81,7 @@ def _fit(
     # The same command on the same data resumes the same Optuna study.
     identity = (
         data.build.load_id,
+        data.task.fingerprint,
         data.split,
         len(context.train),
         context.seed,

@@ -10,24 +10,26 @@ import polars as pl
 from mhmodels.core.frames import as_matrix
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import week_number
-from mhmodels.features.catalogue import LABEL, features
+from mhmodels.features.catalogue import features
 from mhmodels.features.computed_weeks import stream_computed
 from mhmodels.features.read import TRAINABLE_ROWS, RowFilter, sampled
+from mhmodels.features.tasks.views import TaskViews
 from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.notes import Notes
 from mhmodels.models.crisis.split import MAX_LATER_ROWS, Period
-from mhmodels.store import Connection, Warehouse
+from mhmodels.store import Build, Connection, Warehouse
 from mhmodels.store.vectors import StoredEncoder, read_notes
 
-KEYS = ("patient_key", LABEL)
 _NEGATIVES_PER_POSITIVE = (2, 7)  # the higher, unless that would pass:
 _MAX_ROWS = 2_000_000
 _MIN_NEGATIVES = 20_000
 
 
-def input_names(settings: Settings) -> tuple[str, ...]:
+def input_names(settings: Settings, build: Build) -> tuple[str, ...]:
     return tuple(
-        name for name, feature in features().items() if settings.ethnicity_as_input or not feature.is_ethnicity
+        name
+        for name, feature in features(build.declared).items()
+        if settings.ethnicity_as_input or not feature.is_ethnicity
     )
 
 
@@ -37,12 +39,19 @@ def to_rows(frame: pl.DataFrame, names: Sequence[str]) -> Dataset:
 
 def _dataset(frame: pl.DataFrame, names: Sequence[str], values: np.ndarray | pl.DataFrame) -> Dataset:
     weeks = frame["week"].replace_strict({week: week_number(week) for week in frame["week"].unique()}, default=None)
-    labels = frame[LABEL].fill_null(0).cast(pl.Int8).to_numpy()
+    labels = frame["label"].cast(pl.Int8).to_numpy() if "label" in frame else np.zeros(frame.height, np.int8)
     return Dataset(tuple(names), values, frame["patient_key"].to_numpy(), weeks.cast(pl.Int32).to_numpy(), labels)
 
 
 def read_period(
-    warehouse: Warehouse, period: Period, names: Sequence[str], title: str, *, sample_seed: int | None = None
+    warehouse: Warehouse,
+    build: Build,
+    views: TaskViews,
+    period: Period,
+    names: Sequence[str],
+    title: str,
+    *,
+    sample_seed: int | None = None,
 ) -> Dataset:
     """Every row that may be learnt from or, given a seed, every positive and a sample of the negatives.
 
@@ -53,10 +62,12 @@ def read_period(
     if sample_seed is not None:
         fewest, most = (each * period.positives for each in _NEGATIVES_PER_POSITIVE)
         share = min(1.0, max(min(most, _MAX_ROWS - period.positives), fewest, _MIN_NEGATIVES) / period.negatives)
-        condition, max_rows = f"{condition} and ({LABEL} = 1 or {sampled(share, sample_seed)})", _MAX_ROWS
+        condition, max_rows = f"{condition} and (label = 1 or {sampled(share, sample_seed)})", _MAX_ROWS
     if (rows := int(period.positives + share * period.negatives)) > max_rows:
         condition += f" and {sampled(max_rows / rows, 0, by='hashtextextended(patient_id, 0)')}"
-    blocks = stream_computed(warehouse, RowFilter(period.first, period.last, condition), [*KEYS, *names], title)
+    blocks = stream_computed(
+        warehouse, build, RowFilter(views, period.first, period.last, condition), ["label", *names], title
+    )
     frame = pl.concat(blocks, how="vertical_relaxed", rechunk=False)
     return replace(_dataset(frame, names, frame.select(names)), negative_share=share)
 

@@ -1,10 +1,11 @@
 """Trains the crisis models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from mhmodels.core import progress
+from mhmodels.features.tasks.definition import has_task, open_task
 from mhmodels.models.catalogue import (
     CRISIS_MINUTES,
     CRISIS_MODELS,
@@ -22,6 +23,7 @@ from mhmodels.store import ModelVersion, Registry, Warehouse
 
 @dataclass(frozen=True)
 class Training:
+    task: str
     split: Split
     trained: Sequence[ModelVersion]
     remarks: Sequence[str]
@@ -38,11 +40,14 @@ def train(
     until: date | None = None,
     exclude: Sequence[tuple[date, date]] = (),
     seed: int = 0,
+    task: str | None = None,
 ) -> Training:
-    asked = with_base_models(models)
+    asked, question = with_base_models(models), open_task(warehouse, task)
     with warehouse.connect() as connection:
-        champion = Registry(connection).champion()
-    data = read_training_data(warehouse, [*asked, *([champion.model] if champion else [])], until, exclude, seed)
+        champion = Registry(connection, task=question.name).champion()
+    data = read_training_data(
+        warehouse, question, [*asked, *([champion.model] if champion else [])], until, exclude, seed
+    )
     names, remarks = trainable(data, asked, needs_a_champion=champion is None)
 
     challengers = []
@@ -54,8 +59,22 @@ def train(
         remarks += fitted.remarks
     choice = choose_champion(warehouse, data, challengers)
     return Training(
-        data.split, [challenger.version for challenger in challengers], remarks, data.build.is_simulated, choice
+        question.name,
+        data.split,
+        [challenger.version for challenger in challengers],
+        remarks,
+        data.build.is_simulated,
+        choice,
     )
+
+
+def retrain_other_tasks(warehouse: Warehouse) -> Iterator[Training]:
+    """Challenge the champion of each task that publishes beside the lists with a new model of its own kind."""
+    with warehouse.connect() as connection:
+        champions = [each.champion() for each in Registry.of_each_task(connection) if not each.promotes_to_lists]
+    for champion in champions:
+        if champion and champion.model in CRISIS_MODELS and has_task(warehouse, champion.task):
+            yield train(warehouse, [champion.model], trials=0, task=champion.task)
 
 
 def tuning_groups(models: Sequence[str]) -> list[list[str]]:
@@ -67,7 +86,7 @@ def tuning_groups(models: Sequence[str]) -> list[list[str]]:
 
 def tune_models(warehouse: Warehouse, models: Sequence[str], *, trials: int, minutes: float) -> None:
     """Tune models and keep only their Optuna studies, which `train` resumes."""
-    data = read_training_data(warehouse, models, None, (), 0)
+    data = read_training_data(warehouse, open_task(warehouse), models, None, (), 0)
     for fitted in fit_models(
         warehouse, data, [name for name in models if not data.why_untrainable(name)], trials, minutes, 0
     ):
