@@ -55,7 +55,13 @@ class Settings(BaseSettings):
     encoder: str = Field(
         "google-bert/bert-base-uncased", description="The note encoder: a Hugging Face model's name, or a folder."
     )
-    list_size: int = Field(25, ge=1, description="Patients on each team's list.")
+    list_size: int | None = Field(
+        None, ge=1, description="Patients on each team's list. By default they are filled by risk."
+    )
+    list_average: int = Field(25, ge=1, description="Places for each list, which are shared out by risk.")
+    list_floor: int = Field(5, ge=0, description="The fewest on a list that is filled by risk.")
+    list_ceiling: int = Field(50, ge=1, description="The most on a list that is filled by risk.")
+    default_team: str | None = Field(None, description="The code of the team that takes the patients who have none.")
     quote_notes: bool = Field(False, description="Whether teams' files and the coding audit may quote notes.")
     score_opted_out: bool = Field(True, description="Whether patients who opted out are scored.")
     ethnicity_as_input: bool = Field(False, description="Whether new models may use ethnicity.")

@@ -16,7 +16,7 @@ from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.model import NOTE_WORDING
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.text.sentences import as_quote
-from mhmodels.models.training.inputs import KEYS, read_model_notes, to_rows
+from mhmodels.models.training.inputs import read_model_notes, to_rows
 from mhmodels.store import Connection, Warehouse
 
 TREND_WEEKS = 8
@@ -50,7 +50,7 @@ def read_explanations(
     reads, quoting = model.model, warehouse.settings.quote_notes
     mondays = pl.DataFrame({"week": [week - back * WEEK for back in range(weeks)]})
     frame = read_chosen(
-        connection, keys.to_frame("patient_key").join(mondays, how="cross"), ["patient_id", *KEYS, *reads.features]
+        connection, keys.to_frame("patient_key").join(mondays, how="cross"), ["patient_id", *reads.features]
     )
     rows = to_rows(frame, reads.features)
     if NOTE_WORDING in reads.explained:

@@ -7,7 +7,7 @@ from functools import cached_property
 import polars as pl
 
 from mhmodels.core.weeks import DAY_FORMAT, WEEK, monday_of
-from mhmodels.lists.team_lists import UNASSIGNED
+from mhmodels.lists.places import UNASSIGNED, ListRules, with_list_teams
 from mhmodels.store import Connection
 
 _OF_PATIENT = "join derived.stg_patient_keys as keys using (patient_id)"
@@ -23,6 +23,7 @@ class PatientContext:
     connection: Connection
     week: date
     cutoff: date
+    rules: ListRules
 
     @property
     def until(self) -> date:
@@ -64,12 +65,7 @@ class PatientContext:
     @cached_property
     def list_teams(self) -> pl.DataFrame:
         """Each patient, with each team whose list they could be on."""
-        listing = self.caseloads.filter("gets_list").select("patient_id", "team")
-        return (
-            self.patients.select("patient_id", "has_died")
-            .join(listing, on="patient_id", how="left")
-            .with_columns(pl.col("team").fill_null(UNASSIGNED))
-        )
+        return with_list_teams(self.patients.select("patient_id", "has_died"), self.caseloads, self.rules)
 
     @cached_property
     def recent_crises(self) -> pl.DataFrame:

@@ -26,9 +26,12 @@ def record_performance(connection: Connection, build: Build) -> None:
     facts = _read_outcomes(connection, [run.week for run in due]) if due else pl.DataFrame()
     for run in due:
         scores = _read_scores(connection, run.week).join(facts.filter(week=run.week), on="patient_key")
+        missed = facts.filter("crisis_within_28d", week=run.week).join(scores, on="patient_key", how="anti")
         tables = {
             "outcomes": scores.filter("is_champion").select("patient_id", "crisis_within_28d"),
-            "performance": pl.DataFrame(_by_model_and_subgroup(scores.filter(~pl.col("was_seen")))).fill_nan(None),
+            "performance": pl.DataFrame(_by_model_and_subgroup(scores.filter(~pl.col("was_seen")), missed)).fill_nan(
+                None
+            ),
         }
         with connection.transaction():
             for name, table in tables.items():
@@ -62,17 +65,18 @@ def drift(connection: Connection, week: date) -> list[str]:
 
 
 def _read_outcomes(connection: Connection, weeks: list[date]) -> pl.DataFrame:
-    labels, groups = (
-        connection.read_frame(f"select week, patient_key, {columns} where week = any(%s) and {kept}", [weeks])
-        for columns, kept in (
-            (
-                "crisis_within_28d = 1 as crisis_within_28d from derived.labels",
-                "not opted_out and crisis_within_28d is not null",
-            ),
-            (f"{', '.join(AUDITED)} from derived.subgroups", "true"),
-        )
+    """Of every patient, scored or not."""
+    return connection.read_frame(
+        f"""
+        select week, patient_key, label = 1 as crisis_within_28d, {", ".join(f"groups.{name}" for name in AUDITED)}
+        from derived.subgroups as groups join derived.calendar using (week) join derived.cohort using (patient_key),
+            lateral (
+                select derived.label(week_number, 4, onset_weeks, left_week, last_week, is_withdrawn) as label
+            ) as own
+        where week = any(%s) and not opted_out and label is not null and (label = 1 or scored @> week_number)
+        """,
+        [weeks],
     )
-    return labels.join(groups, on=["week", "patient_key"])
 
 
 def _read_scores(connection: Connection, week: date) -> pl.DataFrame:
@@ -88,7 +92,8 @@ def _read_scores(connection: Connection, week: date) -> pl.DataFrame:
     )
 
 
-def _by_model_and_subgroup(scores: pl.DataFrame) -> Iterator[dict[str, Any]]:
+def _by_model_and_subgroup(scores: pl.DataFrame, not_scored: pl.DataFrame) -> Iterator[dict[str, Any]]:
+    missed = {tuple(named.values()): group.height for named, group in each_subgroup(not_scored)}
     for _, own in scores.group_by("model"):
         for named, group in each_subgroup(own):
             crises, listed = group["crisis_within_28d"], group.filter("is_listed")
@@ -98,6 +103,7 @@ def _by_model_and_subgroup(scores: pl.DataFrame) -> Iterator[dict[str, Any]]:
                 **named,
                 "patients": group.height,
                 "crises": crises.sum(),
+                "crises_not_scored": missed.get(tuple(named.values()), 0),
                 "expected": group["probability"].sum(),
                 "listed": listed.height,
                 "listed_crises": listed["crisis_within_28d"].sum(),

@@ -11,10 +11,12 @@ from mhmodels.core import Refusal, progress
 from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK
 from mhmodels.features.checks.check import check_build
+from mhmodels.features.tasks.definition import Task, open_task
 from mhmodels.lists import runs
+from mhmodels.lists.places import ListRules, read_list_rules
 from mhmodels.lists.runs import Run
-from mhmodels.lists.scoring import LoadedModels, read_scored_week, week_tables
-from mhmodels.models.training.stored_models import open_model
+from mhmodels.lists.scoring import open_models, read_scored_week, week_tables
+from mhmodels.lists.task_scores import TaskScores
 from mhmodels.store import Build, Connection, ModelVersion, Registry, Warehouse, live_mode
 
 
@@ -28,16 +30,15 @@ class Publication:
     lists: int = 0
     not_scored: int = 0
     folders: Sequence[Path] = ()  # that hold the teams' files
+    beside: Sequence[TaskScores] = ()
 
 
 def publish_week(
     warehouse: Warehouse, connection: Connection, build: Build, week: date, named: Sequence[str], republish: str | None
 ) -> Publication:
-    champion = Registry(connection).champion()
-    if champion is None:
-        raise Refusal("No model has been trained yet. Run `mhmodels train`.")
-    chosen = _open_models(warehouse, connection, build, champion, named)
-    run = _describe_run(warehouse.settings, build, week, champion)
+    task, rules = open_task(warehouse), read_list_rules(connection, warehouse.settings)
+    champion, chosen = open_models(warehouse, Registry(connection), build, named)
+    run = _describe_run(warehouse.settings, build, task, rules, week, champion)
     earlier = runs.published(connection, week)
     scored_by = connection.value("select array(select distinct model_version from risk.scores where week = %s)", [week])
     is_same = earlier and earlier.fingerprint == run.fingerprint and set(chosen) <= set(scored_by)
@@ -48,7 +49,7 @@ def publish_week(
             "To replace it, and keep its rows in risk_archive, add --republish REASON."
             + (f" {deaths}" if deaths else "")
         )
-    read = cache(lambda: read_scored_week(warehouse, connection, build, week, chosen))
+    read = cache(lambda: read_scored_week(warehouse, connection, build, task, week, chosen))
     if earlier and is_same:
         # A withdrawal, or newly encoded notes, allows republishing, but must not make a plain retry fail.
         is_withdrawn = live_mode.is_withdrawn(connection, earlier.run_id)
@@ -62,7 +63,7 @@ def publish_week(
         runs.record(connection, replace(run, note=f"Failed checks: {', '.join(verdict.failed)}"), "failed")
         raise Refusal(f"{verdict}\nNothing was published.")
     with progress.bar(f"Scoring week {week}"):
-        tables = week_tables(warehouse, connection, build, read(), champion, chosen)
+        tables = week_tables(warehouse, connection, build, task, rules, read(), champion, chosen)
         run = replace(run, patients_scored=len(read().rows), notes_not_encoded=read().notes_not_encoded)
         run_id = runs.publish(connection, run, tables)
     if run.week_was_past:
@@ -71,26 +72,11 @@ def publish_week(
     return Publication(week, run_id, run, False, listed, lists, tables["not_scored"].height)
 
 
-def _open_models(
-    warehouse: Warehouse, connection: Connection, build: Build, champion: ModelVersion, named: Sequence[str]
-) -> LoadedModels:
-    """Load the models to score with. One that is neither champion nor named is skipped if it cannot be loaded."""
-    in_use, chosen = Registry(connection).in_use(), {}
-    if missing := [name for name in named if name not in in_use]:
-        raise Refusal(f"{missing[0]} has not been trained. Run `mhmodels train --models {','.join(missing)}`.")
-    for name in sorted({champion.model, *(named or in_use)}):
-        try:
-            chosen[in_use[name].model_version] = (in_use[name], open_model(warehouse, build, in_use[name]))
-        except Refusal as refusal:
-            if named or name == champion.model:
-                raise
-            progress.warn(f"{name} is left out. {refusal}")
-    return chosen
-
-
-def _describe_run(settings: Settings, build: Build, week: date, champion: ModelVersion) -> Run:
+def _describe_run(
+    settings: Settings, build: Build, task: Task, rules: ListRules, week: date, champion: ModelVersion
+) -> Run:
     quoting = ("quotes",) * settings.quote_notes
-    behind = (build.load_id, champion.model_version, settings.list_size, settings.score_opted_out, *quoting)
+    behind = (build.load_id, champion.model_version, rules.identity, settings.score_opted_out, *quoting)
     return Run(
         week=week,
         load_id=build.load_id,
@@ -102,4 +88,6 @@ def _describe_run(settings: Settings, build: Build, week: date, champion: ModelV
         week_seen_by_model=week < champion.seen_until,
         is_simulated=build.is_simulated,
         fingerprint=hashlib.sha256(repr(behind).encode()).hexdigest()[:16],
+        task=task.name,
+        default_team=rules.default_team,
     )

@@ -28,6 +28,8 @@ class Run:
     week_seen_by_model: bool
     is_simulated: bool
     fingerprint: str
+    task: str
+    default_team: str | None = None
     waivers: str | None = None
     note: str | None = None
     patients_scored: int | None = None

@@ -1,24 +1,29 @@
 """A week's scores, lists and reasons, ready to publish."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 import polars as pl
 
-from mhmodels.core import Refusal
-from mhmodels.features.read import read_week
+from mhmodels.core import Refusal, progress
+from mhmodels.features.catalogue import features
+from mhmodels.features.read import read_task_week
+from mhmodels.features.tasks.definition import Task
 from mhmodels.lists import team_lists
 from mhmodels.lists.explanations import read_explanations
 from mhmodels.lists.patient_context import PatientContext
+from mhmodels.lists.places import ListRules
 from mhmodels.lists.reasons import main_reasons
 from mhmodels.lists.sections import named_patients
+from mhmodels.models.catalogue import CRISIS_MODELS, parse_names
 from mhmodels.models.crisis.calibration import CalibratedModel
 from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.notes import HISTORY_WEEKS
 from mhmodels.models.encode import known_encoder
 from mhmodels.models.training.inputs import read_model_notes, to_rows
-from mhmodels.store import Build, Connection, ModelVersion, Warehouse
+from mhmodels.models.training.stored_models import open_model
+from mhmodels.store import Build, Connection, ModelVersion, Registry, Warehouse
 
 LoadedModels = Mapping[str, tuple[ModelVersion, CalibratedModel]]  # by version
 
@@ -32,11 +37,11 @@ class WeekInputs:
 
 
 def read_scored_week(
-    warehouse: Warehouse, connection: Connection, build: Build, monday: date, chosen: LoadedModels
+    warehouse: Warehouse, connection: Connection, build: Build, task: Task, monday: date, chosen: LoadedModels
 ) -> WeekInputs:
     models = [calibrated.model for _, calibrated in chosen.values()]
     names = list(dict.fromkeys(name for model in models for name in model.features))
-    frame = read_week(warehouse, build, monday)
+    frame = read_task_week(warehouse, build, task, monday)
     frame = frame if warehouse.settings.score_opted_out else frame.filter(~pl.col("opted_out"))
     rows, waiting = to_rows(frame, names), None
     vectors, text = any(model.reads_vectors for model in models), any(model.reads_text for model in models)
@@ -48,27 +53,33 @@ def read_scored_week(
     return WeekInputs(monday, frame["patient_id"], rows, waiting)
 
 
+def score_rows(week: WeekInputs, champion: ModelVersion, chosen: LoadedModels) -> pl.DataFrame:
+    return pl.concat(
+        team_lists.ranked(week.patient_ids, pl.Series(model.probabilities(week.rows))).with_columns(
+            model=pl.lit(version.model), model_version=pl.lit(model_version), is_champion=version == champion
+        )
+        for model_version, (version, model) in chosen.items()
+    )
+
+
 def week_tables(
     warehouse: Warehouse,
     connection: Connection,
     build: Build,
+    task: Task,
+    rules: ListRules,
     week: WeekInputs,
     champion: ModelVersion,
     chosen: LoadedModels,
 ) -> dict[str, pl.DataFrame]:
-    not_scored = team_lists.not_scored(connection, week.monday, warehouse.settings.score_opted_out)
+    not_scored = team_lists.not_scored(connection, task.rules.cohort, week.monday, warehouse.settings.score_opted_out)
     if not len(week.rows):
         counts = not_scored["reason"].value_counts(sort=True).iter_rows()
         why = ", ".join(f"{count:,} {reason}" for reason, count in counts)
-        raise Refusal(f"Nobody is scored in week {week.monday}: {why or 'it is before the first crisis on record'}.")
-    scores = {
-        model_version: team_lists.ranked(week.patient_ids, pl.Series(model.probabilities(week.rows))).with_columns(
-            model=pl.lit(version.model), model_version=pl.lit(model_version), is_champion=version == champion
-        )
-        for model_version, (version, model) in chosen.items()
-    }
-    context, ranks = PatientContext(connection, week.monday, build.cutoff), scores[champion.model_version]
-    crisis_list = team_lists.team_lists(connection, week.monday, ranks, context.caseloads, warehouse.settings.list_size)
+        raise Refusal(f"Nobody is scored in week {week.monday}: {why or 'it is before the first record'}.")
+    scores = score_rows(week, champion, chosen)
+    context, ranks = PatientContext(connection, week.monday, build.cutoff, rules), scores.filter("is_champion")
+    crisis_list = team_lists.team_lists(connection, week.monday, ranks, context.caseloads, rules)
     if crisis_list.is_empty():
         raise Refusal(
             f"Nobody can be listed in week {week.monday}: every scored patient has a died_at since that Monday. "
@@ -76,16 +87,51 @@ def week_tables(
         )
     keys, (_, model) = context.patients.join(crisis_list, on="patient_id", how="semi"), chosen[champion.model_version]
     explanations = read_explanations(warehouse, connection, model, keys["patient_key"], week.monday)
-    died = not_scored.filter(reason="died")
     return {
-        "scores": pl.concat(scores.values()),
+        "scores": scores,
         "crisis_list": crisis_list,
         "reasons": main_reasons(
-            list(explanations.patient_ids), explanations.rows, model.model.explained, explanations.contributions
+            features(build.declared),
+            list(explanations.patient_ids),
+            explanations.rows,
+            model.model.explained,
+            explanations.contributions,
         ),
         "not_scored": not_scored,
-        "caseloads": context.caseloads.join(died, on="patient_id", how="anti").select("team", "patient_id"),
+        "caseloads": _caseloads(context, not_scored),
         "patients": named_patients(context, crisis_list, not_scored, ranks, explanations.trends),
         "trends": explanations.trends,
         "quotes": explanations.quotes,
     }
+
+
+def _caseloads(context: PatientContext, not_scored: pl.DataFrame) -> pl.DataFrame:
+    """The living with an open referral, and those with no team who are scored or in crisis."""
+    referred = context.caseloads.join(not_scored.filter(reason="died"), on="patient_id", how="anti")
+    others = context.list_teams.filter(~pl.col("has_referral")).join(
+        not_scored.filter(pl.col("reason") != "in_crisis"), on="patient_id", how="anti"
+    )
+    return pl.concat(
+        [referred.select("team", "patient_id", has_referral=True), others.select("team", "patient_id", "has_referral")]
+    )
+
+
+def open_models(
+    warehouse: Warehouse, registry: Registry, build: Build, named: Sequence[str]
+) -> tuple[ModelVersion, LoadedModels]:
+    """The champion, and all the models to score with. Any other that was not named is skipped if it cannot load."""
+    train = "mhmodels train" + f" --task {registry.task}" * (not registry.makes_lists)
+    champion, in_use, chosen = registry.champion(), registry.in_use(), {}
+    named = parse_names(named, [*CRISIS_MODELS, *in_use.keys() - CRISIS_MODELS.keys()])
+    if champion is None:
+        raise Refusal(f"No model has been trained yet. Run `{train}`.")
+    if missing := [name for name in named if name not in in_use]:
+        raise Refusal(f"{missing[0]} has not been trained. Run `{train} --models {','.join(missing)}`.")
+    for name in sorted({champion.model, *(named or in_use)}):
+        try:
+            chosen[in_use[name].model_version] = (in_use[name], open_model(warehouse, build, in_use[name]))
+        except Refusal as refusal:
+            if named or name == champion.model:
+                raise
+            progress.warn(f"{name} is left out. {refusal}")
+    return champion, chosen

@@ -4,12 +4,14 @@ import polars as pl
 
 from mhmodels.core.weeks import WEEK
 from mhmodels.lists.patient_context import PatientContext
+from mhmodels.lists.places import UNASSIGNED
 from mhmodels.lists.runs import HAS_DIED
-from mhmodels.lists.team_lists import UNASSIGNED, earlier_lists
+from mhmodels.lists.team_lists import earlier_lists
 
 RISING = 1.2  # times last week's probability
 NOT_SCORED = {
     "in_crisis": "in crisis, or on a ward, in the last 7 days",
+    "no_recent_record": "no crisis on record, no open referral, and no record in the last 52 weeks",
     "no_previous_crisis": "no crisis on record",
     "under_91_days_known": "known to the trust for under 91 days",
     "left": "moved away, or lost to follow-up",
@@ -30,7 +32,7 @@ def named_patients(
     earlier = earlier_lists(context.connection, context.week).select(_ON)
     sections = {
         "in_crisis": context.list_teams.filter(~pl.col("has_died")).join(context.recent_crises, on="patient_id"),
-        "listed": _listed(context, crisis_list, earlier, trends),
+        "listed": _listed(context, crisis_list, trends, is_first=earlier.is_empty()),
         "left": _left(context, earlier.join(crisis_list, on=_ON, how="anti"), not_scored, scores),
     }
     replaced = earlier_lists(context.connection, context.week + WEEK).filter(week=context.week).select(_ON)
@@ -41,18 +43,13 @@ def named_patients(
     return context.described(pl.concat(named))
 
 
-def _listed(context: PatientContext, listed: pl.DataFrame, earlier: pl.DataFrame, trends: pl.DataFrame) -> pl.DataFrame:
+def _listed(context: PatientContext, listed: pl.DataFrame, trends: pl.DataFrame, *, is_first: bool) -> pl.DataFrame:
     last_week = trends.filter(trend_week=context.week - WEEK).select("patient_id", before="probability")
-    is_new = pl.col("was_listed").is_null() & pl.lit(not earlier.is_empty())
-    return (
-        listed.join(earlier.with_columns(was_listed=True), on=_ON, how="left")
-        .join(last_week, on="patient_id", how="left")
-        .with_columns(
-            remark=pl.when(is_new)
-            .then(pl.lit("New"))
-            .when(pl.col("probability") >= RISING * pl.col("before"))
-            .then(pl.lit("Rising"))
-        )
+    return listed.join(last_week, on="patient_id", how="left").with_columns(
+        remark=pl.when(pl.col("is_new") & (not is_first))
+        .then(pl.lit("New"))
+        .when(pl.col("probability") >= RISING * pl.col("before"))
+        .then(pl.lit("Rising"))
     )
 
 

@@ -5,9 +5,8 @@ from datetime import date
 import polars as pl
 
 from mhmodels.core.weeks import WEEK
+from mhmodels.lists.places import ListRules, fill_lists
 from mhmodels.store import Connection
-
-UNASSIGNED = "unassigned"
 
 
 def ranked(patient_ids: pl.Series, probabilities: pl.Series) -> pl.DataFrame:
@@ -15,23 +14,21 @@ def ranked(patient_ids: pl.Series, probabilities: pl.Series) -> pl.DataFrame:
     return scores.sort("probability", "patient_id", descending=[True, False]).with_row_index("rank", offset=1)
 
 
-def top_of_each_team(scores: pl.DataFrame, caseloads: pl.DataFrame, list_size: int) -> pl.DataFrame:
-    return (
-        scores.join(caseloads.filter("gets_list"), on="patient_id", how="left")
-        .with_columns(pl.col("team").fill_null(UNASSIGNED), pl.col("list_size").fill_null(list_size))
-        .with_columns(position=pl.col("rank").rank("ordinal").over("team"))
-        .filter(pl.col("position") <= pl.col("list_size"))
-    )
-
-
 def team_lists(
-    connection: Connection, week: date, scores: pl.DataFrame, caseloads: pl.DataFrame, list_size: int
+    connection: Connection, week: date, scores: pl.DataFrame, caseloads: pl.DataFrame, rules: ListRules
 ) -> pl.DataFrame:
     living = scores.join(_died_since(connection, week), on="patient_id", how="anti")
     return (
-        top_of_each_team(living, caseloads, list_size)
-        .join(earlier_lists(connection, week).filter(week=week - WEEK), on=["team", "patient_id"], how="left")
-        .select("team", "position", "patient_id", "probability", pl.col("weeks_on_list").fill_null(0) + 1)
+        fill_lists(living, caseloads, rules)
+        .join(earlier_lists(connection, week), on=["team", "patient_id"], how="left")
+        .select(
+            "team",
+            "position",
+            "patient_id",
+            "probability",
+            pl.when(pl.col("week") == week - WEEK).then("weeks_on_list").otherwise(0) + 1,
+            is_new=pl.col("week").is_null(),
+        )
         .sort("team", "position")
     )
 
@@ -58,12 +55,13 @@ def earlier_lists(connection: Connection, week: date) -> pl.DataFrame:
     )
 
 
-def not_scored(connection: Connection, week: date, score_opted_out: bool) -> pl.DataFrame:
+def not_scored(connection: Connection, cohort: str, week: date, score_opted_out: bool) -> pl.DataFrame:
     return connection.read_frame(
         """
-        select patient_id, reason from derived.not_scored where week = %(week)s
+        select patient_id, reason from derived.not_scored where week = %(week)s and cohort = %(cohort)s
         union all
-        select patient_id, 'opted_out' from features.scored_weeks where week = %(week)s and opted_out and not %(score)s
+        select patient_id, 'opted_out' from features.scored_weeks
+        where week = %(week)s and opted_out and not %(score)s and (in_relapse_cohort or %(cohort)s = 'caseload')
         """,
-        {"week": week, "score": score_opted_out},
+        {"week": week, "cohort": cohort, "score": score_opted_out},
     )

@@ -6,6 +6,7 @@ from datetime import date
 
 from mhmodels.core.weeks import WEEK
 from mhmodels.lists import runs
+from mhmodels.sources.contract import PATIENT_TABLE_NAMES
 from mhmodels.store import Build, Connection
 
 _MIN_LISTED = 200  # on past lists, before their yield is quoted
@@ -17,6 +18,7 @@ class WeekInfo:
     cutoff: date
     is_simulated: bool
     model_version: str
+    task: str
     run: runs.StoredRun | None  # if the week is published
     is_cutoff_guessed: bool
     behind: Mapping[str, date]  # tables whose data ends before the week
@@ -37,13 +39,15 @@ def read_week_info(connection: Connection, build: Build, week: date, model_versi
         {"week": week, "since": week - 56 * WEEK},
     )
     behind = connection.rows(
-        "select table_name, as_of from ops.cutoffs where as_of < %s and table_name != 'teams'", [week]
+        "select table_name, as_of from ops.cutoffs where as_of < %s and table_name = any(%s)",
+        [week, PATIENT_TABLE_NAMES],
     )
     return WeekInfo(
         week,
         build.cutoff,
         build.is_simulated,
         model_version,
+        connection.value("select task from ops.models where model_version = %s", [model_version]),
         runs.published(connection, week),
         build.as_of_guessed,
         {name.replace("_", " "): as_of for name, as_of in sorted(behind)},

@@ -9,6 +9,7 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, brier_score_loss
 
+from mhmodels.models.metrics.subgroups import AUDITED
 from mhmodels.reports.study.accuracy import accuracy_tables
 from mhmodels.reports.study.groups import NOTE_COHORTS
 from mhmodels.reports.study.note_cohorts import where_notes_help
@@ -57,15 +58,20 @@ def test_the_lists_yield_equals_a_count_by_hand(rows):
     for (onset, _), before in rows.filter(pl.col("onset") >= MONDAYS[3]).group_by("onset", "patient"):
         warnings.append(max(((onset - week).days for week in before.filter("listed_good")["week"]), default=None))
     caught = [days for days in warnings if days is not None]
-    overall = next(subgroup_table(rows, ["good"]))
+    not_scored = rows.filter(pl.col("patient") >= 285, week=MONDAYS[5]).select("patient", *AUDITED, onset="week")
+    overall = next(subgroup_table(rows, not_scored, ["good"], 4))
+    assert overall["scored_share"] == 45 / 60
     assert (len(warnings), overall["crises"]) == (45, 60)
-    assert overall["caught_share"] == pytest.approx(len(caught) / 45)
+    assert overall["caught_share"] == pytest.approx(len(caught) / 60)
     assert overall["warning_days"] == np.median(caught)
     assert overall["number_to_review"] == pytest.approx(listed.height / listed["crisis"].sum())
 
 
 def test_a_small_group_shows_nothing_and_cannot_be_found_from_the_others(rows):
-    by_group = {row["subgroup"]: row for row in subgroup_table(rows, ["good"])}
+    by_group = {
+        row["subgroup"]: row
+        for row in subgroup_table(rows, rows.select("patient", "onset", *AUDITED).clear(), ["good"], 4)
+    }
     assert {value for name, value in by_group["rare"].items() if not isinstance(value, str)} == {None}
     assert (by_group["all"]["patients"], by_group["common"]["patients"]) == (300, 295)
 

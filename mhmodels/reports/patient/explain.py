@@ -11,9 +11,10 @@ from scipy.special import logit
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
 from mhmodels.features.build import choose_week, current_build
-from mhmodels.lists import team_lists
+from mhmodels.features.catalogue import features
 from mhmodels.lists.explanations import TREND_WEEKS, read_explanations
 from mhmodels.lists.patient_context import PatientContext
+from mhmodels.lists.places import UNASSIGNED, read_list_rules
 from mhmodels.lists.reasons import by_topic, main_reasons
 from mhmodels.lists.sections import NOT_SCORED
 from mhmodels.models.training.stored_models import open_model
@@ -47,20 +48,24 @@ def explain(warehouse: Warehouse, who: str, week: date | None = None, out: Path 
     week = choose_week(warehouse, week)
     with current_build(warehouse) as (connection, build):
         found, version = _find(connection, who.strip()), _model_of(connection, week)
-        _require_scored(connection, found.patient_id, week, warehouse.settings.score_opted_out)
-        model, context = open_model(warehouse, build, version), PatientContext(connection, week, build.cutoff)
+        _require_scored(connection, found.patient_id, version.task, week, warehouse.settings.score_opted_out)
+        model, context = (
+            open_model(warehouse, build, version),
+            PatientContext(connection, week, build.cutoff, read_list_rules(connection, warehouse.settings)),
+        )
         explanations = read_explanations(
             warehouse, connection, model, pl.Series([found.patient_key]), week, _TIMELINE_WEEKS + 1
         )
         since = week - _TIMELINE_WEEKS * WEEK
         events = timeline(connection, found.patient_id, since, context.until)
-        details = context.described(pl.DataFrame({"patient_id": [found.patient_id], "team": [team_lists.UNASSIGNED]}))
+        details = context.described(pl.DataFrame({"patient_id": [found.patient_id], "team": [UNASSIGNED]}))
         news = context.recent_crises.filter(patient_id=found.patient_id)["remark"]
         published = _published(connection, found.patient_id, week)
         about, names = read_week_info(connection, build, week, version.model_version), context.team_names
 
+    catalogue = features(build.declared)
     explained, probability = model.model.explained, explanations.trends["probability"][-1]
-    reasons = main_reasons([found.patient_id], explanations.rows, explained, explanations.contributions)
+    reasons = main_reasons(catalogue, [found.patient_id], explanations.rows, explained, explanations.contributions)
     patient = Patient(
         **details.drop("team").row(0, named=True),
         remark=next(iter(news), None),
@@ -83,7 +88,7 @@ def explain(warehouse: Warehouse, who: str, week: date | None = None, out: Path 
         published=published,
         team_names=names,
         waterfall=waterfall(
-            by_topic(explanations.rows, 0, explained, explanations.contributions[0]), logit(probability)
+            by_topic(catalogue, explanations.rows, 0, explained, explanations.contributions[0]), logit(probability)
         ),
         timeline=timeline_chart(events, list(LANES), explanations.trends, since, context.until),
     )
@@ -110,7 +115,7 @@ def _find(connection: Connection, who: str) -> Any:
 def _model_of(connection: Connection, week: date) -> ModelVersion:
     """The model that made the week's lists or, if there are none, the champion."""
     used = connection.value("select model_version from risk.runs where week = %s and status = 'published'", [week])
-    version = next((each for each in Registry(connection).versions() if each.model_version == used), None)
+    version = Registry(connection).version(used)
     if used and not version:
         raise Refusal(f"{used}, which made that week's lists, has been deleted. risk.reasons still has its reasons.")
     if version := version or Registry(connection).champion():
@@ -118,16 +123,21 @@ def _model_of(connection: Connection, week: date) -> ModelVersion:
     raise Refusal("No model has been trained yet. Run `mhmodels train`.")
 
 
-def _require_scored(connection: Connection, patient_id: str, week: date, score_opted_out: bool) -> None:
+def _require_scored(
+    connection: Connection, patient_id: str, cohort: str | None, week: date, score_opted_out: bool
+) -> None:
     reason = connection.value(
         """
         select coalesce(
-            (select reason from derived.not_scored where week = %(week)s and patient_id = %(patient)s),
-            case when %(week)s < (select min(week) from derived.calendar) then 'no_previous_crisis' end,
+            (
+                select reason from derived.not_scored
+                where week = %(week)s and patient_id = %(patient)s and cohort = %(cohort)s
+            ),
+            case when %(week)s < (select min(week) from derived.calendar) then 'no_recent_record' end,
             (select 'opted_out' from derived.cohort where patient_id = %(patient)s and opted_out and not %(score)s)
         )
         """,
-        {"week": week, "patient": patient_id, "score": score_opted_out},
+        {"week": week, "patient": patient_id, "cohort": cohort, "score": score_opted_out},
     )
     if reason:
         raise Refusal(

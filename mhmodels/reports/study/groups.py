@@ -15,7 +15,7 @@ NOTE_COHORTS = ("0 to 10%", "10 to 20%", "20 to 30%", "30 to 40%", "40 to 50%", 
 def note_cohorts(rows: Dataset) -> np.ndarray:
     """Each row's cohort, by the share of weeks so far with a note. The whole record's share would leak the future."""
     assert rows.notes is not None
-    weeks = rows.columns(["weeks_since_first_seen"])[:, 0].astype(np.int64) + 1
+    weeks = np.nan_to_num(rows.columns(["weeks_since_first_seen"])[:, 0]).astype(np.int64) + 1
     return np.minimum(10 * rows.notes.weeks_with_a_note(rows.patients, rows.weeks) // weeks, len(NOTE_COHORTS) - 1)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from mhmodels.core import Refusal, progress
+from mhmodels.features.tasks.definition import open_task
 from mhmodels.reports.small_counts import has_enough_crises
 from mhmodels.reports.study import store
 from mhmodels.reports.study.accuracy import accuracy_tables
@@ -28,11 +29,15 @@ class Evaluation:
     page: Path
 
 
-def write_report(warehouse: Warehouse, out: Path | None = None) -> Evaluation:
+def write_report(warehouse: Warehouse, out: Path | None = None, task: str | None = None) -> Evaluation:
     with warehouse.connect() as connection, connection.advisory_lock(Lock.STUDY):
-        study, champion = store.latest_study(connection), Registry(connection).champion()
+        study = store.latest_study(connection)
         if study is None:
             raise Refusal("No study is stored. Run `mhmodels evaluate` without --stored.")
+        studied = study.card["task"]["name"]
+        if task and open_task(warehouse, task).name != studied:
+            raise Refusal(f"The stored study is of the task {studied}. Run `mhmodels evaluate` without --stored.")
+        champion = Registry(connection, task=studied).champion()
         _write_tables(connection, study)
         tables = {name: store.read_table(connection, study.study_id, name) for name in _TABLES}
         contributions = connection.read_frame("select * from study.contributions order by number")
@@ -45,11 +50,12 @@ def write_report(warehouse: Warehouse, out: Path | None = None) -> Evaluation:
 def _write_tables(connection: Connection, study: Study) -> None:
     models = study.card["models"]
     with progress.bar("Reading the predictions"):
-        rows = store.read_predictions(connection, models)
+        rows, not_scored = store.read_predictions(connection, models)
     if not models or not has_enough_crises(rows):
         return
     tables = accuracy_tables(rows, models)
-    tables |= {"note_cohorts": note_cohort_table(rows, models), "subgroups": subgroup_table(rows, models)}
+    subgroups = subgroup_table(rows, not_scored, models, study.card["task"]["horizon_days"] // 7)
+    tables |= {"note_cohorts": note_cohort_table(rows, models), "subgroups": subgroups}
     with connection.transaction(), progress.bar("Resampling patients", len(tables)) as advance:
         for name, table in tables.items():
             store.write_table(connection, study.study_id, name, table)

@@ -8,6 +8,9 @@ from typing import Any
 
 from mhmodels.core import progress
 from mhmodels.features.build import current_build
+from mhmodels.features.tasks.definition import Task, open_task
+from mhmodels.features.tasks.views import task_views
+from mhmodels.lists.places import ListRules, read_list_rules
 from mhmodels.models.catalogue import CRISIS_MINUTES, with_base_models
 from mhmodels.models.crisis.calibration import CalibratedModel
 from mhmodels.models.crisis.split import Split
@@ -33,25 +36,38 @@ class StudyOptions:
     minutes: float = CRISIS_MINUTES
     exclude: Sequence[tuple[date, date]] = ()
     seed: int = 0
+    task: str | None = None
 
 
 def run_study(warehouse: Warehouse, options: StudyOptions) -> None:
     """Run the study, unless it is stored already for this data. Its models are not registered, and make no list."""
-    options = replace(options, models=with_base_models(options.models))
+    task = open_task(warehouse, options.task)
+    options = replace(options, models=with_base_models(options.models), task=task.name)
     with current_build(warehouse) as (connection, build):
-        fingerprint, latest = _fingerprint(warehouse, connection, build, options), store.latest_study(connection)
+        rules = read_list_rules(connection, warehouse.settings)
+        fingerprint, latest = (
+            _fingerprint(warehouse, connection, build, task, rules, options),
+            store.latest_study(connection),
+        )
     if latest and latest.fingerprint == fingerprint:
         progress.say(f"Study {latest.study_id} has these predictions already.")
         return
-    split, fitted, in_cohorts, remarks = _train(warehouse, options)
+    split, fitted, in_cohorts, remarks = _train(warehouse, task, options)
     models = StudyModels({each.name: each.model for each in fitted}, in_cohorts)
     with current_build(warehouse) as (connection, build):
-        test = TestWeeks(warehouse, connection, split.test or split.train, models)
+        views = task_views(connection, build, task)
+        test = TestWeeks(warehouse, connection, build, views, split.test or split.train, models)
         predictions = test.predictions()
         importance, contributions = test.shap_values(predictions, options.seed)
-        others = {"listed": test.listed(predictions), "contributions": contributions}
-        tables = cohort_tables(connection, replace(split, test=test.period), predictions)
-        card = _card(warehouse, connection, build, options, split, fitted) | {"remarks": remarks}
+        others = {
+            "listed": test.listed(predictions, rules),
+            "not_scored": test.not_scored(predictions),
+            "contributions": contributions,
+        }
+        tables = cohort_tables(connection, task, views, replace(split, test=test.period), predictions)
+        card = (
+            _card(warehouse, connection, build, options, split, fitted) | _question(task, rules) | {"remarks": remarks}
+        )
         with connection.advisory_lock(Lock.STUDY), connection.transaction(), progress.bar("Storing the predictions"):
             kept = predictions if split.test else predictions.clear()  # rows that the models were fitted on
             study_id = store.begin_study(connection, fingerprint, card, kept, others)
@@ -60,9 +76,9 @@ def run_study(warehouse: Warehouse, options: StudyOptions) -> None:
 
 
 def _train(
-    warehouse: Warehouse, options: StudyOptions
+    warehouse: Warehouse, task: Task, options: StudyOptions
 ) -> tuple[Split, list[FittedModel], dict[tuple[int, str], CalibratedModel], list[str]]:
-    data = read_training_data(warehouse, options.models, None, options.exclude, options.seed, for_study=True)
+    data = read_training_data(warehouse, task, options.models, None, options.exclude, options.seed, for_study=True)
     if data.split.test is None:
         return data.split, [], {}, ["No model was trained: there are too few crises to hold any back for a test."]
     names, remarks = trainable(data, options.models, needs_a_champion=True)
@@ -93,11 +109,27 @@ def _cohort_data(data: TrainingData, in_train: Any, in_validation: Any) -> Train
     )
 
 
-def _fingerprint(warehouse: Warehouse, connection: Connection, build: Build, options: StudyOptions) -> str:
+def _fingerprint(
+    warehouse: Warehouse, connection: Connection, build: Build, task: Task, rules: ListRules, options: StudyOptions
+) -> str:
     encoder = known_encoder(warehouse)
     encoded = encoder and connection.value("select count(*) from vectors.texts where encoder_id = %s", [encoder.id])
-    behind = (build.build_id, options, encoder, encoded, input_names(warehouse.settings), warehouse.settings.list_size)
+    behind = (
+        build.build_id,
+        options,
+        encoder,
+        encoded,
+        input_names(warehouse.settings, build),
+        task.fingerprint,
+        rules,
+    )
     return hashlib.sha256(repr(behind).encode()).hexdigest()[:16]
+
+
+def _question(task: Task, rules: ListRules) -> dict[str, Any]:
+    by_risk = None if rules.size else {"average": rules.average, "floor": rules.floor, "ceiling": rules.ceiling}
+    about = {"name": task.name, **task.rules.model_dump(), "description": task.description}
+    return {"task": about, "list_size": rules.size, "lists_by_risk": by_risk, "counts_unscored_crises": True}
 
 
 def _card(
@@ -119,8 +151,7 @@ def _card(
         "excluded": [f"{first}:{last}" for first, last in options.exclude],
         "models": [each.name for each in fitted],
         "training": {each.name: each.details for each in fitted},
-        "features": len(input_names(warehouse.settings)),
+        "features": len(input_names(warehouse.settings, build)),
         "ethnicity_as_input": warehouse.settings.ethnicity_as_input,
-        "list_size": warehouse.settings.list_size,
         "encoder": encoder and encoder.name,
     }

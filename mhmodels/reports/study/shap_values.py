@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from mhmodels.features.catalogue import features
+from mhmodels.features.catalogue import Catalogue
 from mhmodels.models.catalogue import (
     CRISIS_MODELS,
     Input,
@@ -46,7 +46,7 @@ def choose_rows(predictions: pl.DataFrame, models: list[str], seed: int) -> pl.D
 
 
 def shap_tables(
-    name: str, model: CalibratedModel, rows: Dataset, chosen: pl.DataFrame
+    catalogue: Catalogue, name: str, model: CalibratedModel, rows: Dataset, chosen: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows of `study.importance` and `study.contributions`. `chosen` has the `index` of each in `rows`."""
     names, shares = model.model.explained, model.contributions(rows)
@@ -60,7 +60,7 @@ def shap_tables(
             {
                 "note_cohort": cohort,
                 "feature": names,
-                "category": [_category(feature) for feature in names],
+                "category": [_category(catalogue, feature) for feature in names],
                 "importance": np.abs(shares[places]).mean(axis=0),
             }
         )
@@ -75,8 +75,8 @@ def shap_tables(
     return importance.with_columns(model=pl.lit(name)), contributions.with_columns(model=pl.lit(name))
 
 
-def _category(feature: str) -> str:
-    return "note wording" if feature == NOTE_WORDING else features()[feature].source.category
+def _category(catalogue: Catalogue, feature: str) -> str:
+    return "note wording" if feature == NOTE_WORDING else catalogue[feature].source.category
 
 
 def _sampled(names: tuple[str, ...], values: np.ndarray, shares: np.ndarray) -> Iterator[pl.DataFrame]:

@@ -42,7 +42,7 @@ def begin_study(
     others: Mapping[str, pl.DataFrame],
 ) -> int:
     """Store a new study and its predictions, and return its id. The caller has a transaction open."""
-    connection.execute("truncate study.predictions, study.listed, study.contributions")
+    connection.execute("truncate study.predictions, study.listed, study.not_scored, study.contributions")
     for name in score_columns(card["models"]):  # so that a new model needs no migration
         connection.execute(f"alter table study.predictions add column if not exists {name} real")
     kept = predictions.select(*_ABOUT, *score_columns(card["models"]))
@@ -64,19 +64,23 @@ def read_table(connection: Connection, study_id: int, name: str) -> pl.DataFrame
     return connection.read_frame(f"select * from study.{name} where study_id = %s", [study_id])
 
 
-def read_predictions(connection: Connection, models: Sequence[str]) -> pl.DataFrame:
-    """Read the predictions, with a number for each `patient` in place of the id, and whether each model listed them."""
+def read_predictions(connection: Connection, models: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The predictions, with whether each model listed them, and the crises with none. A `patient` is a number."""
     frame = connection.read_frame(f"select {', '.join([*_ABOUT, *score_columns(models)])} from study.predictions")
     listed = connection.read_frame("select * from study.listed")
     for model in models:
         own = listed.filter(model=model).select("week", "patient_id", pl.lit(True).alias(listed_by(model)))
         frame = frame.join(own, on=["week", "patient_id"], how="left")
-    return (
+    not_scored = connection.read_frame("table study.not_scored")
+    ids = pl.concat([frame["patient_id"], not_scored["patient_id"]]).unique().sort()
+    patient = pl.col("patient_id").cast(pl.Enum(ids)).to_physical().cast(pl.UInt32)
+    predictions = (
         frame.with_columns(
             pl.col(map(listed_by, models)).fill_null(False),
             pl.col(*AUDITED, "note_cohort").cast(pl.Categorical),
-            patient=pl.col("patient_id").rank("dense"),
+            patient=patient,
         )
         .drop("patient_id")
         .sort("patient", "week")
     )
+    return predictions, not_scored.with_columns(patient=patient).drop("patient_id")

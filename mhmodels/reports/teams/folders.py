@@ -10,7 +10,7 @@ from datetime import date
 from itertools import count
 from pathlib import Path
 
-from mhmodels.lists.team_lists import UNASSIGNED
+from mhmodels.lists.places import UNASSIGNED
 
 _RUN = ".run"
 

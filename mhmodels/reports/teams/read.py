@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from mhmodels.lists.team_lists import UNASSIGNED
+from mhmodels.lists.places import UNASSIGNED
 from mhmodels.store import Connection
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ class Patient:
     probability: float | None = None
     position: int | None = None  # on the team's list
     weeks_on_list: int | None = None
+    has_referral: bool | None = None  # to the team whose page it is
     reasons: Sequence[Reason] = ()
     trend: Sequence[TrendWeek] = ()
     quotes: Sequence[Quote] = ()
@@ -78,8 +79,9 @@ def read_team_weeks(connection: Connection, week: date, names: Mapping[str, str]
     trends = by_patient(TrendWeek, "care.trends", "trend_week")
     named = connection.rows(
         """
-        select patients.*, position, probability, weeks_on_list
+        select patients.*, position, probability, weeks_on_list, has_referral
         from care.patients left join risk.crisis_list using (week, team, patient_id)
+        left join risk.caseloads using (week, team, patient_id)
         where week = %s order by position, record_number
         """,
         [week],
@@ -112,11 +114,11 @@ def _not_scored(connection: Connection, week: date) -> dict[str, list[Any]]:
     counts = connection.rows(
         """
         with listing as (
-            select * from risk.caseloads
+            select week, team, patient_id from risk.caseloads
             where week = %(week)s and team not in (select team from raw.teams where not gets_list)
         )
-        select coalesce(team, %(unassigned)s) as team, reason, count(*)
-        from risk.not_scored left join listing using (week, patient_id)
+        select coalesce(team, default_team, %(unassigned)s) as team, reason, count(*)
+        from risk.not_scored join risk.runs using (week, run_id) left join listing using (week, patient_id)
         where week = %(week)s and reason not in ('died', 'in_crisis') group by 1, 2 order by 3 desc, 2
         """,
         {"week": week, "unassigned": UNASSIGNED},
