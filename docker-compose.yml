@@ -29,6 +29,8 @@ x-mhmodels: &mhmodels
     - models:/home/mhmodels/home/models
     - encoders:/home/mhmodels/encoders
     - seeds:/home/mhmodels/home/seeds
+    - features:/home/mhmodels/home/features
+    - tasks:/home/mhmodels/home/tasks
   depends_on:
     redis: {condition: service_healthy}
     prepare: {condition: service_completed_successfully}
@@ -42,6 +44,8 @@ x-heavy-worker: &heavy-worker
     - models:/home/mhmodels/home/models
     - encoders:/home/mhmodels/encoders
     - seeds:/home/mhmodels/home/seeds
+    - features:/home/mhmodels/home/features
+    - tasks:/home/mhmodels/home/tasks
     - coding:/home/mhmodels/home/coding
   healthcheck:
     <<: *health
@@ -109,6 +113,8 @@ services:
       - models:/home/mhmodels/home/models
       - encoders:/home/mhmodels/encoders
       - seeds:/home/mhmodels/home/seeds
+      - features:/home/mhmodels/home/features
+      - tasks:/home/mhmodels/home/tasks
       - teams:/home/mhmodels/home/teams
       - coding:/home/mhmodels/home/coding
       - ${INBOX:-./inbox}:/inbox
@@ -133,4 +139,4 @@ services:
         reservations:
           devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
 
-volumes: {postgres: {}, airflow: {}, models: {}, encoders: {}, seeds: {}, teams: {}, coding: {}}
+volumes: {postgres: {}, airflow: {}, models: {}, encoders: {}, seeds: {}, features: {}, tasks: {}, teams: {}, coding: {}}

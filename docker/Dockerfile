@@ -13,7 +13,7 @@ RUN apt-get update \
     && useradd --create-home --uid 10001 mhmodels \
     && install -d -o mhmodels -m 700 /home/mhmodels/home /home/mhmodels/home/models /home/mhmodels/home/teams \
         /home/mhmodels/home/coding /home/mhmodels/home/airflow /home/mhmodels/home/airflow/logs \
-        /home/mhmodels/home/seeds /home/mhmodels/encoders
+        /home/mhmodels/home/seeds /home/mhmodels/home/features /home/mhmodels/home/tasks /home/mhmodels/encoders
 
 # The GPU worker sets this to PyPI, whose torch brings CUDA.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +11,8 @@ from mhmodels.cli.messages import describe
 if TYPE_CHECKING:
     from mhmodels.core.settings import Settings
     from mhmodels.store import Warehouse
+
+Task = Annotated[str | None, typer.Option(metavar="NAME", help="Default: the task that makes the lists.")]
 
 
 def warehouse() -> Warehouse:

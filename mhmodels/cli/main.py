@@ -52,6 +52,7 @@ for command in (
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(
     operations.airflow
 )
+app.add_typer(features.export, name="export")
 app.add_typer(models.models, name="models")
 app.add_typer(classifiers.notes, name="notes")
 

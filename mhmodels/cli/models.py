@@ -37,6 +37,7 @@ def train(
     until: Annotated[date | None, context.date_option(help="Use only labels complete by this day.")] = None,
     exclude: Exclude = None,
     seed: Seed = 0,
+    task: context.Task = None,
 ) -> None:
     """Train crisis models, and promote one if it passes the gate."""
     left_out = periods(exclude)
@@ -44,23 +45,35 @@ def train(
 
     names = models.split(",")
     context.show(
-        train(context.warehouse(), names, trials=trials, minutes=minutes, until=until, exclude=left_out, seed=seed)
+        train(
+            context.warehouse(),
+            names,
+            trials=trials,
+            minutes=minutes,
+            until=until,
+            exclude=left_out,
+            seed=seed,
+            task=task,
+        )
     )
 
 
 @models.callback(invoke_without_command=True)
-def _models(call: typer.Context) -> None:
+def _models(call: typer.Context, task: context.Task = None) -> None:
     """List the trained models, promote one, or roll back."""
     if call.invoked_subcommand is None:
-        list_models()
+        list_models(task)
+    elif task:
+        call.default_map = {call.invoked_subcommand: {"task": task}}
 
 
 @models.command("list")
-def list_models() -> None:
+def list_models(task: context.Task = None) -> None:
     """List every trained version."""
+    from mhmodels.features.tasks.definition import open_task
     from mhmodels.store.registry import list_models
 
-    context.show(list_models(context.warehouse()))
+    context.show(list_models(warehouse := context.warehouse(), task=open_task(warehouse, task).name))
 
 
 @models.command()
@@ -68,19 +81,20 @@ def promote(
     version: Annotated[str, typer.Argument(help="A version, or a model's name for its newest.")],
     reason: Reason = "promoted by hand",
     by: By = None,
+    task: context.Task = None,
 ) -> None:
     """Make a model the champion, whatever the gate said."""
     from mhmodels.models.training.champion import promote
 
-    print(f"The champion is now {promote(context.warehouse(), version, reason, by).model_version}.")
+    print(f"The champion is now {promote(context.warehouse(), version, reason, by, task).model_version}.")
 
 
 @models.command()
-def rollback(reason: Reason = "rolled back by hand", by: By = None) -> None:
+def rollback(reason: Reason = "rolled back by hand", by: By = None, task: context.Task = None) -> None:
     """Go back to the champion before this one."""
     from mhmodels.models.training.champion import roll_back
 
-    print(f"The champion is now {roll_back(context.warehouse(), reason, by).model_version}.")
+    print(f"The champion is now {roll_back(context.warehouse(), reason, by, task).model_version}.")
 
 
 def encode(

@@ -40,6 +40,7 @@ def evaluate(
     seed: Seed = 0,
     out: Page = None,
     stored: Annotated[bool, typer.Option("--stored", help="Report on the last study, and train nothing.")] = False,
+    task: context.Task = None,
 ) -> None:
     """Repeat the 2023 study on this trust's data, and write its report."""
     left_out = periods(exclude)
@@ -50,5 +51,5 @@ def evaluate(
         require_writable(out)
     warehouse = context.warehouse()
     if not stored:
-        run_study(warehouse, StudyOptions(models.split(","), trials, minutes, left_out, seed))
-    context.show(write_report(warehouse, out))
+        run_study(warehouse, StudyOptions(models.split(","), trials, minutes, left_out, seed, task))
+    context.show(write_report(warehouse, out, task))

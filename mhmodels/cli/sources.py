@@ -28,7 +28,7 @@ Restate = Annotated[
     ),
 ]
 Format = Annotated[
-    str | None, typer.Option("--format", metavar="fhir|mhsds|omop", help="A standard format. Default: ours.")
+    str | None, typer.Option("--format", metavar="fhir|meds|mhsds|omop", help="A standard format. Default: ours.")
 ]
 Mapping = Annotated[Path | None, typer.Option(metavar="FILE", help="Names the trust's own files, columns and codes.")]
 

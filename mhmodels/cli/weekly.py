@@ -57,11 +57,19 @@ def score(
         str, typer.Option(metavar="A,B", help="The champion and these. Default: every trained model.")
     ] = "",
     republish: Republish = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: the lists' task, and then each other that has a model.")
+    ] = None,
 ) -> None:
     """Check a week, score it and publish its lists."""
-    from mhmodels.operations.weekly import score
+    from mhmodels.operations.weekly import score, score_task
 
-    context.show(score(context.warehouse(), week, models.split(","), republish=republish))
+    warehouse, names = context.warehouse(), models.split(",")
+    context.show(
+        score_task(warehouse, task, week, names, republish=republish)
+        if task
+        else score(warehouse, week, names, republish=republish)
+    )
 
 
 def demo(patients: Patients = 1500, seed: Seed = 1) -> None:

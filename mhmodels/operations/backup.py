@@ -13,7 +13,7 @@ from mhmodels.store.forget_ledger import ForgetLedger
 from mhmodels.store.migrate import SCHEMAS
 
 _DUMP = "database.dump"
-_FOLDERS = ("models", "seeds", "mappings", "queries")
+_FOLDERS = ("models", "seeds", "mappings", "queries", "features", "tasks")
 
 
 def backup(warehouse: Warehouse, folder: Path) -> Path:
@@ -44,7 +44,7 @@ def restore(warehouse: Warehouse, folder: Path) -> int:
     with warehouse.connect() as connection, connection.advisory_lock(Lock.DATA), progress.bar("Restoring"):
         if connection.value("select exists (select from ops.loads)"):
             raise Refusal("This database holds data. Restore into a new MHMODELS_HOME, or an empty database.")
-        for name in _FOLDERS:
+        for name in (name for name in _FOLDERS if (folder / name).is_dir()):
             shutil.copytree(folder / name, settings.folder(name), dirs_exist_ok=True)
         for each in folder, settings.home:  # a missing key must stop it before any forgotten patient is back
             ForgetLedger(settings.home).read_from(each)

@@ -11,6 +11,7 @@ from mhmodels.operations import inbox
 from mhmodels.operations.erase_from_files import erase_from_files
 from mhmodels.reports.classifiers.review import dropping_items
 from mhmodels.reports.pages import patient_page
+from mhmodels.sources.contract import CRISES, DATED_TABLES, PATIENTS
 from mhmodels.store import Connection, Lock, Warehouse, builds, purge, vectors
 from mhmodels.store.forget_ledger import ForgetLedger
 from mhmodels.store.migrate import SCHEMAS
@@ -147,15 +148,18 @@ def _records(connection: Connection, patient_ids: list[str]) -> list[str]:
 
 
 def _models_trained_on(connection: Connection, ids: list[str]) -> list[str]:
-    """Models that may have seen these patients: crisis models if they had a crisis, and classifiers if a note."""
+    """Models that may have seen these patients: classifiers if they had a note, and the others if a record."""
+    crises, records = (
+        " union all ".join(_every_version(table.name, table.date or "registered_at") for table in tables)
+        for tables in (CRISES, (PATIENTS, *DATED_TABLES))
+    )
     return connection.value(
         f"""
         select array(
             select model_version from ops.model_versions where deleted_at is null and seen_until > any(
                 case kind
                     when 'notes' then array({_every_version("notes", "written_at")})
-                    else array({_every_version("crisis_events", "occurred_at")})
-                        || array({_every_version("admissions", "admitted_at")})
+                    else case task when 'relapse' then array({crises}) else array({records}) end
                 end
             )
         )

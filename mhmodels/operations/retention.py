@@ -36,8 +36,9 @@ def expire_models(connection: Connection, settings: Settings) -> None:
     if not settings.keep_models_weeks:
         return
     with connection.advisory_lock(Lock.REGISTRY):
-        crisis, notes = Registry(connection), Registry(connection, ModelKind.NOTES)
-        needed = (*crisis.in_use().values(), crisis.previous_champion(), notes.champion(), runs.newest(connection))
+        tasks, notes = Registry.of_each_task(connection), Registry(connection, ModelKind.NOTES)
+        crisis = (version for each in tasks for version in (*each.in_use().values(), each.previous_champion()))
+        needed = (*crisis, notes.champion(), runs.newest(connection))
         connection.execute(
             "update ops.model_versions set deleted_at = now() "
             "where deleted_at is null and trained_at < now() - %s and model_version != all(%s)",

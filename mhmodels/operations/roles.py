@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from psycopg2.extensions import quote_ident
 
 from mhmodels.core import Refusal
-from mhmodels.lists.team_lists import UNASSIGNED
+from mhmodels.lists.places import UNASSIGNED
 from mhmodels.store import Connection, Warehouse, live_mode
 
 _STUDY = "studies cohort_flow cohort weekly accuracy comparisons note_cohorts subgroups calibration decision_curves"

@@ -11,6 +11,7 @@ from mhmodels.lists import runs
 from mhmodels.lists.performance import drift
 from mhmodels.operations import alerts, heartbeat, inbox
 from mhmodels.operations.airflow import services
+from mhmodels.sources.contract import PATIENT_TABLE_NAMES
 from mhmodels.store import Connection, Registry, Warehouse, live_mode, open_warehouse
 from mhmodels.store.cluster import Cluster
 
@@ -126,7 +127,7 @@ def _data(connection: Connection, settings: Settings, today: date) -> Iterator[S
     query = "select as_of, array_agg(table_name order by table_name) as tables from ops.cutoffs group by 1 order by 1"
     for row in connection.rows(query):
         age = (today - row.as_of).days
-        is_old = age > 8 and row.tables != ["teams"]
+        is_old = age > 8 and not set(row.tables).isdisjoint(PATIENT_TABLE_NAMES)
         yield StatusLine(
             "data", WARNING if is_old else FINE, f"to {row.as_of} ({age} days ago): {', '.join(row.tables)}"
         )

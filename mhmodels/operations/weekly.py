@@ -1,6 +1,7 @@
 """The whole weekly job."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -9,13 +10,14 @@ from mhmodels.core import Refusal, progress
 from mhmodels.features.build import choose_week, current_build
 from mhmodels.features.checks.check import check
 from mhmodels.features.checks.findings import CheckResult
+from mhmodels.features.tasks.definition import has_task, open_task
 from mhmodels.lists import runs
 from mhmodels.lists.performance import drift, record_performance
 from mhmodels.lists.publish import Publication, publish_week
+from mhmodels.lists.task_scores import TaskScores, publish_task
 from mhmodels.models.backlog import Backlog
 from mhmodels.models.catalogue import (
     FIRST_MODELS,
-    parse_names,
 )
 from mhmodels.models.encode import EncodeReport, encode, known_encoder
 from mhmodels.models.training.train import Training, train
@@ -24,7 +26,7 @@ from mhmodels.reports.teams.deliver import write_team_files
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.options import LoadOptions
 from mhmodels.sources.report import LoadReport
-from mhmodels.store import Lock, Registry, Warehouse, vectors
+from mhmodels.store import Build, Connection, Lock, Registry, Warehouse, vectors
 
 StepResult = LoadReport | CheckResult | Training | EncodeReport | Publication
 
@@ -41,7 +43,11 @@ def train_first_models(warehouse: Warehouse) -> Training | None:
 def has_notes_to_encode(warehouse: Warehouse) -> bool:
     """Whether a model in use reads vectors of the configured encoder, and some notes have none."""
     with warehouse.connect() as connection:
-        wanted = {(version.card["encoder"] or {}).get("identity") for version in Registry(connection).in_use().values()}
+        wanted = {
+            (version.card["encoder"] or {}).get("identity")
+            for each in Registry.of_each_task(connection)
+            for version in each.in_use().values()
+        }
         encoder = known_encoder(warehouse) if wanted - {None} else None
         vectors.delete_orphans(connection)  # as `encode` would: a withdrawn note's vector can leak its words
         return bool(encoder and encoder.identity in wanted and Backlog(connection, encoder, 0, 1).count())
@@ -70,13 +76,16 @@ def run(
 
 
 def score(
-    warehouse: Warehouse, week: date | None = None, models: Sequence[str] = (), *, republish: str | None = None
+    warehouse: Warehouse,
+    week: date | None = None,
+    models: Sequence[str] = (),
+    *,
+    republish: str | None = None,
+    with_other_tasks: bool = True,
 ) -> Publication:
-    if republish is not None and not republish.strip():
-        raise Refusal("--republish needs a reason, which risk.runs keeps.")
-    named, week = parse_names(models), choose_week(warehouse, week)
-    with current_build(warehouse, week) as (connection, build), connection.advisory_lock(Lock.PUBLISHING):
-        published = publish_week(warehouse, connection, build, week, named, republish)
+    """Publish a week's lists, and then the other tasks' scores."""
+    with _publishing(warehouse, week := choose_week(warehouse, week), republish) as (connection, build):
+        published = publish_week(warehouse, connection, build, week, models, republish)
         # The list is out. If what follows is cut short, the same command again finishes it.
         runs.withdraw_quotes(connection)
         files = write_team_files(warehouse, connection, build, week)
@@ -85,4 +94,41 @@ def score(
         record_performance(connection, build)
         for warning in drift(connection, week):
             progress.warn(warning)
-    return replace(published, folders=files)
+        beside = list(_score_other_tasks(warehouse, connection, build, week, republish)) if with_other_tasks else []
+    return replace(published, folders=files, beside=beside)
+
+
+def score_task(
+    warehouse: Warehouse,
+    name: str,
+    week: date | None = None,
+    models: Sequence[str] = (),
+    *,
+    republish: str | None = None,
+) -> Publication | TaskScores:
+    if (task := open_task(warehouse, name)).name == open_task(warehouse).name:
+        return score(warehouse, week, models, republish=republish, with_other_tasks=False)
+    with _publishing(warehouse, week := choose_week(warehouse, week), republish) as (connection, build):
+        return publish_task(warehouse, connection, build, task, week, models, republish)
+
+
+@contextmanager
+def _publishing(warehouse: Warehouse, week: date, republish: str | None) -> Iterator[tuple[Connection, Build]]:
+    if republish is not None and not republish.strip():
+        raise Refusal("--republish needs a reason, which risk.runs keeps.")
+    with current_build(warehouse, week) as (connection, build), connection.advisory_lock(Lock.PUBLISHING):
+        yield connection, build
+
+
+def _score_other_tasks(
+    warehouse: Warehouse, connection: Connection, build: Build, week: date, republish: str | None
+) -> Iterator[TaskScores]:
+    """The lists are out, and no fault in another task takes them back."""
+    for registry in Registry.of_each_task(connection):
+        if registry.champion() and not registry.makes_lists and has_task(warehouse, registry.task):
+            try:
+                yield publish_task(
+                    warehouse, connection, build, open_task(warehouse, registry.task), week, (), republish
+                )
+            except Refusal as refusal:
+                progress.warn(f"the task {registry.task} was not scored. {refusal}")

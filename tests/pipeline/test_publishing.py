@@ -46,7 +46,7 @@ def test_every_patient_is_scored_by_every_model_or_has_a_reason(last_week_publis
     assert counts.scored + counts.others == counts.patients
     assert (counts.scores, counts.champions) == (3 * counts.scored, counts.scored)
     reasons = {row.reason for row in table(last_week_published, "select reason from risk.not_scored")}
-    assert reasons == {"died", "in_crisis", "no_previous_crisis", "under_91_days_known"}
+    assert reasons == {"died", "in_crisis", "no_recent_record"}
 
 
 def test_ranks_follow_probability_and_then_the_id(last_week_published):
@@ -82,7 +82,15 @@ def test_each_team_gets_the_top_of_its_open_referrals(last_week_published, trust
         last_week_published,
         "select team, array_agg(patient_id order by position) as ids from risk.crisis_list group by 1",
     )
-    assert dict(listed) == {team: patients[:25] for team, patients in wanted.items()}
+    assert dict(listed) == {team: wanted[team][: len(ids)] for team, ids in listed}
+    assert sum(len(ids) for _, ids in listed) == sum(min(len(ids), 25) for ids in wanted.values())
+    assert {team for team, _ in listed} == set(wanted)
+    query = (
+        "select array_agg(patient_id order by rank) from risk.champion_scores join risk.caseloads using (patient_id)"
+    )
+    assert table(last_week_published, f"{query} where team = 'unassigned' and not has_referral") == [
+        (wanted["unassigned"],)
+    ]
     assert len(wanted) > 3
 
 
@@ -182,6 +190,13 @@ def test_a_list_is_judged_once_its_28_days_are_over_by_the_models_that_had_not_s
     probabilities, crises, listed = map(np.array, zip(*scored, strict=True))
     (row,) = table(warehouse, "select * from risk.performance where is_champion and characteristic = 'all'")
     assert (row.patients, row.crises, row.listed_crises) == (len(scored), crises.sum(), crises[listed].sum())
+    ((everyones,),) = table(
+        warehouse,
+        "select count(distinct patient_key) from derived.onsets join derived.cohort using (patient_key) "
+        "where onset - %s between 0 and 27 and not opted_out",
+        week,
+    )
+    assert row.crises + row.crises_not_scored == everyones > row.crises
     assert row.auprc == pytest.approx(average_precision_score(crises, probabilities))
     totals = table(warehouse, "select sum(patients) from risk.performance group by model, characteristic")
     assert totals == [(len(scored),)] * 3 * 5
@@ -208,7 +223,7 @@ def test_a_past_week_is_marked_and_a_future_or_empty_one_refused(past_weeks, tru
     with pytest.raises(Refusal, match="named by its Monday"):
         score(warehouse, trust.as_of - WEEK * 2 + WEEK / 7)
     with pytest.raises(Refusal, match="Nobody is scored"):
-        score(warehouse, trust.as_of - 400 * WEEK)
+        score(warehouse, trust.as_of - 900 * WEEK)
 
 
 def test_a_model_with_changed_files_or_features_is_refused(last_week_published, copy_of):

@@ -1,14 +1,18 @@
 from datetime import date
 
 import numpy as np
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from mhmodels.api import Home
 from mhmodels.cli.messages import describe
 from mhmodels.core import Refusal
 from mhmodels.core.weeks import WEEK
 from mhmodels.features import read
 from mhmodels.features.build import choose_week, current_build
+from mhmodels.features.export import export_features
+from mhmodels.features.tasks.definition import open_task
 from mhmodels.models.catalogue import CRISIS_MODELS
 from mhmodels.models.encode import encode
 from mhmodels.models.training import inputs
@@ -101,6 +105,17 @@ def test_quotes_come_from_the_patients_own_open_notes_and_go_with_them(all_train
     assert quote.patient_id not in quoted
 
 
+def test_python_gets_every_models_published_scores_from_an_export(all_trained, copy_of, tmp_path):
+    warehouse = copy_of(all_trained, encoder=SMALL_ENCODER)
+    week = score(warehouse, republish="every model").week
+    export_features(warehouse, week - WEEK, week, tmp_path / "features.csv")
+    frame = pl.read_csv(tmp_path / "features.csv", infer_schema_length=None)
+    for name in CRISIS_MODELS:
+        published = table(warehouse, "select probability from risk.scores where model = %s order by patient_id", name)
+        predicted = Home(warehouse).model(name).predict(frame).filter(frame["week"] == str(week))
+        assert predicted.to_list() == pytest.approx([row.probability for row in published], abs=1e-6), name
+
+
 def test_a_card_says_how_its_model_was_made(all_trained):
     ((card,),) = table(all_trained, "select card from ops.models where model = 'hybrid_dnn'")
     assert (card["data_cutoff"], card["encoder"]["name"], card["seed"]) == ("2026-02-23", SMALL_ENCODER, 0)
@@ -171,11 +186,11 @@ def test_with_no_notes_the_text_models_are_left_out(last_week_published, copy_of
 
 def test_a_trust_too_large_to_hold_is_sampled_by_patient(last_week_published, copy_of, monkeypatch):
     warehouse = copy_of(last_week_published)
-    whole = read_training_data(warehouse, ["logreg5"], None, (), 0)
+    whole = read_training_data(warehouse, open_task(warehouse), ["logreg5"], None, (), 0)
     monkeypatch.setattr(inputs, "_MAX_ROWS", 3 * int(whole.train.labels.sum()) // 2)
     monkeypatch.setattr(inputs, "_MIN_NEGATIVES", 0)
     monkeypatch.setattr(inputs, "MAX_LATER_ROWS", len(whole.test) // 2)
-    part = read_training_data(warehouse, ["logreg5"], None, (), 0)
+    part = read_training_data(warehouse, open_task(warehouse), ["logreg5"], None, (), 0)
     assert len(part.train) == pytest.approx(inputs._MAX_ROWS, rel=0.2)
     assert len(part.test) == pytest.approx(len(whole.test) / 2, rel=0.2)
     assert part.test.labels.tolist() == whole.test.labels[np.isin(whole.test.patients, part.test.patients)].tolist()

@@ -61,6 +61,6 @@ def test_the_same_study_is_not_trained_again_and_one_with_few_crises_still_has_a
     change(warehouse, "update derived.cohort set opted_out = patient_key > 6")
     run_study(warehouse, StudyOptions())
     report = write_report(warehouse)
-    assert "too few patients had a crisis" in describe(report)
+    assert "too few patients had the outcome" in describe(report)
     assert words(read_page(report.page)).count("Too little data") == 6
     assert table(warehouse, "select distinct study_id from study.accuracy") == [(1,)]

@@ -82,3 +82,4 @@ def test_the_note_classifiers_and_cards_of_format_0009_join_the_registry(cluster
         assert (len(crisis.versions()), len(notes.versions())) == (1, 3)
         assert crisis.champion().card["split"] == {"train": 1, "test": 3}
         assert connection.rows("select model_version from ops.promotions") == [("m",)]
+        assert crisis.task == crisis.champion().task == "relapse"

@@ -25,7 +25,8 @@ def _encoded(report: EncodeReport) -> Iterator[str]:
 def _training(training: Training) -> Iterator[str]:
     train, test, choice = training.split.train, training.split.test, training.choice
     tested = f"{test.first} to {test.last} (about {test.crises:,})" if test else "the same weeks"
-    yield f"Fitted on {train.first} to {train.last} (about {train.crises:,} crises), tested on {tested}."
+    fitted = f"{train.first} to {train.last} (about {train.crises:,} outcomes)"
+    yield f"Task {training.task}. Fitted on {fitted}, tested on {tested}."
     yield f"  {'model':<24} {'AUPRC':>6} {'AUROC':>6}" + "   on simulated patients" * training.is_simulated
     for each in training.trained:
         yield "  {:<24} {auprc:>6.3f} {auroc:>6.3f}".format(each.model_version, **each.card["metrics"])
@@ -67,7 +68,8 @@ def _crisis_models(found: ModelList) -> Iterator[str]:
             + ", simulated patients"
             * each.card["is_simulated"]
         )
-    yield "* is the champion." if found.versions else "No model has been trained yet. Run `mhmodels train`."
+    advice = f"No model has been trained yet for {found.task}. Run `mhmodels train --task {found.task}`."
+    yield f"* is the champion of {found.task}." if found.versions else advice
 
 
 def _classifiers(found: ModelList) -> Iterator[str]:

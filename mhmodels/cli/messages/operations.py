@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mhmodels.features.checks.findings import CheckResult
     from mhmodels.lists.feedback import FeedbackLoad
     from mhmodels.lists.publish import Publication
+    from mhmodels.lists.task_scores import TaskScores
     from mhmodels.operations.demo import DemoResult
     from mhmodels.operations.forget import Erasure
     from mhmodels.operations.going_live import WentLive
@@ -47,6 +48,19 @@ def _publication(found: Publication) -> Iterator[str]:
             f"Week {found.week} is already published from this data and model." + f" {_WITHDRAWN}" * found.is_withdrawn
         )
     yield _team_files(found.folders)
+    for scores in found.beside:
+        yield from _task_scores(scores)
+
+
+@describes
+def _task_scores(found: TaskScores) -> Iterator[str]:
+    if found.patients_scored is None:
+        yield f"Week {found.week} is already published for {found.task} from this data and model."
+    else:
+        yield (
+            f"Published week {found.week} for {found.task} in risk.task_scores, with {found.model_version}: "
+            f"{found.patients_scored:,} patients scored."
+        )
 
 
 def _team_files(folders: Sequence[Path]) -> str:
