@@ -98,6 +98,7 @@ def main() -> None:
             )
         )
     try:
+        _query(*releases[-1], "update ops.first_task set task = 'relapse' returning task")  # as the earlier one has it
         for title in (title for title in STEPS if title not in given.skip):
             step = STEPS[title] + f" --exclude {given.exclude}" * bool(
                 given.exclude and STEPS[title].startswith("train")

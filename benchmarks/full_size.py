@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.networks import peak_gigabytes, stand_in_vectors, time_networks
 from benchmarks.trust import loaded_trust, parser
+from mhmodels.features.tasks.definition import open_task
 from mhmodels.models.crisis.model import FitContext
 from mhmodels.models.crisis.trees import Trees
 from mhmodels.models.training.data import read_training_data
@@ -23,7 +24,7 @@ def main() -> None:
     arguments.add_argument("--seconds", type=float, default=math.inf)
     given = arguments.parse_args()
     with loaded_trust(given.folder, given.patients, given.seed) as warehouse:
-        data = read_training_data(warehouse, ["hybrid_dnn"], None, (), 0)
+        data = read_training_data(warehouse, open_task(warehouse), ["hybrid_dnn"], None, (), 0)
     assert data.train.notes is not None
     count = len(data.train.notes)
     notes = replace(data.train.notes, vector_of=np.arange(count), vectors=stand_in_vectors(count))

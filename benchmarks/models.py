@@ -13,6 +13,8 @@ import polars as pl
 from benchmarks.trust import loaded_trust, parser
 from mhmodels.core.weeks import HORIZON, WEEK, week_number
 from mhmodels.features.build import current_build
+from mhmodels.features.tasks.definition import open_task
+from mhmodels.features.tasks.views import task_views
 from mhmodels.models.crisis.fusion import Fusion
 from mhmodels.models.crisis.model import FitContext
 from mhmodels.models.crisis.notes import Notes
@@ -46,8 +48,9 @@ def main() -> None:
         encode(warehouse)
         with current_build(warehouse) as (connection, build):
             weeks = tuple(build.cutoff - HORIZON - back * WEEK for back in reversed(range(52)))
+            views = task_views(connection, build, open_task(warehouse))
             period = Period(weeks[0], weeks[-1], 0, given.patients * len(weeks), weeks, 0)
-            test = read_period(warehouse, period, input_names(warehouse.settings), "Reading")
+            test = read_period(warehouse, build, views, period, input_names(warehouse.settings, build), "Reading")
             notes = read_model_notes(connection, known_encoder(warehouse), weeks[-1], with_text=True)
             keys = connection.read_frame("select patient_id, patient_key from derived.cohort")
         truth = pl.read_parquet(given.folder / "first" / "truth" / "true_risk.parquet").join(keys, on="patient_id")
@@ -70,7 +73,7 @@ def main() -> None:
                 scores = open_model(warehouse, build, version).probabilities(replace(test, notes=notes))
                 report(version.model, scores, str(version.card["seconds"]))
         report("true risk", risk)
-        data = read_training_data(warehouse, [], weeks[0], (), 0)
+        data = read_training_data(warehouse, open_task(warehouse), [], weeks[0], (), 0)
     for name, other in ("fusion, notes as noise", shuffled(notes)), ("fusion, no notes", None):
         context = FitContext(replace(data.train, notes=other), replace(data.validation, notes=other))
         report(name, Fusion.fit(context, Fusion.defaults(context)).margin(replace(test, notes=other)))

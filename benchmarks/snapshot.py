@@ -14,6 +14,7 @@ from pathlib import Path
 from sklearn.metrics import average_precision_score
 
 from benchmarks.trust import new_home
+from mhmodels.features.tasks.definition import open_task
 from mhmodels.models.crisis.calibration import CalibratedModel
 from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.training.data import read_training_data
@@ -28,7 +29,7 @@ def fit(trust: Trust) -> tuple[CalibratedModel, Dataset]:
     with tempfile.TemporaryDirectory() as folder, new_home(Path(folder, "home")) as warehouse:
         trust.write(Path(folder, "extract"), file_format="parquet")
         ingest(warehouse, Path(folder, "extract"))
-        data = read_training_data(warehouse, [_MODEL], None, (), 0)
+        data = read_training_data(warehouse, open_task(warehouse), [_MODEL], None, (), 0)
         (fitted,) = fit_models(warehouse, data, [_MODEL], 0, 60, 0)
         return fitted.model, data.test
 

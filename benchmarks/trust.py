@@ -56,10 +56,13 @@ def write_extracts(folder: Path, patients: int, seed: int, *, true_risk: bool = 
 
 
 @contextmanager
-def new_home(home: Path) -> Iterator[Warehouse]:
+def new_home(home: Path, task: str = "relapse") -> Iterator[Warehouse]:
+    """By default its lists are for the paper's task, as in an upgraded home."""
     settings = Settings(home=home, database_url=None, encoder=SMALL_ENCODER)
     try:
-        yield open_warehouse(settings)
+        with (warehouse := open_warehouse(settings)).connect() as connection:
+            connection.execute("update ops.first_task set task = %s", [task])
+        yield warehouse
     finally:
         Cluster(settings).stop()
 

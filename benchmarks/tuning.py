@@ -14,6 +14,8 @@ from optuna import Study
 
 from benchmarks.trust import loaded_trust, parser
 from mhmodels.features.build import current_build
+from mhmodels.features.tasks.definition import open_task
+from mhmodels.features.tasks.views import task_views
 from mhmodels.models.crisis.model import FitContext, Model
 from mhmodels.models.crisis.trees import Trees
 from mhmodels.models.crisis.tuning import finished_trials, open_study, tune
@@ -27,9 +29,16 @@ TRIALS = 100
 def main() -> None:
     given = parser(__doc__, 1200).parse_args()
     with loaded_trust(given.folder, given.patients, given.seed) as warehouse:
-        data = read_training_data(warehouse, [], None, (), 0)
-        with current_build(warehouse):
-            every_row = read_period(warehouse, data.split.train, data.train.names, "Reading every row")
+        data = read_training_data(warehouse, open_task(warehouse), [], None, (), 0)
+        with current_build(warehouse) as (connection, build):
+            every_row = read_period(
+                warehouse,
+                build,
+                task_views(connection, build, data.task),
+                data.split.train,
+                data.train.names,
+                "Reading every row",
+            )
 
     def report(title: str, context: FitContext, study: Study, seconds: float, model: Model) -> None:
         later = Ranking(model.margin(data.test), data.test.labels).auprc()
