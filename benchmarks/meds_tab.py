@@ -60,7 +60,7 @@ def ours(folder: Path, labels: pl.DataFrame) -> pl.DataFrame:
             frame, seconds, _ = measured(lambda: read_chosen(connection, chosen, names))
     Cost(seconds + sum(step.seconds for step in steps)).print(f"our {len(names):,} features")
     parts = frame.join(chosen, ["patient_key", "week"]).partition_by("split", as_dict=True)
-    context = FitContext(*(to_rows(parts[split,], names) for split in (meds.train_split, meds.tuning_split)))
+    context = FitContext(to_rows(parts[meds.train_split,], names), to_rows(parts[meds.tuning_split,], names))
     trees, seconds, _ = measured(lambda: Trees.fit(context, Trees.defaults(context)))
     Cost(seconds).print("our trees")
     model, held_out = CalibratedModel.calibrate(trees, context.validation), parts[meds.held_out_split,]

@@ -73,7 +73,7 @@ def random_rows(count: int, notes: Notes, random: np.random.Generator) -> Datase
     labels = (random.random(count) < expit(values[:, 0] - 2.3)).astype(np.int8)
     names = tuple(f"feature_{number}" for number in range(FEATURES))
     return Dataset(
-        names, values, random.integers(PATIENTS, size=count), random.integers(400, size=count), labels, 1, notes
+        names, values, random.integers(PATIENTS, size=count), random.integers(400, size=count), labels, notes=notes
     )
 
 

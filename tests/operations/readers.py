@@ -15,7 +15,9 @@ def make_readers(warehouse, cluster, prefix):
     with Warehouse(warehouse.settings, cluster.dsn(ADMIN, ADMIN)).connect() as connection:
         connection.execute(f'create role "{group}"; create role "{analyst}" login password %s', [PASSWORD])
         connection.execute(f'create role "{member}" login password %s in role "{group}"', [PASSWORD])
-    ((team,),) = table(warehouse, "select team from risk.caseloads group by 1 order by count(*) desc limit 1")
+    ((team,),) = table(
+        warehouse, "select team from risk.caseloads where has_referral group by 1 order by count(*) desc limit 1"
+    )
     grant(warehouse, "analyst", analyst, ())
     grant(warehouse, "team", group, [team])
     return analyst, member, team

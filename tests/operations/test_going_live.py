@@ -112,7 +112,8 @@ def test_once_live_nothing_is_guessed_and_only_a_person_promotes(live, copy_of, 
 
 
 def test_a_death_leaves_the_current_list_at_once_and_republishing_tells_the_team(live, copy_of):
-    warehouse = copy_of(live, list_size=26)
+    ((listed,),) = table(live, "select count(*) from risk.crisis_list where team = 'unassigned'")
+    warehouse = copy_of(live, list_size=listed + 1)
     (dead,) = table(warehouse, "select * from risk.crisis_list where team = 'unassigned' and position = 1")
     merged = "insert into raw.patients (patient_id, merged_into, died_at) values ('twin', %s, '2026-02-24')"
     change(warehouse, merged, dead.patient_id)
@@ -138,7 +139,8 @@ def test_the_death_of_a_patient_who_is_shown_as_in_crisis_is_told_too(live, copy
 
 
 def test_with_every_patient_dead_nothing_is_published(live, copy_of):
-    warehouse = copy_of(live, list_size=26)
+    ((listed,),) = table(live, "select count(*) from risk.crisis_list where team = 'unassigned'")
+    warehouse = copy_of(live, list_size=listed + 1)
     change(warehouse, "update raw.patients set died_at = '2026-02-24'")
     with pytest.raises(Refusal, match="Nobody can be listed"):
         score(warehouse, republish="all have died")

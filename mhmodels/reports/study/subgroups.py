@@ -63,7 +63,7 @@ def _yield(sample: TestSample, crises: pl.DataFrame, model: str) -> Figures:
     shares = Resamples(crises["patient"].to_numpy()).ratios(caught.to_numpy(), np.ones(crises.height))
     not_scored = crises.filter(~pl.col("was_scored"))
     return {
-        **with_interval("caught_share", caught.sum() / crises.height, shares),
+        **with_interval("caught_share", int(caught.sum()) / crises.height, shares),
         **({} if is_small(patients_in(not_scored)) else {"scored_share": 1 - not_scored.height / crises.height}),
         **sample.ratio("number_to_review", listed, listed & sample.labels),
         "warning_days": median,

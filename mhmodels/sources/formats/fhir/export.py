@@ -22,7 +22,7 @@ from mhmodels.sources.readers.folder import MANIFEST
 from mhmodels.sources.readers.table import LINES_PER_FILE, OnProgress, Origin, refusal
 from mhmodels.sources.readers.text import open_text
 
-_READ = (*READ, Medication, *EVENT_RESOURCES)
+_READ: tuple[type[Resource], ...] = (*READ, Medication, *EVENT_RESOURCES)
 _DECODER = msgspec.json.Decoder(reduce(or_, _READ, Bundle | OperationOutcome))
 _ANY = msgspec.json.Decoder(AnyResource)
 _COLUMNS = {kind.__name__: ["line", "id", "lastUpdated", "status", *kind.columns.split()] for kind in _READ}
