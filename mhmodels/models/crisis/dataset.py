@@ -31,7 +31,9 @@ class Dataset:
     def columns(self, names: Sequence[str], chosen: RowIndex = slice(None)) -> np.ndarray:
         if isinstance(self.values, pl.DataFrame):
             held = [name for name in names if name in self.values]
-            values = as_matrix(_take(self.values.select(held or self.names[0]), chosen), held)
+            # Selecting takes time for each of a frame's chunks, of which a large trust has thousands.
+            frame = self.values if isinstance(chosen, slice) else self.values.select(held or self.names[0])
+            values = as_matrix(_take(frame, chosen), held)
             held += self.names[self.values.width :]
         else:
             values, held = self.values[chosen], list(self.names)
