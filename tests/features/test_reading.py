@@ -51,6 +51,6 @@ def test_the_widest_row_fits(packed):
             create temp table widest (like features.scored_weeks);
             alter table widest alter patient_id set storage plain;
             insert into widest select * from features.scored_weeks where patient_id = 'busiest';
-            update widest set patient_id = repeat('x', 200), {CRISIS_LABEL} = 1
+            update widest set patient_id = repeat('x', 200), {CRISIS_LABEL} = 1, {" = 1, ".join(ADDED)} = 1
             """)
         assert connection.value("select pg_column_size(widest) from widest where widest is not null") < 8_000

@@ -41,9 +41,9 @@ select
     patients.has_had_crisis * patients.is_established * present.weeks as scored_for_relapse
 from patients
 cross join {{ ref('stg_cutoff') }} as cutoff
-cross join lateral (
-    select
-        int4multirange(int4range(null, least(patients.died_week, cutoff.last_week + 1)))
-        - patients.in_crisis - patients.is_away as weeks
-) as present
+cross join lateral (values (least(patients.died_week, cutoff.last_week + 1))) as alive (until_week)
+cross join
+    lateral (
+        values (int4multirange(int4range(null, alive.until_week)) - patients.in_crisis - patients.is_away)
+    ) as present (weeks)
 order by 1

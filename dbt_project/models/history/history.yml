@@ -23,7 +23,9 @@ models:
     description: The latest episode as it looked in each week that brought news of a crisis.
     columns:
       - name: days
-        data_tests: [not_null]
+        data_tests:
+          - not_null:
+              config: {where: first_week is not null}
   - name: worst_wellbeing
     description: The highest HoNOS scores so far, in each week in which an assessment became known.
   - name: first_records

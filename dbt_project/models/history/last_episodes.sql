@@ -14,22 +14,22 @@ updates as (
     group by 1, 2
 ),
 
--- A picture that is replaced before the patient is next scored is never read.
+-- A picture that is replaced before the patient is next scored is never read. One with no first_week empties the
+-- features, once every crisis has been withdrawn.
 episodes as (
     select
         updates.patient_key,
         updates.known_week,
         max(onsets.event_week) as first_week
     from updates
-    inner join {{ to_build(ref('episode_onsets')) }} as onsets
+    left join {{ to_build(ref('episode_onsets')) }} as onsets
         on
             updates.patient_key = onsets.patient_key
             and updates.known_week >= onsets.known_week
             and (onsets.undone_week is null or updates.known_week < onsets.undone_week)
-    where
-        onsets.stable_weeks = 1
-        and onsets.change = 1
-        and (not updates.is_in_crisis or updates.next_update_week is distinct from updates.known_week + 1)
+            and onsets.stable_weeks = 1
+            and onsets.change = 1
+    where not updates.is_in_crisis or updates.next_update_week is distinct from updates.known_week + 1
     group by 1, 2
 ),
 
@@ -49,7 +49,7 @@ totals as (
         {% endfor %}
         nullif(max(crisis_weeks.severity) filter (where place.is_inside), 0) as severity
     from episodes
-    inner join crisis_weeks
+    left join crisis_weeks
         on
             episodes.patient_key = crisis_weeks.patient_key
             and episodes.known_week >= crisis_weeks.known_week
@@ -81,8 +81,8 @@ select
     totals.known_week as event_week,
     null::integer as until_week,
     totals.known_week as recency,
-    coalesce(stays.admissions, 0) as admissions,
-    coalesce(stays.longest_stay, 0) as longest_stay,
-    stays.observation_level
+    stays.observation_level,
+    case when totals.first_week is not null then coalesce(stays.admissions, 0) end as admissions,
+    case when totals.first_week is not null then coalesce(stays.longest_stay, 0) end as longest_stay
 from totals
 left join stays on totals.patient_key = stays.patient_key and totals.known_week = stays.known_week
