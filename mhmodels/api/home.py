@@ -61,10 +61,11 @@ class Home:
             return pl.concat(frames)
 
     def model(self, name: str | None = None, *, task: str | None = None) -> Model:
-        """A version by its name, a model's newest version, or by default the task's champion."""
+        """A version by its name, the version of a model that is scored each week, or by default the task's champion."""
         with current_build(self._warehouse) as (connection, build):
             registry = Registry(connection, task=open_task(self._warehouse, task).name)
-            if (version := registry.find(name) if name else registry.champion()) is None:
+            version = (registry.in_use().get(name) or registry.find(name)) if name else registry.champion()
+            if version is None:
                 raise Refusal(f"No model has been trained yet. Run `mhmodels train --task {registry.task}`.")
             calibrated = open_model(self._warehouse, build, version)
         return Model(

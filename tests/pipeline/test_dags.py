@@ -143,7 +143,14 @@ def test_the_monthly_dag_trains_challengers_on_the_gpu_queue(home):
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
     assert len(table(home, "select model from ops.models")) == before + 1
     queues = dict(airflow_table(home, "select task_id, queue from task_instance where dag_id = 'monthly_retraining'"))
-    assert queues == {"check": "default", "plan": "default", "encode": "gpu", "tune": "gpu", "train": "gpu"}
+    assert queues == {
+        "check": "default",
+        "plan": "default",
+        "encode": "gpu",
+        "tune": "gpu",
+        "train": "gpu",
+        "train_other_tasks": "gpu",
+    }
 
 
 def test_the_note_classifiers_dag_trains_and_scores_on_the_gpu_queue(home):
