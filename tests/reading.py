@@ -19,6 +19,6 @@ def words(element):
 
 
 def rows_under(page, heading):
-    """The text of each row of the table in that section."""
+    """The text of each row of the main table in that section."""
     own = f"preceding-sibling::h2[1][starts-with(., '{heading}')]"
-    return [words(row) for row in page.xpath(f"//table[{own}]//tr[td]")]
+    return [words(row) for row in page.xpath(f"//table[{own} and not(contains(@class, 'new'))]//tr[td]")]

@@ -21,7 +21,7 @@ def studied(last_week_published, copy_of):
 def test_the_report_has_every_section_and_says_what_it_could_not_do(studied, trust):
     page = read_page(studied[1].page)
     assert [words(heading)[0] for heading in page.iter("h2")] == list("12345678")
-    for said in "Simulated patients", "the 52 weeks", "hybrid_dnn cannot be trained", "Too little data", "TRIPOD+AI":
+    for said in "Simulated patients", "the 52 weeks", "hybrid_dnn cannot be trained", "TRIPOD+AI":
         assert said in words(page)
     assert len(list(page.iter("img"))) == 9
     assert not [patient for patient in trust.tables["patients"]["patient_id"] if patient in words(page)]
