@@ -25,6 +25,10 @@ from mhmodels.simulate import DEFAULT_AS_OF, simulate
 
 _WEEKS = [DEFAULT_AS_OF - back * HORIZON for back in range(1, 27)]
 _WEEK = (pl.col("prediction_time") + pl.duration(microseconds=1)).dt.date().alias("week")
+# Its defaults, less static/first, which it refuses where no static code has a value.
+_AGGREGATIONS = (
+    "tabularization.aggs=[static/present,code/count,value/count,value/sum,value/sum_sqd,value/min,value/max]"
+)
 _KEYS = ["subject_id", "week"]
 
 
@@ -75,20 +79,23 @@ def theirs(folder: Path, peer: Path, trials: int) -> pl.DataFrame:
     def run(step: str, *arguments: str) -> float:
         return timed([str(peer.with_name(f"meds-tab-{step}")), *arguments, *given]).seconds
 
-    at_labels = [*workers, f"input_label_dir={labels}"]  # its quick way, which computes no other moment
+    at_labels = [*workers, _AGGREGATIONS, f"input_label_dir={labels}"]  # its quick way, which computes no other moment
     seconds = run("describe") + run("tabularize-static", *at_labels) + run("tabularize-time-series", *at_labels)
     Cost(seconds).print("MEDS-Tab's features")
     cached = ["task_name=caseload", f"input_tabularized_cache_dir={tabular}", f"input_label_cache_dir={labels}"]
     search = ["--multirun", f"hydra.sweeper.n_trials={trials}", "hydra.sweeper.n_jobs=2"]
-    Cost(run("model", *search, *cached, f"output_model_dir={folder / 'models'}")).print(f"its {trials} trials")
+    search += ["tabularization.min_code_inclusion_count=10"]  # its search would ask for more than any code has
+    Cost(run("model", *search, _AGGREGATIONS, *cached, f"output_model_dir={folder / 'models'}")).print(
+        f"its {trials} trials"
+    )
     (best,) = (folder / "models").glob("*/best_trial/held_out_predictions.parquet")
     return pl.read_parquet(best).select("subject_id", _WEEK, probability="predicted_boolean_probability")
 
 
 def main() -> None:
-    arguments = parser(__doc__, 3000)
+    arguments = parser(__doc__, 2000)
     arguments.add_argument("--peer", type=Path, required=True)
-    arguments.add_argument("--trials", type=int, default=20)
+    arguments.add_argument("--trials", type=int, default=10)
     given = arguments.parse_args()
     labels = write_dataset(folder := given.folder.resolve(), given.patients, given.seed)
     own, peers = ours(folder, labels), theirs(folder, given.peer, given.trials)
