@@ -63,7 +63,8 @@ class Model:
 
     def _with_notes(self, frame: pl.DataFrame) -> np.ndarray:
         model = self._calibrated.model
-        frame = frame.select(*self.features, pl.col("patient_id").cast(pl.String), pl.col("week").cast(pl.Date))
+        week = pl.col("week").str.to_date("%Y-%m-%d") if frame["week"].dtype == pl.String else pl.col("week").dt.date()
+        frame = frame.select(*self.features, pl.col("patient_id").cast(pl.String), week)
         with current_build(self._warehouse) as (connection, _):
             keys = connection.read_frame("select patient_id, patient_key from derived.stg_patient_keys")
             frame = frame.join(keys, on="patient_id", how="left", maintain_order="left")
