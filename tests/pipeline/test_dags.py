@@ -96,6 +96,7 @@ def test_the_weekly_dag_refuses_a_week_beyond_the_data_and_publishes_one_within_
     assert not [patient for patient in trust.tables["patients"]["patient_id"] if patient in said]
 
 
+@pytest.mark.long
 def test_a_failed_check_is_waived_from_the_runs_form_and_a_past_week_does_not_hide_it(home, trust):
     """It follows the test that publishes the week."""
     change(home, """update ops.checks set findings = '{"week_missing:notes": "few"}' where week = %s""", trust.as_of)
