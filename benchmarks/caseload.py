@@ -166,7 +166,7 @@ def main() -> None:
     with simulated_trust(given.folder, given.patients, given.seed, 500) as trust:
         caseload, rows = trust.rows("caseload").scored(), trust.rows("relapse")
         report("caseload, telling events and 500 useless codes", caseload)
-        report("  among those with no earlier crisis", first := caseload.join(rows.frame, _KEYS, "anti"))
+        report("  among those outside relapse", first := caseload.join(rows.frame, _KEYS, "anti"))
         report("  their true risk", first.with_columns(probability="true_risk"))
         report("  among relapse patients", caseload.join(rows.frame, _KEYS, "semi"))
         report("relapse, on the same", rows.scored().join(caseload, _KEYS, "semi"))
