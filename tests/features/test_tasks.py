@@ -27,7 +27,7 @@ def day_in(value):
 TASKS = {
     "relapse": (None, "relapse", 4, lambda person: None),
     "admission_90d": (None, "caseload", 13, days_of("admissions", lambda cells: not cells["planned"])),
-    "crisis_8w": ("outcome: crisis\ncohort: relapse\nhorizon_days: 56", "relapse", 8, lambda person: None),
+    "crisis_8w": ("outcome: Crisis\ncohort: RELAPSE\nhorizon_days: 56", "relapse", 8, lambda person: None),
     "death": ("outcome: death\nhorizon_days: 14", "caseload", 2, lambda person: day_in(person.died)),
     "moved": (
         "outcome: left\nhorizon_days: 70",

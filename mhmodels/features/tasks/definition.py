@@ -33,6 +33,11 @@ class TaskFile(Strict):
     outcome_where: Sql | None = None  # over the columns of the outcome's table
     horizon_days: int = Field(ge=7, le=728)
 
+    @field_validator("cohort", "outcome", mode="before")
+    @classmethod
+    def _in_any_case(cls, word: object) -> object:
+        return _normalised(word) if isinstance(word, str) else word
+
     @field_validator("outcome")
     @classmethod
     def _is_an_outcome(cls, outcome: str) -> str:
