@@ -1,7 +1,8 @@
-"""Listed patients' score trends and attributions, and the note sentences behind their latest score."""
+"""Patients' score trends, and the note sentences behind their latest score."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -10,6 +11,7 @@ import polars as pl
 from mhmodels.core import Refusal, progress
 from mhmodels.core.weeks import WEEK, day_of
 from mhmodels.features.read import read_chosen
+from mhmodels.lists.timeline import TREND_WEEKS
 from mhmodels.models.crisis import evidence
 from mhmodels.models.crisis.calibration import CalibratedModel
 from mhmodels.models.crisis.dataset import Dataset
@@ -19,7 +21,6 @@ from mhmodels.models.text.sentences import as_quote
 from mhmodels.models.training.inputs import read_model_notes, to_rows
 from mhmodels.store import Connection, Warehouse
 
-TREND_WEEKS = 8
 _QUOTES = {
     "patient_id": pl.String,
     "written_on": pl.Date,
@@ -29,52 +30,57 @@ _QUOTES = {
 }
 
 
-@dataclass(frozen=True)
-class Explanations:
-    patient_ids: pl.Series
-    rows: Dataset  # for this week only
-    contributions: np.ndarray
-    trends: pl.DataFrame
-    quotes: pl.DataFrame
+def read_weeks(
+    warehouse: Warehouse, connection: Connection, model: CalibratedModel, keys: pl.Series, mondays: Sequence[date]
+) -> tuple[pl.DataFrame, Dataset]:
+    """The model's inputs for these patients, in those of the weeks in which they were scored."""
+    reads = model.model
+    chosen = keys.to_frame("patient_key").join(pl.DataFrame({"week": mondays}), how="cross")
+    frame = read_chosen(connection, chosen, ["patient_id", *reads.features])
+    rows = to_rows(frame, reads.features)
+    if NOTE_WORDING in reads.explained:
+        encoder = known_encoder(warehouse) if reads.reads_vectors else None
+        with_text = reads.reads_text or warehouse.settings.quote_notes
+        notes = read_model_notes(connection, encoder, max(mondays), with_text=with_text, patients=list(keys))
+        rows = replace(rows, notes=notes)
+    return frame.select("patient_id", "week"), rows
 
 
-def read_explanations(
+def read_trends(
     warehouse: Warehouse,
     connection: Connection,
     model: CalibratedModel,
     keys: pl.Series,
     week: date,
     weeks: int = TREND_WEEKS,
-) -> Explanations:
-    """Explain patients' scores. This model rescores past weeks, so a first list has trends that outlast retraining."""
-    reads, quoting = model.model, warehouse.settings.quote_notes
-    mondays = pl.DataFrame({"week": [week - back * WEEK for back in range(weeks)]})
-    frame = read_chosen(
-        connection, keys.to_frame("patient_key").join(mondays, how="cross"), ["patient_id", *reads.features]
-    )
-    rows = to_rows(frame, reads.features)
-    if NOTE_WORDING in reads.explained:
-        encoder = known_encoder(warehouse) if reads.reads_vectors else None
-        notes = read_model_notes(connection, encoder, week, with_text=reads.reads_text or quoting, patients=list(keys))
-        rows = replace(rows, notes=notes)
-    scored = frame.select("patient_id", "week", probability=model.probabilities(rows), in_crisis=False)
+) -> pl.DataFrame:
+    """This model rescores past weeks, so a first list has trends that outlast retraining."""
+    mondays = [week - back * WEEK for back in range(weeks)]
+    frame, rows = read_weeks(warehouse, connection, model, keys, mondays)
+    probabilities = model.probabilities(rows) if len(rows) else np.empty(0)
     in_crisis = connection.read_frame(
         """
         select patient_id, week, true as in_crisis from derived.cohort join derived.calendar on in_crisis @> week_number
         where patient_key = any(%s::integer[]) and week = any(%s)
         """,
-        [list(keys), list(mondays["week"])],
+        [list(keys), mondays],
     )
-    trends = pl.concat([scored, in_crisis], how="diagonal").rename({"week": "trend_week"})
+    trends = pl.concat([frame.with_columns(probability=probabilities, in_crisis=False), in_crisis], how="diagonal")
+    return trends.rename({"week": "trend_week"}).sort("patient_id", "trend_week")
 
-    is_own = frame["week"] == week
-    patient_ids, rows = frame["patient_id"].filter(is_own), rows.take(is_own.to_numpy())
-    contributions, quotes = model.contributions(rows), pl.DataFrame(schema=_QUOTES)
-    if quoting and NOTE_WORDING in reads.explained:
-        raised = contributions[:, reads.explained.index(NOTE_WORDING)] > 0
-        quotes = _quotes(warehouse, connection, model, rows.take(raised), patient_ids.filter(raised))
-    quotes = quotes.with_columns(position=pl.int_range(1, pl.len() + 1).over("patient_id"))
-    return Explanations(patient_ids, rows, contributions, trends.sort("patient_id", "trend_week"), quotes)
+
+def notes_raised(model: CalibratedModel, contributions: np.ndarray) -> np.ndarray:
+    """Whether each row's notes raised its score."""
+    return (contributions[:, [name == NOTE_WORDING for name in model.model.explained]] > 0).any(axis=1)
+
+
+def read_quotes(
+    warehouse: Warehouse, connection: Connection, model: CalibratedModel, rows: Dataset, patient_ids: pl.Series
+) -> pl.DataFrame:
+    """The sentences that did most to raise these rows' scores, if the trust allows quoting."""
+    is_wanted = warehouse.settings.quote_notes and len(rows)
+    quotes = _quotes(warehouse, connection, model, rows, patient_ids) if is_wanted else pl.DataFrame(schema=_QUOTES)
+    return quotes.with_columns(position=pl.int_range(1, pl.len() + 1).over("patient_id"))
 
 
 def _quotes(
@@ -82,7 +88,7 @@ def _quotes(
 ) -> pl.DataFrame:
     notes, encode = rows.notes, None
     assert notes is not None and notes.texts is not None and notes.event_days is not None
-    if len(rows) and evidence.needs_encoder(model.model):
+    if evidence.needs_encoder(model.model):
         from mhmodels.models.encoder.encoder import Encoder
 
         try:

@@ -57,6 +57,7 @@ def store_answers(connection: Connection, file: Path, answers: pl.DataFrame) -> 
             insert into risk.feedback (week, team, patient_id, reviewed, agreed, acted, run_id)
             select week, team, patient_id, reviewed, agreed, acted, run_id from answers
             on conflict (week, team, patient_id) do update set loaded_at = now(), run_id = excluded.run_id,
+                was_listed = true,
                 {", ".join(f"{name} = coalesce(excluded.{name}, feedback.{name})" for name in ANSWERS)}
             """)
 

@@ -44,7 +44,7 @@ def record_performance(connection: Connection, build: Build) -> None:
             )
 
 
-def drift(connection: Connection, week: date) -> list[str]:
+def drift(connection: Connection, week: date, schema: str = "risk") -> list[str]:
     last = week - HORIZON
     recent, earlier = last - RECENT_WEEKS * WEEK, last - (RECENT_WEEKS + EARLIER_WEEKS) * WEEK
 
@@ -58,7 +58,7 @@ def drift(connection: Connection, week: date) -> list[str]:
             )
         )
         weeks = "is_champion and characteristic = 'all' and week > %s and week <= %s"
-        return ListTotals(*connection.rows(f"select {sums} from risk.performance where {weeks}", [after, until])[0])
+        return ListTotals(*connection.rows(f"select {sums} from {schema}.performance where {weeks}", [after, until])[0])
 
     listed, unlisted = totals(recent, last, "{listed}"), totals(recent, last, "{everyone} - {listed}")
     return list(drift_warnings(listed, unlisted, totals(earlier, recent, "{listed}")))

@@ -9,6 +9,7 @@ from mhmodels.core.settings import Settings
 from mhmodels.store import Connection
 
 UNASSIGNED = "unassigned"
+TEAM_NAMES = {UNASSIGNED: "Patients with no team that gets a list"}
 
 
 @dataclass(frozen=True)

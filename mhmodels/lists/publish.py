@@ -13,6 +13,8 @@ from mhmodels.core.weeks import WEEK
 from mhmodels.features.checks.check import check_build
 from mhmodels.features.tasks.definition import Task, open_task
 from mhmodels.lists import runs
+from mhmodels.lists.caseloads import write_caseloads
+from mhmodels.lists.patient_context import PatientContext
 from mhmodels.lists.places import ListRules, read_list_rules
 from mhmodels.lists.runs import Run
 from mhmodels.lists.scoring import open_models, read_scored_week, week_tables
@@ -38,7 +40,7 @@ def publish_week(
 ) -> Publication:
     task, rules = open_task(warehouse), read_list_rules(connection, warehouse.settings)
     champion, chosen = open_models(warehouse, Registry(connection), build, named)
-    run = _describe_run(warehouse.settings, build, task, rules, week, champion)
+    run = _describe_run(connection, warehouse.settings, build, task, rules, week, champion)
     earlier = runs.published(connection, week)
     scored_by = connection.value("select array(select distinct model_version from risk.scores where week = %s)", [week])
     is_same = earlier and earlier.fingerprint == run.fingerprint and set(chosen) <= set(scored_by)
@@ -63,9 +65,13 @@ def publish_week(
         runs.record(connection, replace(run, note=f"Failed checks: {', '.join(verdict.failed)}"), "failed")
         raise Refusal(f"{verdict}\nNothing was published.")
     with progress.bar(f"Scoring week {week}"):
-        tables = week_tables(warehouse, connection, build, task, rules, read(), champion, chosen)
+        context = PatientContext(connection, week, build.cutoff, rules)
+        tables = week_tables(warehouse, context, build, task, read(), champion, chosen)
         run = replace(run, patients_scored=len(read().rows), notes_not_encoded=read().notes_not_encoded)
-        run_id = runs.publish(connection, run, tables)
+        with connection.transaction():
+            run_id = runs.publish(connection, run, tables)
+            if (newest := runs.newest(connection)) and newest.run_id == run_id:
+                write_caseloads(context, warehouse.settings, run_id, build.load_id)
     if run.week_was_past:
         progress.warn(f"week {week} is over. A list for this week needs an extract that runs up to its Monday.")
     listed, lists = (tables["crisis_list"][name].n_unique() for name in ("patient_id", "team"))
@@ -73,7 +79,13 @@ def publish_week(
 
 
 def _describe_run(
-    settings: Settings, build: Build, task: Task, rules: ListRules, week: date, champion: ModelVersion
+    connection: Connection,
+    settings: Settings,
+    build: Build,
+    task: Task,
+    rules: ListRules,
+    week: date,
+    champion: ModelVersion,
 ) -> Run:
     quoting = ("quotes",) * settings.quote_notes
     behind = (build.load_id, champion.model_version, rules.identity, settings.score_opted_out, *quoting)
@@ -89,5 +101,6 @@ def _describe_run(
         is_simulated=build.is_simulated,
         fingerprint=hashlib.sha256(repr(behind).encode()).hexdigest()[:16],
         task=task.name,
+        tables_behind=runs.tables_behind(connection, week),
         default_team=rules.default_team,
     )

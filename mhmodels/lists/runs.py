@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 import polars as pl
+from psycopg2.extras import Json
 
 from mhmodels.core import counted
+from mhmodels.sources.contract import PATIENT_TABLE_NAMES
 from mhmodels.store import Connection, live_mode
 
 HAS_DIED = "Has died"  # why a patient left a list
@@ -29,6 +31,7 @@ class Run:
     is_simulated: bool
     fingerprint: str
     task: str
+    tables_behind: Mapping[str, str]
     default_team: str | None = None
     waivers: str | None = None
     note: str | None = None
@@ -47,32 +50,41 @@ def published(connection: Connection, week: date) -> StoredRun | None:
     return connection.first_as(StoredRun, "select * from risk.runs where week = %s and status = 'published'", [week])
 
 
+def tables_behind(connection: Connection, week: date) -> dict[str, str]:
+    """Each table whose data ends before the week, with its cut-off."""
+    query = "select table_name, as_of::text from ops.cutoffs where as_of < %s and table_name = any(%s)"
+    return dict(connection.rows(query, [week, PATIENT_TABLE_NAMES]))
+
+
 def record(connection: Connection, run: Run, status: str) -> int:
-    return int(connection.insert("risk.runs", "run_id", status=status, **vars(run)))
+    return int(
+        connection.insert(
+            "risk.runs", "run_id", status=status, **vars(run) | {"tables_behind": Json(run.tables_behind)}
+        )
+    )
 
 
 def publish(connection: Connection, run: Run, tables: Mapping[str, pl.DataFrame]) -> int:
-    """Write a run, and archive any rows that the week already has. The caller holds the publishing lock."""
-    with connection.transaction():
+    """Write a run, and archive any rows that the week already has. The caller holds the lock and a transaction."""
+    connection.execute(
+        "update risk.runs set status = 'superseded' where week = %s and status = 'published'", [run.week]
+    )
+    run_id = record(connection, run, "published")
+    if live_mode.is_live(connection):
+        live_mode.release(connection, run_id)
+    for table in TABLES:
         connection.execute(
-            "update risk.runs set status = 'superseded' where week = %s and status = 'published'", [run.week]
+            f"with old as (delete from risk.{table} where week = %s returning *) "
+            f"insert into risk_archive.{table} select * from old",
+            [run.week],
         )
-        run_id = record(connection, run, "published")
-        if live_mode.is_live(connection):
-            live_mode.release(connection, run_id)
-        for table in TABLES:
-            connection.execute(
-                f"with old as (delete from risk.{table} where week = %s returning *) "
-                f"insert into risk_archive.{table} select * from old",
-                [run.week],
-            )
-            connection.write_frame(f"risk.{table}", tables[table].with_columns(week=run.week, run_id=run_id))
-        for table in _CARE_TABLES:
-            connection.execute(f"delete from care.{table} where week = %s", [run.week])
-            connection.write_frame(f"care.{table}", tables[table].with_columns(week=run.week, run_id=run_id))
-        # Otherwise the planner estimates one row for the new week, and chooses nested-loop joins.
-        written = [*(f"risk.{table}" for table in TABLES), *(f"care.{table}" for table in _CARE_TABLES)]
-        connection.execute("analyze " + ", ".join(f"{table} (week)" for table in written))
+        connection.write_frame(f"risk.{table}", tables[table].with_columns(week=run.week, run_id=run_id))
+    for table in _CARE_TABLES:
+        connection.execute(f"delete from care.{table} where week = %s", [run.week])
+        connection.write_frame(f"care.{table}", tables[table].with_columns(week=run.week, run_id=run_id))
+    # Otherwise the planner estimates one row for the new week, and chooses nested-loop joins.
+    written = [*(f"risk.{table}" for table in TABLES), *(f"care.{table}" for table in _CARE_TABLES)]
+    connection.execute("analyze " + ", ".join(f"{table} (week)" for table in written))
     return run_id
 
 

@@ -4,19 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+import numpy as np
 import polars as pl
 
 from mhmodels.core import Refusal, progress
-from mhmodels.features.catalogue import features
+from mhmodels.features.catalogue import Catalogue, features
 from mhmodels.features.read import read_task_week
 from mhmodels.features.tasks.definition import Task
 from mhmodels.lists import team_lists
-from mhmodels.lists.explanations import read_explanations
+from mhmodels.lists.explanations import notes_raised, read_quotes, read_trends
 from mhmodels.lists.patient_context import PatientContext
-from mhmodels.lists.places import ListRules
 from mhmodels.lists.reasons import main_reasons
 from mhmodels.lists.sections import named_patients
 from mhmodels.models.catalogue import CRISIS_MODELS, parse_names
+from mhmodels.models.crisis import evidence
 from mhmodels.models.crisis.calibration import CalibratedModel
 from mhmodels.models.crisis.dataset import Dataset
 from mhmodels.models.crisis.notes import HISTORY_WEEKS
@@ -25,6 +26,7 @@ from mhmodels.models.training.inputs import read_model_notes, to_rows
 from mhmodels.models.training.stored_models import open_model
 from mhmodels.store import Build, Connection, ModelVersion, Registry, Warehouse
 
+_EXPLAINED_AT_ONCE = 10_000
 LoadedModels = Mapping[str, tuple[ModelVersion, CalibratedModel]]  # by version
 
 
@@ -46,6 +48,7 @@ def read_scored_week(
     rows, waiting = to_rows(frame, names), None
     vectors, text = any(model.reads_vectors for model in models), any(model.reads_text for model in models)
     if vectors or text:
+        text |= warehouse.settings.quote_notes
         encoder = known_encoder(warehouse) if vectors else None
         notes = read_model_notes(connection, encoder, monday, with_text=text, recent_weeks=HISTORY_WEEKS)
         rows = replace(rows, notes=notes)
@@ -64,21 +67,21 @@ def score_rows(week: WeekInputs, champion: ModelVersion, chosen: LoadedModels) -
 
 def week_tables(
     warehouse: Warehouse,
-    connection: Connection,
+    context: PatientContext,
     build: Build,
     task: Task,
-    rules: ListRules,
     week: WeekInputs,
     champion: ModelVersion,
     chosen: LoadedModels,
 ) -> dict[str, pl.DataFrame]:
+    connection, rules = context.connection, context.rules
     not_scored = team_lists.not_scored(connection, task.rules.cohort, week.monday, warehouse.settings.score_opted_out)
     if not len(week.rows):
         counts = not_scored["reason"].value_counts(sort=True).iter_rows()
         why = ", ".join(f"{count:,} {reason}" for reason, count in counts)
         raise Refusal(f"Nobody is scored in week {week.monday}: {why or 'it is before the first record'}.")
     scores = score_rows(week, champion, chosen)
-    context, ranks = PatientContext(connection, week.monday, build.cutoff, rules), scores.filter("is_champion")
+    ranks = scores.filter("is_champion")
     crisis_list = team_lists.team_lists(connection, week.monday, ranks, context.caseloads, rules)
     if crisis_list.is_empty():
         raise Refusal(
@@ -86,23 +89,39 @@ def week_tables(
             "Check that column of the extract."
         )
     keys, (_, model) = context.patients.join(crisis_list, on="patient_id", how="semi"), chosen[champion.model_version]
-    explanations = read_explanations(warehouse, connection, model, keys["patient_key"], week.monday)
+    trends = read_trends(warehouse, connection, model, keys["patient_key"], week.monday)
+    reasons, quotes = _explained(warehouse, connection, features(build.declared), model, week, keys["patient_id"])
     return {
         "scores": scores,
         "crisis_list": crisis_list,
-        "reasons": main_reasons(
-            features(build.declared),
-            list(explanations.patient_ids),
-            explanations.rows,
-            model.model.explained,
-            explanations.contributions,
-        ),
+        "reasons": reasons,
         "not_scored": not_scored,
         "caseloads": _caseloads(context, not_scored),
-        "patients": named_patients(context, crisis_list, not_scored, ranks, explanations.trends),
-        "trends": explanations.trends,
-        "quotes": explanations.quotes,
+        "patients": named_patients(context, crisis_list, not_scored, ranks, trends),
+        "trends": trends,
+        "quotes": quotes,
     }
+
+
+def _explained(
+    warehouse: Warehouse,
+    connection: Connection,
+    catalogue: Catalogue,
+    model: CalibratedModel,
+    week: WeekInputs,
+    listed: pl.Series,
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Every scored patient's reasons and quotes. Where quoting takes a pass of the encoder, only the listed get it."""
+    reasons, raised = [], np.zeros(len(week.rows), bool)
+    for block in week.rows.blocks(_EXPLAINED_AT_ONCE):
+        rows = week.rows.take(block)
+        contributions = model.contributions(rows)
+        reasons.append(main_reasons(catalogue, week.patient_ids[block], rows, model.model.explained, contributions))
+        raised[block] = notes_raised(model, contributions)
+    if raised.any() and evidence.needs_encoder(model.model):
+        raised &= week.patient_ids.is_in(listed.implode()).to_numpy()
+    quotes = read_quotes(warehouse, connection, model, week.rows.take(raised), week.patient_ids.filter(raised))
+    return pl.concat(reasons), quotes
 
 
 def _caseloads(context: PatientContext, not_scored: pl.DataFrame) -> pl.DataFrame:

@@ -62,7 +62,7 @@ def _left(context: PatientContext, gone: pl.DataFrame, not_scored: pl.DataFrame,
     why = (
         pl.when("has_died")
         .then(pl.lit(HAS_DIED))
-        .when(pl.col("crisis").is_not_null() & pl.col("reason").is_not_null())
+        .when(pl.col("crisis").is_not_null() & (pl.col("reason") == "in_crisis"))
         .then(pl.format("{}. In crisis now, so not scored", "crisis"))
         .when(pl.col("reason").is_not_null())
         .then("Not scored: " + pl.col("reason").replace(NOT_SCORED))

@@ -2,61 +2,57 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 
-from mhmodels.core.weeks import WEEK
-from mhmodels.lists import runs
-from mhmodels.sources.contract import PATIENT_TABLE_NAMES
-from mhmodels.store import Build, Connection
+from mhmodels.lists.runs import tables_behind
+from mhmodels.reports.pages import from_row
+from mhmodels.store import Build, Connection, ModelVersion
 
-_MIN_LISTED = 200  # on past lists, before their yield is quoted
+
+@dataclass(frozen=True)
+class RunInfo:
+    run_id: int
+    run_at: datetime
+    week_was_past: bool
+    was_waived: bool
+    was_republished: bool
+    patients_scored: int
+    notes_not_encoded: int | None
+    default_team: str | None
 
 
 @dataclass(frozen=True)
 class WeekInfo:
     week: date
-    cutoff: date
+    data_as_of: date
+    as_of_guessed: bool
     is_simulated: bool
     model_version: str
-    task: str
-    run: runs.StoredRun | None  # if the week is published
-    is_cutoff_guessed: bool
-    behind: Mapping[str, date]  # tables whose data ends before the week
-    crisis_kinds: Sequence[str]
-    wards_left_out: Sequence[str]
-    past_yield: float | None  # the share of patients on the last year's lists who had a crisis
-    earlier_list: date | None
+    task: str | None
+    tables_behind: Mapping[str, str]
+    code_lists: Mapping[str, Sequence[str]]
+    past_yield: float | None = None  # the share of patients on the last year's lists who had a crisis
+    earlier_list: date | None = None
+    run: RunInfo | None = None  # if the week is published
+
+    @property
+    def behind(self) -> dict[str, date]:
+        return {name.replace("_", " "): date.fromisoformat(day) for name, day in sorted(self.tables_behind.items())}
+
+    def codes(self, code_list: str, *, are_crises: bool) -> list[str]:
+        rows = (row.split(",") for row in self.code_lists[code_list])
+        return [row[0].replace("_", " ") for row in rows if row[1] == str(are_crises).lower()]
 
 
-def read_week_info(connection: Connection, build: Build, week: date, model_version: str) -> WeekInfo:
-    (facts,) = connection.rows(
-        """
-        select (select max(week) from risk.runs where status = 'published' and week < %(week)s) as earlier_list,
-            sum(listed) as listed, sum(listed_crises) as crises
-        from risk.performance
-        where is_champion and characteristic = 'all' and week between %(since)s and %(week)s - 28
-        """,
-        {"week": week, "since": week - 56 * WEEK},
-    )
-    behind = connection.rows(
-        "select table_name, as_of from ops.cutoffs where as_of < %s and table_name = any(%s)",
-        [week, PATIENT_TABLE_NAMES],
-    )
+def read_week_info(connection: Connection, week: date, schema: str = "ops") -> WeekInfo | None:
+    """None if the week is not published. Schema `web` has only the weeks that teams may see."""
+    for row in connection.rows(f"select * from {schema}.published_weeks where week = %s", [week]):
+        return from_row(WeekInfo, row._asdict(), run=from_row(RunInfo, row._asdict()))
+    return None
+
+
+def unpublished_week_info(connection: Connection, build: Build, week: date, version: ModelVersion) -> WeekInfo:
+    about_data = build.cutoff, build.as_of_guessed, build.is_simulated
     return WeekInfo(
-        week,
-        build.cutoff,
-        build.is_simulated,
-        model_version,
-        connection.value("select task from ops.models where model_version = %s", [model_version]),
-        runs.published(connection, week),
-        build.as_of_guessed,
-        {name.replace("_", " "): as_of for name, as_of in sorted(behind)},
-        _flagged(build.code_lists["crisis_kinds"], "true"),
-        _flagged(build.code_lists["wards"], "false"),
-        facts.crises / facts.listed if (facts.listed or 0) >= _MIN_LISTED else None,
-        facts.earlier_list,
+        week, *about_data, version.model_version, version.task, tables_behind(connection, week), build.code_lists
     )
-
-
-def _flagged(code_list: Sequence[str], is_crisis: str) -> list[str]:
-    return [row.split(",")[0].replace("_", " ") for row in code_list if row.split(",")[1] == is_crisis]

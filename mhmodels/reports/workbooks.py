@@ -20,10 +20,11 @@ class WorkbookColumn:
     width: int = 14
     number_format: str = "General"
     choices: Sequence[str] = ()  # for a column that the reader fills in
+    is_printed: bool = True  # those that are not come last
 
 
 # `forget` finds a row by one of these.
-PATIENT_ID, ITEM = WorkbookColumn("Patient id"), WorkbookColumn("Item")
+PATIENT_ID, ITEM = WorkbookColumn("Patient id", is_printed=False), WorkbookColumn("Item")
 
 
 @contextmanager
@@ -57,5 +58,9 @@ def add_sheet(
     sheet.autofilter(top, 0, top + len(rows), len(columns) - 1)
     sheet.set_landscape()
     sheet.set_paper(9)
+    sheet.set_margins(0.4, 0.4)
+    sheet.print_area(0, 0, top + len(rows), max(at for at, column in enumerate(columns) if column.is_printed))
     sheet.fit_to_pages(1, 0)
+    for title in preamble[:1]:
+        sheet.set_header("&L " + title[:110].replace("&", "&&") + "&RPage &P of &N")
     sheet.repeat_rows(top)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-_APPLY_TO_ALL_WEEKS = ("merged_into", "opted_out", "died_at", "display_id", "restricted")
+_APPLY_TO_ALL_WEEKS = ("merged_into", "opted_out", "died_at", "display_id", "display_name", "restricted")
 
 
 class ColumnKind(Enum):
@@ -93,6 +93,7 @@ PATIENTS = Table(
         "left_at": ColumnKind.TIME,
         "opted_out": ColumnKind.STRICT_YES_NO,
         "display_id": ColumnKind.KEY,
+        "display_name": ColumnKind.TEXT,
         "merged_into": ColumnKind.KEY,
         "sex": Category("female male other"),
         "ethnicity": Category("white black asian mixed other"),

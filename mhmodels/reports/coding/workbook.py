@@ -18,10 +18,11 @@ _COLUMNS = {
     "first_note": WorkbookColumn("From"),
     "last_note": WorkbookColumn("To"),
     "written_on": WorkbookColumn("Strongest note"),
-    "sentence": WorkbookColumn("Its strongest sentence", 70),
+    "sentence": WorkbookColumn("Its strongest sentence", 50),
     "patient_id": PATIENT_ID,
 }
-_SHEETS = {
+CAUTION = "This is a reason to read the record, and no diagnosis. Only a clinician adds or removes one."
+FINDINGS = {
     LIKELY_MISSING: (
         "Likely missing",
         "The notes read like those of patients with a code in this group, and there is none.",
@@ -32,8 +33,7 @@ _SHEETS = {
 
 def write_audit_workbook(file: Path, found: pl.DataFrame, build: Build, model_version: str) -> None:
     source = f"Data up to {day(build.cutoff)}, read by {model_version}." + " Simulated patients." * build.is_simulated
-    caution = "This is a reason to read the record, and no diagnosis. Only a clinician adds or removes one."
     with workbook(file) as book:
-        for finding, (name, meaning) in _SHEETS.items():
+        for finding, (name, meaning) in FINDINGS.items():
             rows = found.filter(finding=finding).select(list(_COLUMNS)).rows()
-            add_sheet(book, name, [f"{name}. {meaning}", caution, source], list(_COLUMNS.values()), rows)
+            add_sheet(book, name, [f"{name}. {meaning}", CAUTION, source], list(_COLUMNS.values()), rows)

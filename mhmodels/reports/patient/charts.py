@@ -1,13 +1,9 @@
-"""One patient's waterfall and timeline."""
+"""One patient's waterfall chart."""
 
 import textwrap
 from collections.abc import Sequence
-from datetime import date, timedelta
 
 import numpy as np
-import polars as pl
-from matplotlib.dates import ConciseDateFormatter
-from matplotlib.ticker import PercentFormatter
 from scipy.special import expit, logit
 
 from mhmodels.reports.charts import drawing
@@ -41,26 +37,4 @@ def waterfall(parts: Sequence[tuple[str, float]], log_odds: float, rest: float =
         axes.set_yticks(range(len(shown)), [textwrap.fill(words, 60) for words, _ in shown])
         axes.set(xlim=(ends.min() - margin, ends.max() + margin), ylim=(len(shown) + 0.6, -1.6))
         axes.set_xlabel("Chance of a crisis within 28 days")
-    return chart.source
-
-
-def timeline_chart(events: pl.DataFrame, lanes: Sequence[str], trend: pl.DataFrame, since: date, until: date) -> str:
-    weeks = pl.date_range(since, until, "1w", eager=True).to_frame("trend_week")
-    trend = weeks.join(trend, on="trend_week", how="left", maintain_order="left")
-    with drawing(8.5, 4) as chart:
-        scores, history = chart.figure.subplots(2, sharex=True, height_ratios=[2, 3])
-        scores.plot(trend["trend_week"], trend["probability"], "k.-", linewidth=1)
-        for monday in trend.filter("in_crisis")["trend_week"]:
-            scores.axvspan(monday - timedelta(7), monday, color="0.85", linewidth=0)
-        scores.set(ylim=(0, None), title="Chance of a crisis each Monday. Grey weeks held a crisis, and have no score.")
-        scores.yaxis.set_major_formatter(PercentFormatter(1))
-        for place, lane in enumerate(lanes):
-            own = events.filter(lane=lane)
-            history.axhline(place, color="0.9", linewidth=0.6, zorder=0)
-            history.plot(own["first"], [place] * own.height, "k|", markersize=9)
-            for first, last in own.filter(pl.col("last") > pl.col("first")).select("first", "last").iter_rows():
-                history.plot([first, last], [place, place], "k", linewidth=8, solid_capstyle="butt")
-        history.set_yticks(range(len(lanes)), lanes)
-        history.set(ylim=(len(lanes) - 0.4, -0.6), xlim=(since - timedelta(3), until + timedelta(3)))
-        history.xaxis.set_major_formatter(ConciseDateFormatter(history.xaxis.get_major_locator(), show_offset=False))
     return chart.source

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -15,16 +14,17 @@ from mhmodels.models.catalogue import (
     reads,
 )
 from mhmodels.models.metrics.subgroups import ALL
-from mhmodels.reports.pages import write_page
+from mhmodels.reports.pages import render
 from mhmodels.reports.study import charts, shap_charts
 from mhmodels.reports.study.groups import NOTE_COHORTS, cohort_models
 from mhmodels.reports.study.note_cohorts import OWN, where_notes_help
 from mhmodels.reports.study.store import Study
 
 
-def write_study_page(
-    file: Path, study: Study, tables: Mapping[str, pl.DataFrame], contributions: pl.DataFrame, champion: str | None
-) -> None:
+def study_body(
+    study: Study, tables: Mapping[str, pl.DataFrame], contributions: pl.DataFrame, champion: str | None
+) -> str:
+    """The report's HTML, for a file and for the web app."""
     rows = {name: sorted(table.to_dicts(), key=_order) for name, table in tables.items()}
     tables = {name: pl.DataFrame(rows[name], table.schema) for name, table in tables.items()}
     models = tables["accuracy"]["model"].to_list()
@@ -34,8 +34,7 @@ def write_study_page(
     explained = [model for model in models if model in contributions["model"]]
     joint = [model for model in explained if reads(model, Input.NOTES)]
     helps = [*((model, OWN) for model in cohort_models(joint)), *((model, ALL) for model in joint)]
-    write_page(
-        file,
+    return render(
         "study.html",
         study=study,
         card=study.card,

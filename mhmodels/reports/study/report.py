@@ -7,11 +7,12 @@ import polars as pl
 
 from mhmodels.core import Refusal, progress
 from mhmodels.features.tasks.definition import open_task
+from mhmodels.reports.pages import write_page
 from mhmodels.reports.small_counts import has_enough_crises
 from mhmodels.reports.study import store
 from mhmodels.reports.study.accuracy import accuracy_tables
 from mhmodels.reports.study.note_cohorts import note_cohort_table
-from mhmodels.reports.study.page import write_study_page
+from mhmodels.reports.study.page import study_body
 from mhmodels.reports.study.store import Study
 from mhmodels.reports.study.subgroups import subgroup_table
 from mhmodels.store import Connection, Lock, Registry, Warehouse
@@ -41,9 +42,11 @@ def write_report(warehouse: Warehouse, out: Path | None = None, task: str | None
         _write_tables(connection, study)
         tables = {name: store.read_table(connection, study.study_id, name) for name in _TABLES}
         contributions = connection.read_frame("select * from study.contributions order by number")
+        with progress.bar("Drawing the report"):
+            body = study_body(study, tables, contributions, champion.model if champion else None)
+        connection.execute("delete from study.pages; insert into study.pages values (%s, %s)", [study.study_id, body])
     page = out or warehouse.settings.folder("reports") / f"study-{study.study_id}.html"
-    with progress.bar("Drawing the report"):
-        write_study_page(page, study, tables, contributions, champion.model if champion else None)
+    write_page(page, "study_file.html", title=f"Task {studied}: study {study.study_id}", body=body)
     return Evaluation(study, tables["accuracy"], page)
 
 

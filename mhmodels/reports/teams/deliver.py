@@ -4,25 +4,22 @@ from datetime import date
 from pathlib import Path
 
 from mhmodels.core import Refusal, progress
-from mhmodels.lists import runs
 from mhmodels.lists.patient_context import team_names
 from mhmodels.reports.pages import write_page
 from mhmodels.reports.teams.folders import TeamFolders
 from mhmodels.reports.teams.read import read_team_weeks
 from mhmodels.reports.teams.workbook import write_team_workbook
 from mhmodels.reports.week_info import read_week_info
-from mhmodels.store import Build, Connection, Warehouse, live_mode
+from mhmodels.store import Connection, Warehouse, live_mode
 
 
-def write_team_files(warehouse: Warehouse, connection: Connection, build: Build, week: date) -> list[Path]:
+def write_team_files(warehouse: Warehouse, connection: Connection, week: date) -> list[Path]:
     """Write the teams' files and return their folders. Existing files are left alone, as they may hold answers."""
-    run = runs.published(connection, week)
-    if not run or not connection.value("select exists (select from care.patients where week = %s)", [week]):
+    about = read_week_info(connection, week)
+    if not about or not connection.value("select exists (select from care.patients where week = %s)", [week]):
         return []
-    about, teams = (
-        read_week_info(connection, build, week, run.model_version),
-        read_team_weeks(connection, week, team_names(connection)),
-    )
+    run, teams = about.run, read_team_weeks(connection, week, team_names(connection))
+    assert run
     settings = warehouse.settings
     places = [TeamFolders(settings.folder("teams"), week, run.run_id)]
     # Teams get only the newest week: an older one, filled in later, could be taken for it.

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from mhmodels.lists.places import UNASSIGNED
+from mhmodels.reports.pages import from_row
 from mhmodels.store import Connection
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ class Patient:
     last_contact: date | None
     next_contact: date | None
     other_teams: str | None
+    on_ward_since: date | None
     probability: float | None = None
     position: int | None = None  # on the team's list
     weeks_on_list: int | None = None
@@ -49,11 +50,16 @@ class Patient:
     reasons: Sequence[Reason] = ()
     trend: Sequence[TrendWeek] = ()
     quotes: Sequence[Quote] = ()
-
-
-def from_row[Row: DataclassInstance](kind: type[Row], row: Mapping[str, Any], **more: object) -> Row:
-    """An object from those of a row's columns that are its fields."""
-    return kind(**{each.name: row[each.name] for each in fields(kind) if each.name in row} | more)
+    not_scored: str | None = None  # why
+    rank: int | None = None  # in the trust
+    recent_crisis: str | None = None
+    has_died: bool = False
+    team: str | None = None
+    # Only the web app has these.
+    link: str | None = None
+    display_name: str | None = None
+    is_new: bool | None = None
+    earlier_probability: float | None = None
 
 
 @dataclass(frozen=True)
@@ -68,62 +74,55 @@ class TeamWeek:
     not_scored: Mapping[str, int]  # the team's other patients, by reason
 
 
-def read_team_weeks(connection: Connection, week: date, names: Mapping[str, str]) -> list[TeamWeek]:
-    def by_patient(kind: type[DataclassInstance], table: str, order: str) -> dict[str, list[object]]:
-        groups: dict[str, list[object]] = defaultdict(list)
-        for row in connection.rows(f"select * from {table} where week = %s order by {order}", [week]):
-            groups[row.patient_id].append(from_row(kind, row._asdict()))
+def with_explanations(
+    connection: Connection, week: date, patients: Sequence[Patient], schema: str | None = None
+) -> list[Patient]:
+    """Adds that week's reasons, trends and quotes. Schema `web` has only those that the signed-in account may see."""
+
+    def by_patient(kind: type[DataclassInstance], table: str, order: str) -> dict[str, list[Any]]:
+        query = f"select * from {table} where week = %s and patient_id = any(%s) order by {order}"
+        groups: dict[str, list[Any]] = defaultdict(list)
+        names = [each.name for each in fields(kind)]
+        for row in connection.rows(query, [week, list({patient.patient_id for patient in patients})]):
+            groups[row.patient_id].append(kind(*(getattr(row, name) for name in names)))
         return groups
 
-    reasons, quotes = by_patient(Reason, "risk.reasons", "position"), by_patient(Quote, "care.quotes", "position")
-    trends = by_patient(TrendWeek, "care.trends", "trend_week")
+    reasons = by_patient(Reason, f"{schema or 'risk'}.reasons", "position")
+    quotes = by_patient(Quote, f"{schema or 'care'}.quotes", "position")
+    trends = by_patient(TrendWeek, f"{schema or 'care'}.trends", "trend_week")
+    return [
+        replace(each, reasons=reasons[each.patient_id], trend=trends[each.patient_id], quotes=quotes[each.patient_id])
+        for each in patients
+    ]
+
+
+def read_team_weeks(
+    connection: Connection, week: date, names: Mapping[str, str], only: str | None = None, schema: str | None = None
+) -> list[TeamWeek]:
+    """Of every team that has something to show, or of `only` that one."""
+    chosen = "where week = %(week)s and (%(team)s is null or team = %(team)s)"
+    given = {"week": week, "team": only}
     named = connection.rows(
-        """
-        select patients.*, position, probability, weeks_on_list, has_referral
-        from care.patients left join risk.crisis_list using (week, team, patient_id)
-        left join risk.caseloads using (week, team, patient_id)
-        where week = %s order by position, record_number
-        """,
-        [week],
+        f"select * from {schema or 'ops'}.named_patients {chosen} order by position, record_number", given
     )
-    by_team, others = _grouped(named, "team"), _not_scored(connection, week)
-
-    def section(team: str, name: str) -> list[Patient]:
-        own = ((row, row.patient_id) for row in by_team[team] if row.section == name)
-        return [
-            from_row(Patient, row._asdict(), reasons=reasons[each], trend=trends[each], quotes=quotes[each])
-            for row, each in own
-        ]
-
+    counts = connection.rows(
+        f"select * from {schema or 'ops'}.not_scored_counts {chosen} order by patients desc, reason", given
+    )
+    sections: dict[str, list[Patient]] = defaultdict(list)
+    for row in named:
+        sections[row.section].append(from_row(Patient, row._asdict()))
+    sections["listed"] = with_explanations(connection, week, sections["listed"], schema)
+    by_team = {name: _grouped(sections[name], "team") for name in ("in_crisis", "listed", "left", "added", "removed")}
+    others = _grouped(counts, "team")
     return [
         TeamWeek(
             team,
             names.get(team, team),
-            section(team, "in_crisis"),
-            section(team, "listed"),
-            section(team, "left"),
-            section(team, "added"),
-            section(team, "removed"),
-            {row.reason: row.count for row in others[team]},
+            **{name: section[team] for name, section in by_team.items()},
+            not_scored={row.reason: row.patients for row in others[team]},
         )
-        for team in sorted({*by_team, *others})
+        for team in ([only] if only else sorted({row.team for row in (*named, *counts)}))
     ]
-
-
-def _not_scored(connection: Connection, week: date) -> dict[str, list[Any]]:
-    counts = connection.rows(
-        """
-        with listing as (
-            select week, team, patient_id from risk.caseloads
-            where week = %(week)s and team not in (select team from raw.teams where not gets_list)
-        )
-        select coalesce(team, default_team, %(unassigned)s) as team, reason, count(*)
-        from risk.not_scored join risk.runs using (week, run_id) left join listing using (week, patient_id)
-        where week = %(week)s and reason not in ('died', 'in_crisis') group by 1, 2 order by 3 desc, 2
-        """,
-        {"week": week, "unassigned": UNASSIGNED},
-    )
-    return _grouped(counts, "team")
 
 
 def _grouped(found: Iterable[Any], column: str) -> dict[str, list[Any]]:

@@ -10,19 +10,19 @@ from mhmodels.reports.week_info import WeekInfo
 from mhmodels.reports.workbooks import PATIENT_ID, WorkbookColumn, add_sheet, workbook
 
 _WHO = (WorkbookColumn("Record number"), WorkbookColumn("Care coordinator"))
-_CONTACTS = (WorkbookColumn("Last attended"), WorkbookColumn("Next booked"), WorkbookColumn("Other teams", 22))
+_CONTACTS = (WorkbookColumn("Last attended", 12), WorkbookColumn("Next booked", 12))
+_TEAMS = WorkbookColumn("Other teams", 22)
+_NOT_PRINTED = {"Recent weeks, oldest first": 24, "From the notes": 55, _TEAMS.title: 22, "Week": 14, "Team": 14}
 _LIST = (
     WorkbookColumn("Place", 7),
     *_WHO,
-    *(WorkbookColumn(title, 11, choices=("Yes", "No")) for title in ("Reviewed", "Agreed", "Acted")),
+    *(WorkbookColumn(title, 10, choices=("Yes", "No")) for title in ("Reviewed", "Agreed", "Acted")),
     WorkbookColumn("New or rising", 9),
     WorkbookColumn("Chance", 9, "0.0%"),
-    WorkbookColumn("Recent weeks, oldest first", 24),
-    WorkbookColumn("Reasons", 55),
-    WorkbookColumn("From the notes", 55),
+    WorkbookColumn("Reasons", 48),
     *_CONTACTS,
-    WorkbookColumn("Week"),
-    WorkbookColumn("Team"),
+    WorkbookColumn("In hospital since", 12),
+    *(WorkbookColumn(title, width, is_printed=False) for title, width in _NOT_PRINTED.items()),
     PATIENT_ID,
 )
 
@@ -32,9 +32,9 @@ def write_team_workbook(file: Path, about: WeekInfo, team: TeamWeek) -> None:
     others = "; ".join(f"{count:,} {NOT_SCORED[reason]}" for reason, count in team.not_scored.items())
     preamble = [
         f"Review list for {title}",
-        f"Data up to the start of {day(about.cutoff)}. An order in which to review the caseload: "
-        "not being listed does not mean being safe. The page beside this file says how to use it.",
-        f"In crisis or left a ward in the last 7 days: {len(team.in_crisis):,}. See the sheet 'In crisis' first.",
+        f"Data up to the start of {day(about.data_as_of)}. An order in which to review the caseload.",
+        "Not being listed does not mean being safe. The page beside this file says how to use it.",
+        f"In crisis, on a ward or just left one: {len(team.in_crisis):,}. See the sheet 'In crisis' first. "
         f"Others not scored: {others or 'none'}.",
         "Answer Yes or No: did you review the patient, agree that they needed it, and act on it?",
     ]
@@ -45,9 +45,16 @@ def write_team_workbook(file: Path, about: WeekInfo, team: TeamWeek) -> None:
     with workbook(file) as book:
         add_sheet(book, "List", preamble, _LIST, [_listed(patient, about.week, team.team) for patient in team.listed])
         for name, heading, patients in sheets:
-            rows = [(*_who(patient), patient.remark, *_contacts(patient), patient.patient_id) for patient in patients]
+            rows = [
+                (*_who(patient), patient.remark, *_contacts(patient), patient.other_teams, patient.patient_id)
+                for patient in patients
+            ]
             add_sheet(
-                book, name, [f"{name}, for {title}"], (*_WHO, WorkbookColumn(heading, 50), *_CONTACTS, PATIENT_ID), rows
+                book,
+                name,
+                [f"{name}, for {title}"],
+                (*_WHO, WorkbookColumn(heading, 50), *_CONTACTS, _TEAMS, PATIENT_ID),
+                rows,
             )
 
 
@@ -56,7 +63,7 @@ def _who(patient: Patient) -> tuple[object, ...]:
 
 
 def _contacts(patient: Patient) -> tuple[object, ...]:
-    return patient.last_contact, patient.next_contact, patient.other_teams
+    return patient.last_contact, patient.next_contact
 
 
 def _listed(patient: Patient, week: date, team: str) -> tuple[object, ...]:
@@ -66,10 +73,12 @@ def _listed(patient: Patient, week: date, team: str) -> tuple[object, ...]:
         *[None] * 3,
         patient.remark,
         patient.probability,
-        ", ".join("crisis" if each.probability is None else chance(each.probability) for each in patient.trend),
         "\n".join(reason.description for reason in patient.reasons),
-        "\n".join(f"{day(quote.written_on)}: {quote.sentence}" for quote in patient.quotes) or None,
         *_contacts(patient),
+        patient.on_ward_since,
+        ", ".join("crisis" if each.probability is None else chance(each.probability) for each in patient.trend),
+        "\n".join(f"{day(quote.written_on)}: {quote.sentence}" for quote in patient.quotes) or None,
+        patient.other_teams,
         week,
         team,
         patient.patient_id,

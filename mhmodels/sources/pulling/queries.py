@@ -18,6 +18,7 @@ _HINTS = {
     "id": "the row's lasting key",
     "recorded_at": "when the row was first entered: not its last change, and not a migration",
     "display_id": "the number that staff look up",
+    "display_name": "the name that staff search for in the web app; leave it out to keep names out of the database",
     "patient_id": "a pseudonym",
     "team": "a code that does not change",
 }
