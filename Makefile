@@ -10,6 +10,7 @@ demo: setup
 	$(BIN)/mhmodels demo
 
 test: setup lint
+	scripts/install-browser
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-quick: setup

@@ -62,10 +62,12 @@ def weekly_list() -> None:
         """Settles the week once, so that a retry of any later task keeps it."""
         from mhmodels.features.build import choose_week
         from mhmodels.operations.status import is_published, require_no_deaths_on_live_list
+        from mhmodels.operations.weekly import update_caseloads
 
         with step() as warehouse:
             week = choose_week(warehouse, week_of_run())
             if is_done := only_fills_gaps() and is_published(warehouse, week):
+                update_caseloads(warehouse)
                 require_no_deaths_on_live_list(warehouse)
         if is_done:
             skip(f"Week {week} is published already, so the later tasks are skipped too.")

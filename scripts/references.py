@@ -1,4 +1,4 @@
-"""Writes the manual's references for commands, settings and tables, from the code and a migrated database."""
+"""Writes the manual's references for commands, settings, tables and hazards, from the code and a migrated database."""
 
 import re
 from collections.abc import Iterator
@@ -13,8 +13,9 @@ from mhmodels.cli.main import app
 from mhmodels.core.settings import Settings
 from mhmodels.store import Warehouse, open_warehouse
 from mhmodels.store.cluster import Cluster
+from mhmodels.web.safety import hazard_log
 
-_SCHEMAS = ["risk", "care", "coding", "study", "ops"]
+_SCHEMAS = ["risk", "care", "coding", "study", "ops", "staff"]
 
 
 def commands() -> Iterator[str]:
@@ -60,9 +61,17 @@ def tables(warehouse: Warehouse) -> Iterator[str]:
             yield from (f"| `{column.name}` | {column.kind} | {column.meaning} |" for column in own if column.meaning)
 
 
+def hazards() -> Iterator[str]:
+    yield "# A starter hazard log\n\nFor the trust's clinical safety case (DCB0129 and DCB0160). Rate each"
+    yield "hazard, and add those of your own setting. Tests are under `tests/`.\n"
+    yield "| hazard | control | test | left to the trust |\n| --- | --- | --- | --- |"
+    for each in hazard_log():
+        yield f"| {each.hazard} | {each.control} | `{'`, `'.join(each.tests)}` | {each.left_to_trust} |"
+
+
 def references(warehouse: Warehouse) -> dict[str, str]:
     """Each page's text, by its path from the repository's root."""
-    pages = {"commands": commands(), "settings": settings(), "tables": tables(warehouse)}
+    pages = {"commands": commands(), "settings": settings(), "tables": tables(warehouse), "hazards": hazards()}
     notice = "<!-- Written by `make generate`. Do not edit. -->"
     return {f"docs/reference/{name}.md": "\n".join([notice, *lines, ""]) for name, lines in pages.items()}
 

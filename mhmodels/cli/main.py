@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from mhmodels.cli import classifiers, features, models, operations, reports, sources, weekly
+from mhmodels.cli import classifiers, features, models, operations, reports, sources, web, weekly
 from mhmodels.core import Refusal
 from mhmodels.core.interrupts import watch_signals
 
@@ -38,6 +38,7 @@ for command in (
     features.docs,
     models.encode,
     operations.sql,
+    web.serve,
     operations.up,
     operations.down,
     operations.status,
@@ -52,6 +53,7 @@ for command in (
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(
     operations.airflow
 )
+app.add_typer(web.users, name="users")
 app.add_typer(features.export, name="export")
 app.add_typer(models.models, name="models")
 app.add_typer(classifiers.notes, name="notes")

@@ -10,17 +10,18 @@ from typing import Annotated, Literal
 import typer
 
 from mhmodels.cli import context
-from mhmodels.core import counted
+from mhmodels.core import counted, progress
 
 Role = Annotated[str, typer.Argument(help="A role on the database's server: a login, or a group of them.")]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The backup's folder.")]
 
 
 def up(
-    database_only: Annotated[bool, typer.Option("--database-only", help="Do not start Airflow.")] = False,
+    database_only: Annotated[bool, typer.Option("--database-only", help="Start nothing else.")] = False,
     prepare_only: Annotated[bool, typer.Option("--prepare-only", help="Set Airflow up, and start no service.")] = False,
 ) -> None:
-    """Start the private database, Airflow's scheduler and its web UI."""
+    """Start the private database, Airflow and the web app."""
+    from mhmodels.operations import web_service
     from mhmodels.operations.airflow import services
     from mhmodels.operations.airflow.services import start_airflow
 
@@ -32,14 +33,23 @@ def up(
         print(f"Airflow is at {services.address(settings)}. Extracts go in {settings.inbox_folder()}.")
     if not database_only:
         print(f"Log in as admin, with the password in {settings.folder('airflow') / 'password'}.")
+    if not (prepare_only or database_only):
+        if web_service.has_role(settings):
+            web_service.start_web_app(settings)
+            print(f"The web app is at {web_service.address(settings)}. `mhmodels users add` makes its accounts.")
+        else:
+            progress.warn(web_service.NEEDS_ROLE)
 
 
 def down() -> None:
-    """Stop Airflow and the private database."""
+    """Stop the web app, Airflow and the private database."""
     from mhmodels.operations.airflow.services import stop_airflow
+    from mhmodels.operations.web_service import stop_web_app
     from mhmodels.store.cluster import Cluster
 
-    if stop_airflow(settings := context.settings()):
+    if stop_web_app(settings := context.settings()):
+        print("The web app has stopped.")
+    if stop_airflow(settings):
         print("Airflow has stopped.")
     print("The private database has stopped." if Cluster(settings).stop() else "The private database was not up.")
 
@@ -65,7 +75,7 @@ def pause(reason: Annotated[str, typer.Option(help="ops.modes keeps it.")]) -> N
     from mhmodels.operations.going_live import pause
 
     if pause(context.warehouse(), getpass.getuser(), reason):
-        print("Live mode is off. Team roles see nothing, and the newest list is withdrawn from the delivery folder.")
+        print("Live mode is off. Teams see nothing, and the newest list is withdrawn from the delivery folder.")
         print("Tell the teams, who may have copies.")
     else:
         print("Live mode is off already.")
@@ -109,6 +119,7 @@ def restore(folder: Folder) -> None:
         + f" Erased again: {counted(erased, 'patient')} forgotten since it was made." * bool(erased)
     )
     print("Run `mhmodels grant` again for each reader, and `mhmodels score` to write the week's files.")
+    print("Any accounts of the web app are suspended. Check `mhmodels users list`, and run `mhmodels users resume`.")
 
 
 def sql(

@@ -43,11 +43,12 @@ def ingest(
     mapping: Mapping = None,
 ) -> None:
     """Load an extract and print the load report."""
+    from mhmodels.operations.weekly import update_caseloads
     from mhmodels.sources.ingest import ingest
 
-    context.show(
-        ingest(context.warehouse(), extract, LoadOptions(as_of, delta, standard, mapping, allow or (), restate))
-    )
+    warehouse = context.warehouse()
+    context.show(ingest(warehouse, extract, LoadOptions(as_of, delta, standard, mapping, allow or (), restate)))
+    update_caseloads(warehouse)
 
 
 def inspect(

@@ -73,7 +73,7 @@ def score(
 
 
 def demo(patients: Patients = 1500, seed: Seed = 1) -> None:
-    """Run the whole job on a simulated trust, in a home of its own."""
+    """Run the whole job on a simulated trust, in a home of its own, and start its web app."""
     from mhmodels.operations.demo import demo
 
     context.show_each(demo(context.settings(), patients, seed))

@@ -3,10 +3,12 @@
 import os
 from datetime import date, datetime
 from difflib import get_close_matches
+from ipaddress import IPv4Address
 from pathlib import Path
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import AnyUrl, Field, HttpUrl, IPvAnyAddress, SecretStr, UrlConstraints, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from mhmodels.core import Refusal
@@ -35,6 +37,20 @@ class Settings(BaseSettings):
         None, description="Where teams' files go once live. The default is `delivery` in the home."
     )
     port: int = Field(8080, ge=1, le=65535, description="Of Airflow's web UI, on loopback.")
+    web_port: int = Field(8090, ge=1, le=65535, description="Of the web app.")
+    web_host: IPvAnyAddress = Field(
+        IPv4Address("127.0.0.1"), description="Where the web app listens. Any address but loopback needs a web URL."
+    )
+    web_url: Annotated[AnyUrl, UrlConstraints(allowed_schemes=["https"], host_required=True)] | None = Field(
+        None, description="The `https://HOST` at which staff reach the web app, through one proxy that does the TLS."
+    )
+    web_database_url: SecretStr | None = Field(
+        None, description="With the trust's own database: its URL for the web app's role, which must be a separate one."
+    )
+    oidc_issuer: HttpUrl | None = Field(None, description="The issuer URL of the trust's OpenID Connect provider.")
+    oidc_client_id: str | None = Field(None, description="The web app's id at that provider.")
+    oidc_client_secret: SecretStr | None = Field(None, description="The web app's secret at that provider.")
+    oidc_claim: str = Field("email", description="The claim that holds an account's name.")
     alert_to: str | None = Field(None, description="Email addresses for alerts, with commas between.")
     shards: int = Field(1, ge=1, le=64, description="Encoding or tuning tasks that run side by side.")
     keep_notes_weeks: int | None = Field(
@@ -51,6 +67,12 @@ class Settings(BaseSettings):
     )
     keep_models_weeks: int | None = Field(
         None, ge=1, le=5200, description="Older models that are not in use are deleted. By default none is."
+    )
+    keep_reviews_weeks: int | None = Field(
+        None, ge=1, le=5200, description="Older reviews and coders' decisions are deleted. By default none is."
+    )
+    keep_access_log_weeks: int | None = Field(
+        None, ge=1, le=5200, description="Older entries of the access log are deleted. By default none is."
     )
     encoder: str = Field(
         "google-bert/bert-base-uncased", description="The note encoder: a Hugging Face model's name, or a folder."

@@ -53,4 +53,8 @@ def restore(warehouse: Warehouse, folder: Path) -> int:
         load_dump(connection, settings.postgres_bin, folder / _DUMP)
         connection.execute("create schema derived; analyze")
         connection.execute("grant select on ops.own_lists, ops.own_caseloads to public")  # for the row policies
-    return forget_again(open_warehouse(settings), folder)
+    with (restored := open_warehouse(settings)).connect() as connection:
+        connection.execute(
+            "delete from staff.sessions; update staff.accounts set is_suspended = true"
+        )  # some may have left
+    return forget_again(restored, folder)

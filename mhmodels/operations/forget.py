@@ -92,11 +92,17 @@ def _erase(
             with connection.transaction():
                 for table in tables:
                     erased += connection.execute(f"delete from {table} where patient_id = any(%s)", [ids])
+                for each in ids:  # the entry stays, as it may name others
+                    erased += connection.execute(
+                        "update staff.access_log set patient_ids = array_remove(patient_ids, %(id)s) "
+                        "where patient_ids @> array[%(id)s]",
+                        {"id": each},
+                    )
                 erased += vectors.delete_orphans(connection)
                 builds.discard_build(connection)
                 ledger.store(connection, by)
     with progress.bar("Rewriting the database's files"):
-        purge.rewrite_tables(connection, [*tables, "vectors.texts", "ops.forgotten"])
+        purge.rewrite_tables(connection, [*tables, "vectors.texts", "ops.forgotten", "staff.access_log"])
         if not warehouse.settings.database_url:
             purge.clear_write_ahead_log(warehouse)
     return erased, files

@@ -42,7 +42,7 @@ def go_live(warehouse: Warehouse, by: str) -> WentLive:
         for run in current:
             if live_mode.is_withdrawn(connection, run.run_id):
                 return WentLive(run.week)
-            return WentLive(run.week, write_team_files(warehouse, connection, build, run.week))
+            return WentLive(run.week, write_team_files(warehouse, connection, run.week))
     return WentLive()
 
 

@@ -22,7 +22,7 @@ from mhmodels.sources.formats.meds import ADMISSION, DISCHARGE, SEX
 from mhmodels.store import Build, Connection, Warehouse
 
 _ROWS_PER_SHARD = 3_000_000
-_LEFT_OUT = ("display_id", "merged_into", "care_coordinator", "text", "patient_id")
+_LEFT_OUT = ("display_id", "display_name", "merged_into", "care_coordinator", "text", "patient_id")
 _OWN_CODES = {
     "diagnoses": "'DIAGNOSIS//' || replace(upper(coalesce(system, 'icd10')), 'ICD', 'ICD//') || '//' || code",
     "events": "code",

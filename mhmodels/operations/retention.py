@@ -1,4 +1,4 @@
-"""Deletes files and models that are past the trust's retention periods. By default nothing is deleted."""
+"""Deletes the files, models and records that are past the trust's retention periods. By default nothing is deleted."""
 
 import re
 import shutil
@@ -47,3 +47,25 @@ def expire_models(connection: Connection, settings: Settings) -> None:
         for row in connection.rows("select kind, model_version from ops.model_versions where deleted_at is not null"):
             if (folder := ModelKind(row.kind).folder(settings) / row.model_version).exists():
                 shutil.rmtree(folder)
+
+
+def expire_staff_records(connection: Connection, settings: Settings) -> None:
+    """Delete old reviews, each with all its versions, and log entries. A removed account goes once none names it."""
+    if weeks := settings.keep_reviews_weeks:
+        connection.execute(
+            """
+            delete from staff.reviews where (patient_id, week, team) in (
+                select patient_id, week, team from staff.reviews
+                group by 1, 2, 3 having max(written_at) < now() - %(age)s
+            );
+            delete from staff.coding_decisions where written_at < now() - %(age)s
+            """,
+            {"age": weeks * WEEK},
+        )
+    if weeks := settings.keep_access_log_weeks:
+        connection.execute("delete from staff.access_log where viewed_at < now() - %s", [weeks * WEEK])
+    unnamed = " and ".join(
+        f"not exists (select from staff.{table} where account_id = accounts.account_id)"
+        for table in ("reviews", "coding_decisions", "access_log")
+    )
+    connection.execute(f"delete from staff.accounts where removed_at is not null and {unnamed}")

@@ -37,9 +37,7 @@ def grant(warehouse: Warehouse, kind: str, role: str, teams: Sequence[str]) -> b
         raise Refusal("A team role needs --team CODE, once for each team. No other kind takes it.")
     with warehouse.connect() as connection, connection.transaction():
         name = _existing(connection, role)
-        known = connection.rows("select team from raw.teams union select team from raw.referrals")
-        if unknown := sorted(set(teams) - {UNASSIGNED, *(row.team for row in known)}):
-            raise Refusal(f"No team has the code {unknown[0]}. Case counts.")
+        require_teams(connection, teams)
         for statement in _GRANTS[kind]:
             connection.execute(statement.format(role=name))
         if teams:
@@ -58,6 +56,12 @@ def revoke(warehouse: Warehouse, role: str) -> None:
         connection.execute(f"revoke all on all tables in schema {_SCHEMAS} from {name}")
         connection.execute(f"alter default privileges in schema risk revoke select on tables from {name}")
         connection.execute("delete from ops.team_roles where role_name = %s", [role])
+
+
+def require_teams(connection: Connection, teams: Sequence[str]) -> None:
+    known = connection.rows("select team from raw.teams union select team from raw.referrals")
+    if unknown := sorted(set(teams) - {UNASSIGNED, *(row.team for row in known)}):
+        raise Refusal(f"No team has the code {unknown[0]}. Case counts.")
 
 
 def _existing(connection: Connection, role: str) -> str:

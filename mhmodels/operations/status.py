@@ -9,7 +9,7 @@ from mhmodels.core.settings import Settings
 from mhmodels.core.weeks import WEEK, monday_of
 from mhmodels.lists import runs
 from mhmodels.lists.performance import drift
-from mhmodels.operations import alerts, heartbeat, inbox
+from mhmodels.operations import alerts, heartbeat, inbox, web_service
 from mhmodels.operations.airflow import services
 from mhmodels.sources.contract import PATIENT_TABLE_NAMES
 from mhmodels.store import Connection, Registry, Warehouse, live_mode, open_warehouse
@@ -52,6 +52,7 @@ def status(settings: Settings, now: datetime | None = None) -> Status:
                     *_models(connection, now.date()),
                     *_data(connection, settings, now.date()),
                     *_airflow(connection, settings),
+                    *_web_app(settings),
                 ]
             )
     except Refusal as refusal:
@@ -165,3 +166,9 @@ def _airflow(connection: Connection, settings: Settings) -> Iterator[StatusLine]
         yield StatusLine("failed", WARNING, said)
     if unsent := alerts.count_waiting(connection):
         yield StatusLine("alerts", WARNING, f"{counted(unsent, 'alert')} could not be mailed yet. ops.alerts has them.")
+
+
+def _web_app(settings: Settings) -> Iterator[StatusLine]:
+    if (is_running := web_service.is_running(settings)) is not None:
+        said = f"up at {web_service.address(settings)}" if is_running else "the web app stopped. Run `mhmodels up`."
+        yield StatusLine("web app", FINE if is_running else CRITICAL, said)

@@ -7,11 +7,12 @@ from datetime import date
 from pathlib import Path
 
 from mhmodels.core import Refusal, progress
+from mhmodels.core.weeks import monday_of
 from mhmodels.features.build import choose_week, current_build
 from mhmodels.features.checks.check import check
 from mhmodels.features.checks.findings import CheckResult
 from mhmodels.features.tasks.definition import has_task, open_task
-from mhmodels.lists import runs
+from mhmodels.lists import caseloads, runs
 from mhmodels.lists.performance import drift, record_performance
 from mhmodels.lists.publish import Publication, publish_week
 from mhmodels.lists.task_scores import TaskScores, publish_task
@@ -21,12 +22,13 @@ from mhmodels.models.catalogue import (
 )
 from mhmodels.models.encode import EncodeReport, encode, known_encoder
 from mhmodels.models.training.train import Training, train
-from mhmodels.operations.retention import expire_models, expire_team_files
+from mhmodels.operations.retention import expire_models, expire_staff_records, expire_team_files
 from mhmodels.reports.teams.deliver import write_team_files
 from mhmodels.sources.ingest import ingest
 from mhmodels.sources.options import LoadOptions
 from mhmodels.sources.report import LoadReport
-from mhmodels.store import Build, Connection, Lock, Registry, Warehouse, vectors
+from mhmodels.store import Build, Connection, Lock, Registry, Warehouse, live_mode, vectors
+from mhmodels.store.builds import stored_cutoff
 
 StepResult = LoadReport | CheckResult | Training | EncodeReport | Publication
 
@@ -85,17 +87,32 @@ def score(
 ) -> Publication:
     """Publish a week's lists, and then the other tasks' scores."""
     with _publishing(warehouse, week := choose_week(warehouse, week), republish) as (connection, build):
+        caseloads.update_caseloads(connection, warehouse.settings, build)
         published = publish_week(warehouse, connection, build, week, models, republish)
         # The list is out. If what follows is cut short, the same command again finishes it.
         runs.withdraw_quotes(connection)
-        files = write_team_files(warehouse, connection, build, week)
+        files = write_team_files(warehouse, connection, week)
         expire_team_files(connection, warehouse.settings)
         expire_models(connection, warehouse.settings)
+        expire_staff_records(connection, warehouse.settings)
         record_performance(connection, build)
         for warning in drift(connection, week):
             progress.warn(warning)
         beside = list(_score_other_tasks(warehouse, connection, build, week, republish)) if with_other_tasks else []
     return replace(published, folders=files, beside=beside)
+
+
+def update_caseloads(warehouse: Warehouse) -> None:
+    """After a load in mid-week, which makes no new list: show the teams who has since been admitted or seen."""
+    with warehouse.connect() as connection:
+        run = runs.newest(connection)
+        if not (run and live_mode.is_live(connection) and run.week == monday_of(stored_cutoff(connection))):
+            return
+    try:
+        with current_build(warehouse) as (connection, build), connection.advisory_lock(Lock.PUBLISHING):
+            caseloads.update_caseloads(connection, warehouse.settings, build)
+    except Refusal as refusal:  # the load stands, and each page says how far its facts run
+        progress.warn(f"the web app was not brought up to date. {refusal}")
 
 
 def score_task(

@@ -24,6 +24,7 @@ from mhmodels.store.programs import find_postgres
 
 OWNER = "mhmodels"
 ADMIN = "postgres"
+_WEB = "mhmodels_web"
 
 _CONFIGURATION = """
 listen_addresses = ''
@@ -104,6 +105,16 @@ class Cluster:
             cursor.execute("select from pg_database where datname = %s", [name])
             if not cursor.rowcount:
                 cursor.execute(f"create database {name} owner {OWNER}")
+
+    def web_dsn(self) -> str:
+        """For the web app's role, which is made if it is missing. Its password gives no hint of the owner's."""
+        password = hashlib.sha256(f"{_WEB} {self._password}".encode()).hexdigest()
+        with self._lock, closing(psycopg2.connect(self.dsn(ADMIN, ADMIN))) as connection, connection.cursor() as cursor:
+            connection.autocommit = True
+            cursor.execute("select from pg_roles where rolname = %s", [_WEB])
+            if not cursor.rowcount:
+                cursor.execute(f"create role {_WEB} login password %s", [password])
+        return make_dsn(self.dsn(), user=_WEB, password=password)
 
     @cached_property
     def _password(self) -> str:

@@ -23,7 +23,14 @@ SCHEMAS = (
     "care",
     "study",
     "coding",
+    "staff",
+    "web",
 )
+
+
+def known_formats() -> list[str]:
+    """Oldest first."""
+    return sorted(script.name.partition("_")[0] for script in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 
 
 def migrate(connection: Connection) -> None:
@@ -31,8 +38,7 @@ def migrate(connection: Connection) -> None:
         raise Refusal(
             f"The server is Postgres {connection.server_version // 10_000}; {OLDEST_VERSION} is the oldest that works."
         )
-    known = sorted(script.name.partition("_")[0] for script in (MIGRATIONS / "versions").glob("[0-9]*.py"))
-    stored = _stored_revision(connection)
+    known, stored = known_formats(), _stored_revision(connection)
     if stored is not None and stored not in known:
         raise Refusal(f"A newer mhmodels made this database (format {stored}). Upgrade mhmodels to open it.")
     if stored != known[-1]:

@@ -24,11 +24,16 @@ SESSION = "set jit = off; set work_mem = '256MB'; set datestyle = 'ISO, YMD'; se
 class Warehouse:
     settings: Settings
     dsn: str = field(repr=False)
+    setting: str = "MHMODELS_DATABASE_URL"  # that gives it, for messages
     # The week that was read last, by build and Monday: see features/read.py.
     week_read: dict[tuple[int, date], pl.DataFrame] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
+        with closing(self.open_connection()) as connection, cancel_on_signal(connection.cancel):
+            yield connection
+
+    def open_connection(self) -> Connection:
         """A connection on which each statement commits, unless it is inside `transaction`."""
         try:
             connection = psycopg2.connect(
@@ -39,16 +44,17 @@ class Warehouse:
                 connect_timeout=30,
             )
         except psycopg2.OperationalError as error:
-            advice = "Check MHMODELS_DATABASE_URL." if self.settings.database_url else "Run `mhmodels up`."
+            advice = (
+                f"Check {self.setting}."
+                if self.settings.database_url or self.settings.web_database_url
+                else "Run `mhmodels up`."
+            )
             raise Refusal(f"Cannot reach the database: {str(error).strip()}\n{advice}") from None
         except psycopg2.ProgrammingError:  # its message would quote the password
-            raise Refusal(
-                "MHMODELS_DATABASE_URL is not of the form postgresql://USER:PASSWORD@HOST/DATABASE."
-            ) from None
-        with closing(connection), cancel_on_signal(connection.cancel):
-            connection.autocommit = True
-            connection.execute(f"{SESSION}; set timezone = %s", [self.settings.timezone.key])
-            yield connection
+            raise Refusal(f"{self.setting} is not of the form postgresql://USER:PASSWORD@HOST/DATABASE.") from None
+        connection.autocommit = True
+        connection.execute(f"{SESSION}; set timezone = %s", [self.settings.timezone.key])
+        return connection
 
 
 def open_warehouse(settings: Settings) -> Warehouse:

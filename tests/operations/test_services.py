@@ -28,6 +28,7 @@ class Airflow:
         self.home, self.port, self.token = home, free_port(), None
         self.environment = {
             "MHMODELS_PORT": str(self.port),
+            "MHMODELS_WEB_PORT": str(free_port()),
             "AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "true",
         } | environment
 
@@ -107,7 +108,9 @@ def test_an_extract_in_the_inbox_leads_to_a_list_and_a_failure_to_an_alert(new_h
         assert airflow.trigger("list_deadline") == "failed"  # the simulated trust's weeks are all past
         assert until(lambda: [mail for mail in mails if "list_deadline.list_is_out failed" in mail])
     with home.start("status", **airflow.environment) as process:
-        assert "the latest run of list_deadline" in process.communicate()[0]
+        said = process.communicate()[0]
+    assert "the latest run of list_deadline" in said
+    assert f"up at http://127.0.0.1:{airflow.environment['MHMODELS_WEB_PORT']}" in said
     assert CANARY not in str([mails, airflow.table("select value from xcom_v2")])
     home.run("down")
     assert not processes_of(home)

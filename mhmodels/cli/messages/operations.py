@@ -125,3 +125,6 @@ def _demo(demo: DemoResult) -> Iterator[str]:
     yield f"\nLook further with:\n  export MHMODELS_HOME={quote(str(demo.home))}"
     yield f"  export MHMODELS_ENCODER={quote(demo.encoder)} MHMODELS_QUOTE_NOTES=true"
     yield '  mhmodels sql "select * from risk.crisis_list"\n  mhmodels explain PATIENT\n  mhmodels evaluate'
+    yield "  mhmodels down    # stops the demo's web app and database"
+    yield f"\nThe web app is at {demo.address}. Sign in as:"
+    yield from (f"  {name:<12} {password}" for name, password in demo.passwords.items())

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 @describes
 def _explanation(found: Explanation) -> Iterator[str]:
-    lines = [f"Week {found.week}: {found.patient.probability:.1%} chance of a crisis within 28 days."]
+    if found.patient.probability is None:
+        lines = [f"Week {found.week}: no score, as they were in crisis. That does not mean that they are safe."]
+    else:
+        lines = [f"Week {found.week}: {found.patient.probability:.1%} chance of a crisis within 28 days."]
     lines += [f"  {reason.description}" for reason in found.patient.reasons]
     lines += [f'  {quote.written_on}: "{quote.sentence}"' for quote in found.patient.quotes]
     yield from ("".join(filter(str.isprintable, line)) for line in lines)
