@@ -71,7 +71,8 @@ def write_caseloads(context: PatientContext, settings: Settings, run_id: int, lo
     connection.execute(f"create temp table details on commit drop as select {columns} from care.caseloads limit 0")
     connection.write_frame("details", details)
     connection.execute(
-        "analyze details; delete from care.caseloads; delete from care.timelines; delete from care.updates"
+        "analyze details; delete from care.caseloads; delete from care.timelines; delete from care.updates; "
+        "delete from care.deaths; insert into care.deaths select distinct ops.dead_patient_ids()"
     )
     connection.execute(_WITH_SCORES, context.parameters)
     connection.execute(

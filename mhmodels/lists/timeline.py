@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from mhmodels.core.weeks import DAY_FORMAT
+
 TIMELINE_WEEKS, TREND_WEEKS = 52, 8
 KINDS = {
     "crisis_stay": "Unplanned ward stay",
@@ -54,6 +56,13 @@ class Event:
     detail: str | None
     first_day: date
     last_day: date | None  # none for a stay that has not ended
+
+    @property
+    def words(self) -> str:
+        what = KINDS[self.kind] + (f" ({self.detail.replace('_', ' ')})" if self.detail else "")
+        if self.last_day == self.first_day:
+            return what
+        return f"{what}, until {self.last_day:{DAY_FORMAT}}" if self.last_day else f"{what}, not ended"
 
 
 def timelines_of(named: str) -> str:

@@ -1,7 +1,7 @@
 """HTML pages from templates. Every value is escaped, and a content security policy blocks loads and scripts."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from datetime import date
 from functools import cache
@@ -12,9 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mhmodels.core import counted
 from mhmodels.core.files import atomic_write
-from mhmodels.core.weeks import DAY_FORMAT
+from mhmodels.core.weeks import DAY_FORMAT, WEEK
 from mhmodels.lists.sections import NOT_SCORED, RISING
 from mhmodels.lists.timeline import KINDS
+from mhmodels.reports.svg_paths import Scored, bars, spans
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -45,6 +46,10 @@ def chance(probability: float) -> str:
     return f"{probability:.0%}" if probability >= 0.095 else f"{probability:.1%}"
 
 
+def chances(weeks: Iterable[Scored]) -> str:
+    return ", ".join("crisis" if each.probability is None else chance(each.probability) for each in weeks)
+
+
 def day(when: date) -> str:
     return when.strftime(DAY_FORMAT)
 
@@ -55,10 +60,13 @@ def prepare(templates: Environment, *, in_app: bool) -> Environment:
     templates.trim_blocks = templates.lstrip_blocks = True
     templates.filters |= {
         "chance": chance,
+        "chances": chances,
         "day": day,
         "shown": lambda number, form=".3f": HIDDEN if number is None else format(number, form),
         "p": lambda p: HIDDEN if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}",
         "counted": counted,
+        "bars": bars,
+        "spans": spans,
         "words": lambda code: code.replace("_", " "),
     }
     templates.globals |= {
@@ -67,6 +75,7 @@ def prepare(templates: Environment, *, in_app: bool) -> Environment:
         "EVENT_KINDS": KINDS,
         "NOT_SCORED": NOT_SCORED,
         "RISING": RISING,
+        "WEEK": WEEK,
     }
     return templates
 

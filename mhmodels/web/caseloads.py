@@ -85,8 +85,16 @@ def read_patients(
     return [from_row(Patient, row._asdict(), remark=None) for row in found]
 
 
-def read_events(patient_ids: Sequence[str]) -> dict[str, list[Event]]:
-    found = database().rows("select * from web.timelines where patient_id = any(%s)", [list(patient_ids)])
+def read_events(patient_ids: Sequence[str], since: date = date.min) -> dict[str, list[Event]]:
+    found = database().rows(
+        """
+        select patient_id, array_agg(kind), array_agg(detail) as details, array_agg(first_day) as first_days,
+            array_agg(last_day) as last_days
+        from web.timelines, unnest(kinds, details, first_days, last_days) as events (kind, detail, first_day, last_day)
+        where patient_id = any(%s) and first_day >= %s group by 1
+        """,
+        [list(patient_ids), since],
+    )
     return {row.patient_id: events_of([row]) for row in found}
 
 
@@ -99,8 +107,8 @@ def caseload_page(page: str, template: str, condition: str, given: dict[str, Any
     )
     ids = [each.patient_id for each in patients]
     news = {
-        patient_id: [event for event in events if event.first_day >= week - WEEK and event.kind != "note"]
-        for patient_id, events in read_events(ids).items()
+        patient_id: [event for event in events if event.kind != "note"]
+        for patient_id, events in read_events(ids, week - WEEK).items()
     }
     return logged(
         page,

@@ -149,7 +149,7 @@ def test_a_coordinator_finds_their_patients_by_risk_and_opens_one(site, visit, t
         patient.patient_id,
     )
     assert page.locator("h2:text('Why') + ul li").all_inner_texts() == [row[0] for row in reasons]
-    assert page.locator(".timeline rect[fill]").count() == own.value(
+    assert page.locator(".timeline .scores").get_attribute("d").count("M") == own.value(
         "select count(*) from risk.champion_scores where patient_id = %s", patient.patient_id
     )
     attended = own.rows(

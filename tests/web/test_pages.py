@@ -66,9 +66,6 @@ def test_a_load_in_mid_week_reaches_the_pages(copy_of_live, tmp_path):
     own.change("update raw.patients set died_at = %s where patient_id = %s", week, dies.patient_id)
     own.change("update raw.patients set display_name = %s where patient_id = %s", NAME, first.patient_id)
     manager = Visitor(own.app(), own, "manager")
-    assert "Has died" in row_of(
-        manager.page("/teams/meeting", team=own.team), dies, "Left the list"
-    )  # before any update
     own.load(
         tmp_path,
         2,
@@ -82,6 +79,9 @@ def test_a_load_in_mid_week_reaches_the_pages(copy_of_live, tmp_path):
         f"b,{first.patient_id},{week + timedelta(1)},carer\n",
         notes=f"id,patient_id,written_at,restricted,text\na,{first.patient_id},{week + timedelta(1)},yes,Private\n",
     )
+    assert "Has died" in row_of(
+        manager.page("/teams/meeting", team=own.team), dies, "Left the list"
+    )  # before any update
     update_caseloads(own.warehouse)
 
     meeting = manager.page("/teams/meeting", team=own.team)
@@ -97,7 +97,7 @@ def test_a_load_in_mid_week_reaches_the_pages(copy_of_live, tmp_path):
     assert [row for row in rows_under(no_team, "In crisis") if dormant.display_id in row]
     page = manager.page(f"/patients/{opts_out.link}")
     assert "No score : opted out" in words(page)
-    assert not page.xpath("//h2[.='Why'] | //rect[@fill]")
+    assert not page.xpath("//h2[.='Why'] | //path[@class='scores' and @d != '']")
     assert "Other ward stay (rehab), not ended" in words(manager.page(f"/patients/{rehab.link}"))
     events = [
         words(row) for row in manager.page(f"/patients/{first.link}").xpath("//table[contains(@class, 'events')]/tr")

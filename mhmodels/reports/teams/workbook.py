@@ -4,7 +4,7 @@ from datetime import date
 from pathlib import Path
 
 from mhmodels.lists.sections import NOT_SCORED
-from mhmodels.reports.pages import chance, day
+from mhmodels.reports.pages import chances, day
 from mhmodels.reports.teams.read import Patient, TeamWeek
 from mhmodels.reports.week_info import WeekInfo
 from mhmodels.reports.workbooks import PATIENT_ID, WorkbookColumn, add_sheet, workbook
@@ -76,7 +76,7 @@ def _listed(patient: Patient, week: date, team: str) -> tuple[object, ...]:
         "\n".join(reason.description for reason in patient.reasons),
         *_contacts(patient),
         patient.on_ward_since,
-        ", ".join("crisis" if each.probability is None else chance(each.probability) for each in patient.trend),
+        chances(patient.trend),
         "\n".join(f"{day(quote.written_on)}: {quote.sentence}" for quote in patient.quotes) or None,
         patient.other_teams,
         week,

@@ -80,6 +80,9 @@ create table care.timelines (
 );
 comment on table care.timelines is 'The last year of each patient in care.caseloads, as arrays of equal length.';
 
+create table care.deaths (patient_id text collate "C" primary key);
+comment on table care.deaths is 'Every record of each patient who has died, as of care.updates.';
+
 create table care.updates (
     run_id integer primary key,
     load_id integer not null,
@@ -87,7 +90,7 @@ create table care.updates (
     contacts_until date not null,
     scores_opted_out boolean not null
 );
-comment on table care.updates is 'One row: the run and load behind care.caseloads and care.timelines.';
+comment on table care.updates is 'One row: the run and load behind care.caseloads, care.timelines and care.deaths.';
 
 create table ops.keys (purpose text primary key, secret text not null);
 insert into ops.keys

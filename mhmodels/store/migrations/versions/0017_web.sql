@@ -150,17 +150,31 @@ inner join staff.own_teams() as own on runs.week >= own.first_week
 where (select staff.has_role('manager') and ops.is_live());
 
 -- Those who have opted out, where the trust does not score them. It applies to every week.
-create view staff.not_to_score as
-with opted_out as (
-    select survivors.survivor_id from raw.patients
-    inner join ops.survivors on patients.patient_id = survivors.patient_id
-    where patients.opted_out and (select not updates.scores_opted_out from care.updates)
+create function staff.not_to_score() returns table (patient_id text)
+language plpgsql stable security definer set search_path = '' rows 10
+as $$
+begin
+    if not (select scores_opted_out from care.updates) then
+        return query
+        with opted_out as (select survivor_id from raw.patients join ops.survivors using (patient_id) where opted_out)
+        select survivor_id from opted_out
+        union
+        select merged_records.patient_id from opted_out join ops.merged_records using (survivor_id);
+    end if;
+end
+$$;
+
+-- Following merges takes longer than the rest of a page, so it is done only while a load has not been caught up with.
+create view staff.deaths as
+with state as (
+    select (select max(load_id) from care.updates) is not distinct from (select max(load_id) from ops.loads) as is_current
 )
 
-select survivor_id as patient_id from opted_out
-union
-select merged_records.patient_id from opted_out
-inner join ops.merged_records on opted_out.survivor_id = merged_records.survivor_id;
+select patient_id from care.deaths
+where (select state.is_current from state)
+union all
+select ops.dead_patient_ids() as patient_id
+where not (select state.is_current from state);
 
 -- The code under which a team's patients are in the current week.
 create function staff.team_now(code text) returns text language plpgsql stable security definer set search_path = ''
@@ -224,9 +238,9 @@ select
         when opt_outs.patient_id is null and own.earlier_run_id in (select ops.released_run_ids())
             then own.earlier_probability
     end as earlier_probability,
-    own.patient_id in (select ops.dead_patient_ids()) as has_died
+    own.patient_id in (select deaths.patient_id from staff.deaths) as has_died
 from staff.own_patients as own
-left join staff.not_to_score as opt_outs on own.patient_id = opt_outs.patient_id;
+left join staff.not_to_score() as opt_outs on own.patient_id = opt_outs.patient_id;
 
 create view web.timelines as
 select * from care.timelines
@@ -244,13 +258,13 @@ left join risk.scores on runs.week = scores.week and records.patient_id = scores
 left join risk.not_scored on runs.week = not_scored.week and records.patient_id = not_scored.patient_id
 where
     runs.status = 'published' and runs.run_id in (select ops.released_run_ids())
-    and own.patient_id not in (select not_to_score.patient_id from staff.not_to_score);
+    and own.patient_id not in (select staff.not_to_score());
 
 create view web.named_patients as
-select *, patient_id in (select ops.dead_patient_ids()) as has_died from ops.named_patients
+select *, patient_id in (select deaths.patient_id from staff.deaths) as has_died from ops.named_patients
 where
     ((run_id, team) in (select managed_runs.run_id, managed_runs.team from staff.managed_runs)) is true
-    and (section = 'in_crisis' or patient_id not in (select not_to_score.patient_id from staff.not_to_score));
+    and (section = 'in_crisis' or patient_id not in (select staff.not_to_score()));
 
 create view web.not_scored_counts as
 select * from ops.not_scored_counts
@@ -268,7 +282,7 @@ begin
         execute format(
             $view$
             create view web.%2$s as select * from %1$s.%2$s as shown
-            where run_id in (select ops.released_run_ids()) and patient_id not in (table staff.not_to_score) and %3$s and (
+            where run_id in (select ops.released_run_ids()) and patient_id not in (select staff.not_to_score()) and %3$s and (
                 exists (select from staff.own_patients as own where own.patient_id = shown.patient_id offset 0)
                 or exists (
                     select from risk.crisis_list as listed where (listed.week, listed.patient_id) = (shown.week, shown.patient_id)
