@@ -46,7 +46,7 @@ def _random_events(rng: np.random.Generator, ids: pl.Series, count: int, until: 
     before = pl.Series(rng.integers(1, weeks * 7 * 1440, count))
     return pl.select(
         patient_id=ids.gather(rng.integers(len(ids), size=count)),
-        occurred_at=datetime.combine(until, time()) - pl.duration(minutes=before),
+        occurred_at=datetime.combine(until, time()) - pl.duration(minutes=pl.lit(before)),
         code="lab:random " + pl.Series(rng.choice(CODES, count, p=shares / shares.sum())).cast(pl.String),
         value=rng.normal(50, 10, count).round(1),
     ).with_columns(recorded_at="occurred_at")

@@ -1,5 +1,6 @@
 """Excel workbooks in which text is never read as a formula."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from xlsxwriter import Workbook
 from mhmodels.core.files import atomic_write
 
 _MAX_CELL_LENGTH = 32_767
+_LINE_HEIGHT, _MAX_ROW_HEIGHT = 15, 409  # in points
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,10 @@ def add_sheet(
             sheet.data_validation(
                 top + 1, at, top + len(rows), at, {"validate": "list", "source": list(column.choices)}
             )
+    for line, row in enumerate(
+        [[column.title for column in columns], *rows], top
+    ):  # LibreOffice does not fit them itself
+        sheet.set_row(line, min(_LINE_HEIGHT * max(map(_lines, row, columns, strict=True)), _MAX_ROW_HEIGHT))
     sheet.autofilter(top, 0, top + len(rows), len(columns) - 1)
     sheet.set_landscape()
     sheet.set_paper(9)
@@ -64,3 +70,8 @@ def add_sheet(
     for title in preamble[:1]:
         sheet.set_header("&L " + title[:110].replace("&", "&&") + "&RPage &P of &N")
     sheet.repeat_rows(top)
+
+
+def _lines(content: object, column: WorkbookColumn) -> int:
+    parts = content.splitlines() if isinstance(content, str) else []
+    return sum(len(textwrap.wrap(part, column.width - 1)) for part in parts) or 1

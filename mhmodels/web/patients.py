@@ -70,7 +70,9 @@ def patient(link: UUID) -> ResponseReturnValue:
         until=current.until,
         patient=replace(found, trend=found.trend or recent),
         lists=[(own_teams[each.team], each.position, None) for each in rows if each.team and each.position],
-        teams="; ".join(filter(None, [found.has_referral and own_teams[found.team or ""], found.other_teams])),
+        teams="; ".join(
+            filter(None, [own_teams[found.team] if found.team and found.has_referral else None, found.other_teams])
+        ),
         own_teams=own_teams,
         names=names,
         published_probability=None,

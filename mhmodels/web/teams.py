@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from typing import Any
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from mhmodels.core.weeks import WEEK
 from mhmodels.lists.runs import HAS_DIED
-from mhmodels.reports.teams.read import Patient, TeamWeek, read_team_weeks
+from mhmodels.reports.teams.read import SECTIONS, Patient, TeamWeek, read_team_weeks
 from mhmodels.reports.week_info import read_week_info
 from mhmodels.web.access import PAGE_SIZE, allow, logged
 from mhmodels.web.caseloads import (
@@ -157,7 +158,7 @@ def _read_list(code: str, names: dict[str, str], week: date) -> TeamWeek:
 
 
 def _named(team: TeamWeek) -> list[Patient]:
-    return [*team.in_crisis, *team.listed, *team.left, *team.added, *team.removed]
+    return [patient for name in SECTIONS for patient in getattr(team, name)]
 
 
 def _with_details(team: TeamWeek, current: CurrentWeek | None, *details: str) -> TeamWeek:
@@ -174,5 +175,5 @@ def _with_details(team: TeamWeek, current: CurrentWeek | None, *details: str) ->
             for each in patients
         ]
 
-    sections = ("in_crisis", "listed", "left", "added", "removed")
-    return replace(team, **{name: updated(getattr(team, name)) for name in sections})
+    sections: dict[str, Any] = {name: updated(getattr(team, name)) for name in SECTIONS}
+    return replace(team, **sections)

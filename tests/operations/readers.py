@@ -38,7 +38,7 @@ def check_what_is_seen(warehouse, team, as_analyst, as_member):
             != "0"
         )
     for name, among in {
-        "risk.reasons": "crisis_list",
+        "risk.reasons": "caseloads",
         "care.trends": "crisis_list",
         "risk.champion_scores": "caseloads",
         "risk.not_scored": "caseloads",

@@ -164,7 +164,7 @@ def test_after_a_succession_neither_team_reads_the_others_earlier_weeks(live, co
         seen = f"select string_agg(distinct week || ' ' || team, ', ') from {name}"
         assert reader(warehouse, member)(seen) == f"2026-02-23 {old}, 2026-03-02 {new}"
         assert reader(warehouse, other)(seen) == f"2026-02-23 {new}, 2026-03-02 {new}"
-    for name, among in ("risk.scores", "caseloads"), ("risk.reasons", "crisis_list"):
+    for name, among in ("risk.scores", "caseloads"), ("risk.reasons", "caseloads"):
         earlier = f"select count(*) from {name} where week < '2026-03-02'"
         own = f" and (week, patient_id) in (select week, patient_id from risk.{among} where team = '{old}')"
         assert reader(warehouse, member)(earlier) == str(table(warehouse, earlier + own)[0][0])

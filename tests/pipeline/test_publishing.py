@@ -94,10 +94,10 @@ def test_each_team_gets_the_top_of_its_open_referrals(last_week_published, trust
     assert len(wanted) > 3
 
 
-def test_every_listed_patient_has_reasons_in_words(last_week_published):
+def test_every_scored_patient_has_reasons_in_words(last_week_published):
     reasons = table(last_week_published, "select * from risk.reasons")
     assert {row.patient_id for row in reasons} == {
-        row[0] for row in table(last_week_published, "select patient_id from risk.crisis_list")
+        row[0] for row in table(last_week_published, "select patient_id from risk.scores")
     }
     assert all(row.feature in features() and "_" not in row.description for row in reasons)
     assert all(row.contribution > 0 or row.description.startswith("Nothing raised") for row in reasons)

@@ -49,9 +49,7 @@ def test_every_model_scores_and_any_can_be_champion_with_reasons(all_trained, co
         assert dict(table(warehouse, "select distinct model, is_champion from risk.scores")) == {
             each: each == name for each in CRISIS_MODELS
         }
-        assert not table(
-            warehouse, "select patient_id from risk.crisis_list except select patient_id from risk.reasons"
-        )
+        assert not table(warehouse, "select patient_id from risk.scores except select patient_id from risk.reasons")
         raised = table(
             warehouse, "select description from risk.reasons where feature = 'note_wording' and contribution > 0"
         )
@@ -60,7 +58,7 @@ def test_every_model_scores_and_any_can_be_champion_with_reasons(all_trained, co
 
 
 def test_fusion_gives_the_notes_as_a_reason_when_they_help(last_week_published, copy_of):
-    warehouse = copy_of(last_week_published)
+    warehouse = copy_of(last_week_published, quote_notes=True)
     change(
         warehouse,
         """
@@ -73,6 +71,8 @@ def test_fusion_gives_the_notes_as_a_reason_when_they_help(last_week_published, 
     promote(warehouse, "fusion", "test")
     score(warehouse, models=["fusion"], republish="new champion")
     assert table(warehouse, "select from risk.reasons where feature = 'note_wording' and contribution > 0.1")
+    unlisted = "select sentence from care.quotes where patient_id not in (select patient_id from risk.crisis_list)"
+    assert ("Feels hopeless.",) in table(warehouse, unlisted)
 
 
 def test_quotes_come_from_the_patients_own_open_notes_and_go_with_them(all_trained, copy_of, trust):

@@ -104,6 +104,7 @@ def test_a_page_names_those_in_crisis_and_says_why_each_patient_left_the_list(ne
         return found
 
     assert "On a ward since 27 Feb 2026" in row_of("admitted", in_crisis)
+    assert "In hospital" in row_of("admitted", left)
     assert "In crisis now" in row_of("admitted", left)
     assert "Has died" in row_of("dies", left)
     assert "No longer has an open referral" in row_of("discharged", left)
@@ -157,6 +158,12 @@ def test_a_teams_answers_come_back_from_its_workbook_or_a_csv(next_week, copy_of
     book = openpyxl.load_workbook(folder_of(warehouse, trust.as_of) / "list.xlsx")
     assert book.sheetnames == ["List", "In crisis", "Left the list"]
     assert not [cell for sheet in book for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
+    for sheet in book:  # A4 is 150 characters across at 11 points, so these print at 9 or more
+        last = openpyxl.utils.range_boundaries(sheet.print_area.rpartition("!")[2])[2]
+        widths = [
+            each.width * (each.max - each.min + 1) for each in sheet.column_dimensions.values() if each.max <= last
+        ]
+        assert 100 < sum(widths) < 150 * 11 / 9
     rows = {row[-1].value: row for row in book["List"].iter_rows(min_row=8)}
     rows["007"][3].value, rows["007"][4].value = "Yes", " no"
     book.save(file := tmp_path / "list (2) v1.1.xlsx")
@@ -203,9 +210,21 @@ def test_explain_gives_any_scored_patients_published_score_and_says_why_another_
     assert patient_id not in str(explained.page)
     page = read_page(explained.page)
     assert "900 of" in words(page)
-    assert [image.get("alt").split()[0] for image in page.iter("img")] == ["Waterfall", "Timeline"]
-    with pytest.raises(Refusal, match=r"in crisis.*not mean that they are safe"):
-        explain(warehouse, who["admitted"])
+    assert [label.split()[0] for label in page.xpath("//figure//@alt | //figure//@aria-label")] == [
+        "Waterfall",
+        "Timeline",
+    ]
+    in_crisis = explain(warehouse, who["admitted"])
+    assert "no score, as they were in crisis" in describe(in_crisis)
+    for said in (
+        "On a ward since 27 Feb 2026",
+        "not mean that they are safe",
+        "27 Feb 2026 Unplanned ward stay, not ended",
+    ):
+        assert said in words(read_page(in_crisis.page))
+    query = "select patient_id from risk.not_scored where week = %s and reason = 'no_recent_record'"
+    with pytest.raises(Refusal, match=r"no open referral.*not mean that they are safe"):
+        explain(warehouse, table(warehouse, query, trust.as_of)[0][0])
     with pytest.raises(Refusal, match="No patient has"):
         explain(warehouse, "7")
 

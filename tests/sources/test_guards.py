@@ -155,10 +155,11 @@ def test_a_saturdays_extract_is_not_loaded_as_of_monday(last_week_published, cop
     assert ingest(warehouse, tmp_path).as_of == saturday
 
 
-def test_a_year_of_clean_weeks_loads_with_no_false_stop(warehouse, trust, tmp_path):
-    """As deltas, with a whole state in every thirteenth week."""
-    for back in range(52, -1, -1):
+@pytest.mark.parametrize("weeks", [13, pytest.param(52, marks=pytest.mark.long)])
+def test_clean_weeks_load_with_no_false_stop(warehouse, trust, tmp_path, weeks):
+    """As deltas, with a whole state in every thirteenth week. The short form has Christmas."""
+    for back in range(weeks, -1, -1):
         then = trust.as_it_stood(monday := trust.as_of - back * WEEK)
         (then.delta(monday - WEEK) if back % 13 else then).write(tmp_path / str(back), file_format="parquet")
         assert not any(each.rejected for each in ingest(warehouse, tmp_path / str(back)).tables)
-    assert table(warehouse, "select count(*), max(as_of) from ops.loads") == [(53, trust.as_of)]
+    assert table(warehouse, "select count(*), max(as_of) from ops.loads") == [(weeks + 1, trust.as_of)]

@@ -216,4 +216,4 @@ def test_a_renamed_team_keeps_its_manager_and_its_open_reviews(own):
     assert "Record what happened" in row_of(manager.page("/teams/meeting", team=own.team), patient)
     own.change("update staff.accounts set teams = '{NEW}'")
     assert manager.post(**review(own, patient, week=last_week, stage="outcome", answer="done")).status_code == 303
-    assert manager.status(f"/teams/list?team=NEW&week={last_week}") == 404
+    assert manager.status(f"/teams/list?team={own.team}&week={last_week}") == 404

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
 
+SECTIONS = ("in_crisis", "listed", "left", "added", "removed")  # of a team's page
+
+
 @dataclass(frozen=True)
 class Reason:
     description: str
@@ -112,7 +115,7 @@ def read_team_weeks(
     for row in named:
         sections[row.section].append(from_row(Patient, row._asdict()))
     sections["listed"] = with_explanations(connection, week, sections["listed"], schema)
-    by_team = {name: _grouped(sections[name], "team") for name in ("in_crisis", "listed", "left", "added", "removed")}
+    by_team = {name: _grouped(sections[name], "team") for name in SECTIONS}
     others = _grouped(counts, "team")
     return [
         TeamWeek(

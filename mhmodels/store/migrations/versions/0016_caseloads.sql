@@ -121,7 +121,9 @@ by_team as (
     from risk.not_scored
     inner join listing on not_scored.week = listing.week and not_scored.patient_id = listing.patient_id
     union all
-    select runs.week, runs.run_id, coalesce(runs.default_team, 'unassigned') collate "C" as team, not_scored.reason
+    select
+        runs.week, runs.run_id, coalesce(runs.default_team, 'unassigned') collate "C" as team, -- noqa: RF02
+        not_scored.reason
     from risk.runs
     inner join risk.not_scored on runs.week = not_scored.week and runs.run_id = not_scored.run_id
     where not exists (
@@ -133,7 +135,7 @@ by_team as (
 select week, run_id, team, reason, count(*) as patients from by_team
 where reason not in ('died', 'in_crisis')
 group by week, run_id, team, reason;
-comment on view ops.not_scored_counts is 'The living patients with no score and no crisis that each team''s page counts.';
+comment on view ops.not_scored_counts is 'The others with no score, as each team''s page counts them.';
 
 -- An operator's own words could name a patient, so they stay in risk.runs.
 create view ops.published_weeks as

@@ -76,14 +76,14 @@ create table staff.access_log (
 create index access_log_by_patient on staff.access_log using gin (patient_ids);
 create index access_log_by_account on staff.access_log (account_id, entry_id);
 alter table staff.access_log alter column patient_ids set statistics 0;
-comment on table staff.access_log is 'One row for each sign-in, and each page that showed patients, with those patients.';
+comment on table staff.access_log is 'One row for each sign-in, and each page that showed patients, with their ids.';
 
 alter table risk.feedback add column was_listed boolean not null default true,
 add column decision text, add column outcome text;
 create index feedback_awaiting_outcome on risk.feedback (patient_id, week)
 where decision != 'no_change' and outcome is null;
 comment on table risk.feedback is 'One row for each week, team and patient on whom the team gave an answer.';
-comment on column risk.feedback.was_listed is 'False for a review in the web app of a patient who was not on that list.';
+comment on column risk.feedback.was_listed is 'False for a review in the web app of a patient who was not listed.';
 comment on column risk.feedback.decision is
 'From the web app: no_change, contact, appointment, care_plan, medical_review, crisis_team or other.';
 comment on column risk.feedback.outcome is 'From the web app: done, not_reached, crisis_first or not_done.';
@@ -113,7 +113,8 @@ begin
     with recursive own (code, since) as (
         select unnest(teams), date '0001-01-01' from staff.signed_in where roles && array['coordinator', 'manager']
         union
-        select successor, greatest(since, successions.first_week) from own join ops.successions on successions.team = code
+        select successor, greatest(since, successions.first_week)
+        from own join ops.successions on successions.team = code
     )
     select code, min(since) from own group by 1;
 end
@@ -143,7 +144,7 @@ where
     );
 
 create view staff.managed_runs as
-select runs.run_id, runs.week, own.team collate "C" as team
+select runs.run_id, runs.week, own.team collate "C" as team -- noqa: RF02
 from risk.runs
 inner join ops.released_runs on runs.run_id = released_runs.run_id
 inner join staff.own_teams() as own on runs.week >= own.first_week
@@ -167,7 +168,8 @@ $$;
 -- Following merges takes longer than the rest of a page, so it is done only while a load has not been caught up with.
 create view staff.deaths as
 with state as (
-    select (select max(load_id) from care.updates) is not distinct from (select max(load_id) from ops.loads) as is_current
+    select (select max(load_id) from care.updates) is not distinct from (select max(load_id) from ops.loads)
+        as is_current
 )
 
 select patient_id from care.deaths
@@ -180,7 +182,9 @@ where not (select state.is_current from state);
 create function staff.team_now(code text) returns text language plpgsql stable security definer set search_path = ''
 as $$
 declare
-    later constant text := (select successor from ops.successions, staff.current_run where team = code and first_week <= week);
+    later constant text := (
+        select successor from ops.successions, staff.current_run where team = code and first_week <= week
+    );
 begin
     return case when later is null then code else staff.team_now(later) end;
 end
@@ -202,8 +206,8 @@ select
     alembic_version.version_num as format,
     keys.secret as cookie_key,
     ops.is_live() as is_live,
-    exists (select from care.updates) as has_caseloads,
-    exists (
+    exists(select from care.updates) as has_caseloads,
+    exists(
         select from ops.loads
         where loads.is_simulated
     ) as is_simulated
@@ -277,15 +281,18 @@ declare
     source record;
 begin
     for source in
-        values ('risk', 'reasons', 'true'), ('care', 'trends', 'true'), ('care', 'quotes', 'staff.is_quotable(text_hash)')
+        values ('risk', 'reasons', 'true'), ('care', 'trends', 'true'),
+            ('care', 'quotes', 'staff.is_quotable(text_hash)')
     loop
         execute format(
             $view$
             create view web.%2$s as select * from %1$s.%2$s as shown
-            where run_id in (select ops.released_run_ids()) and patient_id not in (select staff.not_to_score()) and %3$s and (
+            where run_id in (select ops.released_run_ids()) and patient_id not in (select staff.not_to_score())
+            and %3$s and (
                 exists (select from staff.own_patients as own where own.patient_id = shown.patient_id offset 0)
                 or exists (
-                    select from risk.crisis_list as listed where (listed.week, listed.patient_id) = (shown.week, shown.patient_id)
+                    select from risk.crisis_list as listed
+                    where (listed.week, listed.patient_id) = (shown.week, shown.patient_id)
                         and ((run_id, team) in (select run_id, team from staff.managed_runs)) is true
                     offset 0
                 )
@@ -318,7 +325,8 @@ from staff.reviews;
 create view web.reviews as
 select
     own.link, reviews.review_id, reviews.week, reviews.team, reviews.stage, reviews.agreed,
-    reviews.answer, reviews.comment, reviews.written_at, reviews.stands, accounts.name as author, teams.name as team_name,
+    reviews.answer, reviews.comment, reviews.written_at, reviews.stands, accounts.name as author,
+    teams.name as team_name,
     case when successions.team is null then reviews.team else staff.team_now(reviews.team) end as team_now
 from staff.own_patients as own
 cross join unnest(own.record_ids) as records (patient_id)
@@ -344,7 +352,10 @@ declare
     records constant text[] := (select record_ids from staff.own_patients where link = own_link limit 1);
     author constant integer := (select account_id from staff.signed_in);
     patient constant text := coalesce(
-        (select min(patient_id) from staff.reviews where patient_id = any(records) and (week, team) = (own_week, own_team)),
+        (
+            select min(patient_id) from staff.reviews
+            where patient_id = any(records) and (week, team) = (own_week, own_team)
+        ),
         (
             select min(patient_id) from risk.caseloads
             where patient_id = any(records) and (week, team) = (own_week, own_team) and own_stage = 'decision'
@@ -360,19 +371,22 @@ begin
     insert into staff.reviews (week, team, patient_id, stage, agreed, answer, comment, seen_id, account_id)
     select own_week, own_team, patient collate "C", own_stage, own_agreed, own_answer, own_comment,
         coalesce(max(review_id), 0), author
-    from staff.reviews where (patient_id, week, team, stage) = (patient, own_week, own_team, own_stage) and review_id <= seen
+    from staff.reviews
+    where (patient_id, week, team, stage) = (patient, own_week, own_team, own_stage) and review_id <= seen
     except
     select week, team, patient_id, stage, agreed, answer, comment, seen_id, account_id from staff.reviews
     where patient_id = patient;
 
-    insert into risk.feedback as stored (week, team, patient_id, reviewed, agreed, acted, decision, outcome, was_listed, run_id)
+    insert into risk.feedback as stored
+        (week, team, patient_id, reviewed, agreed, acted, decision, outcome, was_listed, run_id)
     select own_week, own_team, patient, true, agreed,
         case when decision = 'no_change' then false else outcome in ('done', 'not_reached') end, decision, outcome,
         exists (select from risk.crisis_list where (week, team, patient_id) = (own_week, own_team, patient)),
         (select run_id from risk.runs where week = own_week and status = 'published')
     from (
         select bool_or(agreed) as agreed,
-            (array_agg(answer order by answer = 'no_change', review_id desc) filter (where stage = 'decision'))[1] as decision,
+            (array_agg(answer order by answer = 'no_change', review_id desc) filter (where stage = 'decision'))[1]
+                as decision,
             (array_agg(answer order by review_id desc) filter (where stage = 'outcome'))[1] as outcome
         from staff.review_versions where (patient_id, week, team) = (patient, own_week, own_team) and stands
     ) as standing
@@ -496,8 +510,8 @@ declare
     account integer;
 begin
     update staff.accounts set subject = own_subject
-    where name = typed and removed_at is null and not is_suspended and (password_hash is null) = (own_subject is not null)
-        and coalesce(subject = own_subject, true)
+    where name = typed and removed_at is null and not is_suspended
+        and (password_hash is null) = (own_subject is not null) and coalesce(subject = own_subject, true)
     returning account_id into account;
     if account is null then
         return false;
@@ -517,7 +531,8 @@ as $$
 begin
     update staff.sessions set seen_at = now()
     where token_hash = (select token_hash from staff.signed_in) and seen_at < now() - interval '1 minute';
-    return query select own.name, own.roles, own.coordinators, own.password_hash is not null from staff.signed_in as own;
+    return query
+    select own.name, own.roles, own.coordinators, own.password_hash is not null from staff.signed_in as own;
 end
 $$;
 
