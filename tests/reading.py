@@ -21,4 +21,7 @@ def words(element):
 def rows_under(page, heading):
     """The text of each row of the main table in that section."""
     own = f"preceding-sibling::h2[1][starts-with(., '{heading}')]"
-    return [words(row) for row in page.xpath(f"//table[{own} and not(contains(@class, 'new'))]//tr[td]")]
+    return [
+        words(row)
+        for row in page.xpath(f"//table[{own} and not(contains(@class, 'new'))]//tr[td and not(@class='running')]")
+    ]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mhmodels.cli import context
-from mhmodels.cli.models import Exclude, Minutes, Models, Seed, Trials, periods
+from mhmodels.cli.models import Exclude, Minutes, Models, Seed, periods
 from mhmodels.cli.weekly import Week
 from mhmodels.core.files import require_writable
 from mhmodels.models.catalogue import CRISIS_MINUTES
@@ -34,7 +34,9 @@ def feedback(file: Annotated[Path, typer.Argument(help="A team's workbook, or it
 
 def evaluate(
     models: Models = "",
-    trials: Trials = 0,
+    trials: Annotated[
+        int | None, typer.Option(min=0, help="For each model. Default: as many as the champion had.")
+    ] = None,
     minutes: Minutes = CRISIS_MINUTES,
     exclude: Exclude = None,
     seed: Seed = 0,

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 import polars as pl
-from psycopg2.extras import Json
 
 from mhmodels.core import counted
 from mhmodels.sources.contract import PATIENT_TABLE_NAMES
@@ -31,7 +30,7 @@ class Run:
     is_simulated: bool
     fingerprint: str
     task: str
-    tables_behind: Mapping[str, str]
+    tables_behind: str | None
     default_team: str | None = None
     waivers: str | None = None
     note: str | None = None
@@ -50,18 +49,16 @@ def published(connection: Connection, week: date) -> StoredRun | None:
     return connection.first_as(StoredRun, "select * from risk.runs where week = %s and status = 'published'", [week])
 
 
-def tables_behind(connection: Connection, week: date) -> dict[str, str]:
-    """Each table whose data ends before the week, with its cut-off."""
-    query = "select table_name, as_of::text from ops.cutoffs where as_of < %s and table_name = any(%s)"
-    return dict(connection.rows(query, [week, PATIENT_TABLE_NAMES]))
+def tables_behind(connection: Connection, week: date) -> str | None:
+    """Each table whose data ends before the week, as TABLE=CUTOFF."""
+    query = (
+        "select string_agg(table_name || '=' || as_of, ' ') from ops.cutoffs where as_of < %s and table_name = any(%s)"
+    )
+    return connection.value(query, [week, PATIENT_TABLE_NAMES])
 
 
 def record(connection: Connection, run: Run, status: str) -> int:
-    return int(
-        connection.insert(
-            "risk.runs", "run_id", status=status, **vars(run) | {"tables_behind": Json(run.tables_behind)}
-        )
-    )
+    return int(connection.insert("risk.runs", "run_id", status=status, **vars(run)))
 
 
 def publish(connection: Connection, run: Run, tables: Mapping[str, pl.DataFrame]) -> int:

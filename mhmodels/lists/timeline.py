@@ -41,7 +41,8 @@ _TIMELINES = """
         union all
         select patient_id, 'note', null, written_at, written_at, recorded_at from raw.notes where restricted is not true
     )
-    select named.patient_id, array_agg(kind), array_agg(detail), array_agg(first_at::date), array_agg(last_at::date)
+    select named.patient_id, array_agg(kind) as kinds, array_agg(detail) as details,
+        array_agg(first_at::date) as first_days, array_agg(last_at::date) as last_days
     from ({named}) as named join derived.stg_patient_keys as own using (patient_id)
     join derived.stg_patient_keys as records using (patient_key) join events on records.patient_id = events.patient_id
     where first_at < %(until)s and (last_at is null or last_at >= %(week)s - 7 * {weeks})

@@ -29,7 +29,7 @@ class WeekInfo:
     is_simulated: bool
     model_version: str
     task: str | None
-    tables_behind: Mapping[str, str]
+    tables_behind: str | None
     code_lists: Mapping[str, Sequence[str]]
     past_yield: float | None = None  # the share of patients on the last year's lists who had a crisis
     earlier_list: date | None = None
@@ -37,7 +37,8 @@ class WeekInfo:
 
     @property
     def behind(self) -> dict[str, date]:
-        return {name.replace("_", " "): date.fromisoformat(day) for name, day in sorted(self.tables_behind.items())}
+        pairs = sorted(pair.split("=") for pair in (self.tables_behind or "").split())
+        return {name.replace("_", " "): date.fromisoformat(day) for name, day in pairs}
 
     def codes(self, code_list: str, *, are_crises: bool) -> list[str]:
         rows = (row.split(",") for row in self.code_lists[code_list])

@@ -20,9 +20,12 @@ def studied(last_week_published, copy_of):
 
 def test_the_report_has_every_section_and_says_what_it_could_not_do(studied, trust):
     page = read_page(studied[1].page)
-    assert [words(heading)[0] for heading in page.iter("h2")] == list("12345678")
+    assert [words(heading)[0] for heading in page.iter("h2")] == list("I12345678")
     for said in "Simulated patients", "the 52 weeks", "hybrid_dnn cannot be trained", "TRIPOD+AI":
         assert said in words(page)
+    (row,) = table(studied[0], "select * from study.subgroups where model = 'struct_xgb' and subgroup = 'all'")
+    assert f"Of all crises, the lists warned of {row.caught_share:.0%}" in words(page)
+    assert "did best on the validation weeks" in words(page)
     assert len(list(page.iter("img"))) == 9
     assert not [patient for patient in trust.tables["patients"]["patient_id"] if patient in words(page)]
 
@@ -52,6 +55,18 @@ def test_the_tables_follow_from_the_stored_predictions(studied):
     assert (None,) in counts
     assert all(count % 5 == 0 and count != 5 for (count,) in counts if count)
     assert not table(warehouse, "select model from ops.models offset 3")
+
+
+def test_the_dead_grow_no_older(studied):
+    ages = table(
+        studied[0],
+        """
+        select count(distinct age) from derived.subgroups join derived.cohort using (patient_key)
+        join derived.calendar using (week) where week_number >= died_week group by patient_key
+        """,
+    )
+    assert len(ages) > 20
+    assert set(ages) == {(1,)}
 
 
 def test_the_same_study_is_not_trained_again_and_one_with_few_crises_still_has_a_report(studied, copy_of):

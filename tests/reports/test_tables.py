@@ -10,10 +10,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, brier_score_loss
 
 from mhmodels.models.metrics.subgroups import AUDITED
+from mhmodels.reports.study import metrics
 from mhmodels.reports.study.accuracy import accuracy_tables
 from mhmodels.reports.study.groups import NOTE_COHORTS
 from mhmodels.reports.study.note_cohorts import where_notes_help
-from mhmodels.reports.study.subgroups import subgroup_table
+from mhmodels.reports.study.subgroups import by_crises_caught, subgroup_table
 
 MONDAYS = [date(2025, 1, 6) + timedelta(weeks=at) for at in range(12)]
 
@@ -37,7 +38,7 @@ def rows():
 
 
 def test_accuracy_and_calibration_equal_scikit_learns(rows):
-    tables = {name: list(table) for name, table in accuracy_tables(rows, ["chance", "good"]).items()}
+    tables = {name: list(table) for name, table in accuracy_tables(rows, ["chance", "good"], "good").items()}
     good, (compared,) = tables["accuracy"][1], tables["comparisons"]
     weekly = [average_precision_score(week["crisis"], week["good"]) for week in rows.partition_by("week")]
     assert (good["auprc_mean"], good["auprc_sd"]) == pytest.approx((np.mean(weekly), np.std(weekly, ddof=1)))
@@ -46,11 +47,35 @@ def test_accuracy_and_calibration_equal_scikit_learns(rows):
     line = LogisticRegression(alpha=0).fit(logit(rows.select("good").to_numpy()), rows["crisis"])
     assert good["calibration_slope"] == pytest.approx(line.coef_[0, 0], rel=0.03)
     assert (compared["model"], compared["against"]) == ("good", "chance")
-    assert min(compared["auprc_gain_low"], compared["nri"]) > 0
+    assert min(compared["auprc_gain_low"], compared["auroc_gain_low"], compared["nri"]) > 0
     assert max(compared["t_test_p"], compared["delong_p"]) < 0.001
     top = rows.sort("good").tail(72)
     assert tables["calibration"][-1]["observed"] == pytest.approx(top["crisis"].mean())
     assert "observed" not in tables["calibration"][8]  # the good model's lowest band has under 8 patients in crisis
+
+
+def test_equal_models_are_seldom_called_different_where_delongs_test_often_does():
+    """Each model's error stays with a patient from week to week."""
+    random, patients, alarms = np.random.default_rng(1), np.repeat(np.arange(300), 12), []
+    for _ in range(100):
+        crisis = (patients < 60) & (np.tile(np.arange(12), 300) < 4)
+        scores = {name: crisis + random.normal(size=300)[patients] + 0.2 * random.normal(size=3600) for name in "ab"}
+        sample = metrics.TestSample(pl.DataFrame({"patient": patients, "week": 0, "crisis": crisis, **scores}))
+        found = sample.of("a").against(sample.of("b"))
+        alarms.append((not found["auroc_gain_low"] < 0 < found["auroc_gain_high"], found["delong_p"] < 0.05))
+    resampled, delong = np.mean(alarms, axis=0)
+    assert resampled <= 0.1 < 0.2 < delong
+
+
+def test_a_group_is_served_worse_only_if_its_whole_interval_is_below_everyones_share():
+    groups = [("all", 0.5, 0.6), ("worse", 0.2, 0.4), ("unsure", 0.3, 0.55), ("small", None, None)]
+    found = by_crises_caught(
+        [dict(zip(["characteristic", "caught_share", "caught_share_high"], each, strict=True)) for each in groups]
+    )
+    assert {name: [row["characteristic"] for row in rows] for name, rows in found.items()} == {
+        "served_worse": ["worse"],
+        "not_judged": ["small"],
+    }
 
 
 def test_the_lists_yield_equals_a_count_by_hand(rows):

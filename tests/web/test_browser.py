@@ -239,7 +239,7 @@ def test_the_data_team_a_coder_and_the_safety_officer_read_what_the_database_hol
             "Drift": "1,000\t40\t50.0\t100\t10",
         },
         "safety": {
-            "Study": f"{own.value('select max(auprc_mean) from study.accuracy'):.3f}",
+            "Study": f"{own.value('select max(auprc) from study.accuracy'):.3f}",
             "Subgroups": "Everyone\t2,000\t10.0%\t20%\t0.80",
             "Hazard log": "A patient in crisis drops off the list",
             "Access log": "safety\tSign-in",

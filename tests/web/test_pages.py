@@ -117,12 +117,13 @@ def test_a_stale_week_says_so_on_every_page(own):
     app, patient = own.app(), own.patient()
     coordinator, manager = Visitor(app, own, "coordinator"), Visitor(app, own, "manager")
     assert "out of date" not in words(coordinator.page("/patients"))
-    own.change("update risk.runs set is_simulated = false")
+    own.change("update risk.runs set is_simulated = false, tables_behind = 'notes=2026-02-01 crisis_plans=2026-01-01'")
     pages = [coordinator.page("/patients"), coordinator.page(f"/patients/{patient.link}")]
     pages += [
         manager.page(f"/teams/{name}", team=own.team) for name in ("meeting", "caseload", "coordinators", "lists")
     ]
     pages += [html.fromstring(manager.post("/search", text="H").text)]
+    assert "The crisis plans stop at 1 Jan 2026. The notes stop at 1 Feb 2026." in words(pages[0])
     assert all("This is out of date. The newest list is for the week of 2 Mar 2026" in words(page) for page in pages)
 
 

@@ -21,9 +21,9 @@ select
     coalesce(cohort.marital_status, 'not recorded') as marital_status,
     case
         when cohort.birth_date is null then 'not recorded'
-        when cohort.birth_date > calendar.week - interval '18 years' then '0 to 17'
-        when cohort.birth_date > calendar.week - interval '34 years' then '18 to 33'
-        when cohort.birth_date > calendar.week - interval '65 years' then '34 to 64'
+        when cohort.birth_date > aged.until - interval '18 years' then '0 to 17'
+        when cohort.birth_date > aged.until - interval '34 years' then '18 to 33'
+        when cohort.birth_date > aged.until - interval '65 years' then '34 to 64'
         else '65 and over'
     end as age,
     case
@@ -34,4 +34,8 @@ select
     end as diagnosis
 from {{ ref('cohort') }} as cohort
 cross join {{ ref('calendar') }} as calendar
+cross join
+    lateral (
+        values (calendar.week - 7 * greatest(calendar.week_number - cohort.died_week, 0))
+    ) as aged (until) -- the dead grow no older
 left join diagnosed on cohort.patient_key = diagnosed.patient_key

@@ -30,11 +30,11 @@ def _explanation(found: Explanation) -> Iterator[str]:
 def _evaluation(found: Evaluation) -> Iterator[str]:
     card, study_id = found.study.card, found.study.study_id
     if found.accuracy.height:
-        yield "Study {} of {}: means of {weeks} test weeks, {first} to {last}.".format(
+        yield "Study {} of {}: {weeks} test weeks pooled, {first} to {last}.".format(
             study_id, card["task"]["name"], **card["split"]["test"]
         )
         yield f"  {'model':<16} {'AUPRC':>6} {'AUROC':>6}" + "   on simulated patients" * card["is_simulated"]
-        yield from map("  {model:<16} {auprc_mean:>6.3f} {auroc_mean:>6.3f}".format_map, found.accuracy.to_dicts())
+        yield from map("  {model:<16} {auprc:>6.3f} {auroc:>6.3f}".format_map, found.accuracy.to_dicts())
     else:
         yield f"Study {study_id}: too few patients had the outcome to judge any model."
     yield from (*card["remarks"], "Its tables are in schema `study`. The report:", str(found.page))

@@ -18,13 +18,13 @@ _BANDS = (0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 0.98, 1)  # quantiles, closer at the
 _THRESHOLDS = (0.005, 0.01, 0.015, 0.02, 0.03, 0.04, 0.05, 0.06, 0.08, 0.1, 0.125, 0.15, 0.2, 0.25, 0.3)
 
 
-def accuracy_tables(rows: pl.DataFrame, models: Sequence[str]) -> dict[str, TableRows]:
+def accuracy_tables(rows: pl.DataFrame, models: Sequence[str], best: str) -> dict[str, TableRows]:
     sample = TestSample(rows)
     scores_by_model = {model: sample.of(model) for model in models}
     return {
         "accuracy": _accuracy(scores_by_model),
         "weekly": _weekly(scores_by_model, rows["week"].unique().sort()),
-        "comparisons": _comparisons(scores_by_model),
+        "comparisons": _comparisons(scores_by_model, best),
         "calibration": _calibration(scores_by_model),
         "decision_curves": _decision_curves(sample, scores_by_model),
     }
@@ -53,8 +53,8 @@ def _weekly(scores_by_model: Mapping[str, ModelScores], weeks: pl.Series) -> Tab
         yield from pl.DataFrame({"model": model, "week": weeks, **own.weekly}).iter_rows(named=True)
 
 
-def _comparisons(scores_by_model: Mapping[str, ModelScores]) -> TableRows:
-    name, best = max(scores_by_model.items(), key=lambda pair: pair[1].over_weeks()["auprc_mean"])
+def _comparisons(scores_by_model: Mapping[str, ModelScores], name: str) -> TableRows:
+    best = scores_by_model[name]
     weeks, labels = best.sample.weeks, best.sample.labels
     categories = [percentile_categories(best.scores[week]) for week in weeks]
     for model, other in scores_by_model.items():

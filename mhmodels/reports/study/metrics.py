@@ -53,6 +53,10 @@ class ModelScores:
         return self.ranking.auprcs(self.sample.resamples)
 
     @cached_property
+    def aurocs(self) -> np.ndarray:
+        return self.ranking.aurocs(self.sample.resamples)
+
+    @cached_property
     def weekly(self) -> dict[str, np.ndarray]:
         """Each week's AUPRC and AUROC, which are NaN in a week with no crisis."""
         rankings = [Ranking(self.scores[week], self.sample.labels[week]) for week in self.sample.weeks]
@@ -72,13 +76,14 @@ class ModelScores:
     def pooled(self) -> Figures:
         return {
             **with_interval("auprc", self.ranking.auprc(), self.auprcs),
-            **with_interval("auroc", self.ranking.auroc(), self.ranking.aurocs(self.sample.resamples)),
+            **with_interval("auroc", self.ranking.auroc(), self.aurocs),
             **self.sample.ratio("observed_over_expected", self.sample.labels, self.scores),
         }
 
     def against(self, other: ModelScores) -> Figures:
         return {
             **with_interval("auprc_gain", self.ranking.auprc() - other.ranking.auprc(), self.auprcs - other.auprcs),
+            **with_interval("auroc_gain", self.ranking.auroc() - other.ranking.auroc(), self.aurocs - other.aurocs),
             "t_test_p": paired_t_test(self.weekly["auprc"], other.weekly["auprc"]),
             "delong_p": delong_test(self.ranking, other.ranking),
         }

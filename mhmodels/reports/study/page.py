@@ -19,6 +19,7 @@ from mhmodels.reports.study import charts, shap_charts
 from mhmodels.reports.study.groups import NOTE_COHORTS, cohort_models
 from mhmodels.reports.study.note_cohorts import OWN, where_notes_help
 from mhmodels.reports.study.store import Study
+from mhmodels.reports.study.subgroups import by_crises_caught
 
 
 def study_body(
@@ -28,7 +29,7 @@ def study_body(
     rows = {name: sorted(table.to_dicts(), key=_order) for name, table in tables.items()}
     tables = {name: pl.DataFrame(rows[name], table.schema) for name, table in tables.items()}
     models = tables["accuracy"]["model"].to_list()
-    best = tables["accuracy"].top_k(1, by="auprc_mean")["model"][0] if models else None
+    best = study.card["best"] if models else None
     focus = champion if champion in models else best
     compared = [model for model in models if model in (focus, best, REFERENCE_MODEL, baselines()[-1])]
     explained = [model for model in models if model in contributions["model"]]
@@ -41,6 +42,7 @@ def study_body(
         version=version("mhmodels"),
         **rows,
         best=best,
+        **by_crises_caught([row for row in rows["subgroups"] if row["model"] == focus]),
         reference=REFERENCE_MODEL,
         focus=focus,
         is_champion=focus == champion,

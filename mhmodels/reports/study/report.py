@@ -56,7 +56,7 @@ def _write_tables(connection: Connection, study: Study) -> None:
         rows, not_scored = store.read_predictions(connection, models)
     if not models or not has_enough_crises(rows):
         return
-    tables = accuracy_tables(rows, models)
+    tables = accuracy_tables(rows, models, study.card["best"])
     subgroups = subgroup_table(rows, not_scored, models, study.card["task"]["horizon_days"] // 7)
     tables |= {"note_cohorts": note_cohort_table(rows, models), "subgroups": subgroups}
     with connection.transaction(), progress.bar("Resampling patients", len(tables)) as advance:

@@ -15,6 +15,7 @@ from mhmodels.models.catalogue import CRISIS_MINUTES, with_base_models
 from mhmodels.models.crisis.calibration import CalibratedModel
 from mhmodels.models.crisis.split import Split
 from mhmodels.models.encode import known_encoder
+from mhmodels.models.metrics.ranking import Ranking
 from mhmodels.models.training.data import TrainingData, read_training_data
 from mhmodels.models.training.fitting import FittedModel, fit_models, trainable
 from mhmodels.models.training.inputs import input_names
@@ -23,7 +24,7 @@ from mhmodels.reports.study.cohort import cohort_tables
 from mhmodels.reports.study.groups import NOTE_COHORTS, cohort_models, note_cohorts
 from mhmodels.reports.study.predictions import StudyModels, TestWeeks
 from mhmodels.sources.load_log import history_starts, without_recorded_at
-from mhmodels.store import Build, Connection, Lock, Warehouse
+from mhmodels.store import Build, Connection, Lock, Registry, Warehouse
 
 _MAIN_SHARE = 0.7  # of the time. The note cohorts have the rest
 _MIN_IN_A_COHORT = 30  # crises to fit on
@@ -32,7 +33,7 @@ _MIN_IN_A_COHORT = 30  # crises to fit on
 @dataclass(frozen=True)
 class StudyOptions:
     models: Sequence[str] = ()
-    trials: int = 0
+    trials: int | None = None  # by default as many as the champion had, so that the study describes it
     minutes: float = CRISIS_MINUTES
     exclude: Sequence[tuple[date, date]] = ()
     seed: int = 0
@@ -44,6 +45,9 @@ def run_study(warehouse: Warehouse, options: StudyOptions) -> None:
     task = open_task(warehouse, options.task)
     options = replace(options, models=with_base_models(options.models), task=task.name)
     with current_build(warehouse) as (connection, build):
+        if options.trials is None:
+            champion = Registry(connection, task=task.name).champion()
+            options = replace(options, trials=champion.card.get("trials", 0) if champion else 0)
         rules = read_list_rules(connection, warehouse.settings)
         fingerprint, latest = (
             _fingerprint(warehouse, connection, build, task, rules, options),
@@ -52,7 +56,7 @@ def run_study(warehouse: Warehouse, options: StudyOptions) -> None:
     if latest and latest.fingerprint == fingerprint:
         progress.say(f"Study {latest.study_id} has these predictions already.")
         return
-    split, fitted, in_cohorts, remarks = _train(warehouse, task, options)
+    split, fitted, in_cohorts, findings = _train(warehouse, task, options)
     models = StudyModels({each.name: each.model for each in fitted}, in_cohorts)
     with current_build(warehouse) as (connection, build):
         views = task_views(connection, build, task)
@@ -65,9 +69,7 @@ def run_study(warehouse: Warehouse, options: StudyOptions) -> None:
             "contributions": contributions,
         }
         tables = cohort_tables(connection, task, views, replace(split, test=test.period), predictions)
-        card = (
-            _card(warehouse, connection, build, options, split, fitted) | _question(task, rules) | {"remarks": remarks}
-        )
+        card = _card(warehouse, connection, build, options, split, fitted) | _question(task, rules) | findings
         with connection.advisory_lock(Lock.STUDY), connection.transaction(), progress.bar("Storing the predictions"):
             kept = predictions if split.test else predictions.clear()  # rows that the models were fitted on
             study_id = store.begin_study(connection, fingerprint, card, kept, others)
@@ -77,12 +79,14 @@ def run_study(warehouse: Warehouse, options: StudyOptions) -> None:
 
 def _train(
     warehouse: Warehouse, task: Task, options: StudyOptions
-) -> tuple[Split, list[FittedModel], dict[tuple[int, str], CalibratedModel], list[str]]:
+) -> tuple[Split, list[FittedModel], dict[tuple[int, str], CalibratedModel], dict[str, Any]]:
+    """The last is for the study's card."""
     data = read_training_data(warehouse, task, options.models, None, options.exclude, options.seed, for_study=True)
     if data.split.test is None:
-        return data.split, [], {}, ["No model was trained: there are too few crises to hold any back for a test."]
+        remark = "No model was trained: there are too few crises to hold any back for a test."
+        return data.split, [], {}, {"remarks": [remark], "best": None}
     names, remarks = trainable(data, options.models, needs_a_champion=True)
-    fitted = list(fit_models(warehouse, data, names, options.trials, _MAIN_SHARE * options.minutes, options.seed))
+    fitted = list(fit_models(warehouse, data, names, options.trials or 0, _MAIN_SHARE * options.minutes, options.seed))
     remarks += [remark for each in fitted for remark in each.remarks]
 
     in_cohorts, cut_short, of_train, of_validation = {}, 0, note_cohorts(data.train), note_cohorts(data.validation)
@@ -92,12 +96,14 @@ def _train(
         minutes = (1 - _MAIN_SHARE) * options.minutes * len(own.train) / len(data.train)
         if able:
             progress.say(f"Patients with a note in {cohort} of weeks:")
-        for each in fit_models(warehouse, own, able, options.trials, minutes, options.seed):
+        for each in fit_models(warehouse, own, able, options.trials or 0, minutes, options.seed):
             in_cohorts[number, each.name] = each.model
             cut_short += bool(each.remarks)
     if cut_short:
         remarks.append(f"{cut_short} of the models trained in note cohorts were cut short by --minutes.")
-    return data.split, fitted, in_cohorts, remarks
+    validation = data.validation
+    best = max(fitted, key=lambda each: Ranking(each.model.probabilities(validation), validation.labels).auprc())
+    return data.split, fitted, in_cohorts, {"remarks": remarks, "best": best.name, "best_picked_on": "validation"}
 
 
 def _cohort_data(data: TrainingData, in_train: Any, in_validation: Any) -> TrainingData:

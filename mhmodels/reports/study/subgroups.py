@@ -1,14 +1,15 @@
 """Each model in each subgroup: its accuracy, who its lists name, and whose crises they catch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from mhmodels.core.weeks import WEEK
 from mhmodels.models.metrics.bootstrap import Resamples
-from mhmodels.models.metrics.subgroups import AUDITED, each_subgroup
+from mhmodels.models.metrics.subgroups import ALL, AUDITED, each_subgroup
 from mhmodels.reports.small_counts import MIN_COUNT, has_enough_crises, is_small, patients_in, sizes
 from mhmodels.reports.study.accuracy import TableRows
 from mhmodels.reports.study.metrics import Figures, TestSample, with_interval
@@ -32,6 +33,16 @@ def subgroup_table(rows: pl.DataFrame, not_scored: pl.DataFrame, models: Sequenc
             if counts["patients"] and not is_small(patients_in(listed)):
                 figures["listed_share"] = listed.height / group.height
             yield figures | (sample.of(model).pooled() | _yield(sample, own, model) if sample else {})
+
+
+def by_crises_caught(subgroups: Sequence[Mapping[str, Any]]) -> dict[str, list[Mapping[str, Any]]]:
+    """The groups whose whole interval of crises caught is below everyone's share, and those too small to judge."""
+    overall = next((row["caught_share"] for row in subgroups if row["characteristic"] == ALL), None) or 0
+    groups = [row for row in subgroups if row["characteristic"] != ALL]
+    return {
+        "served_worse": [row for row in groups if (row["caught_share_high"] or 1) < overall],
+        "not_judged": [row for row in groups if row["caught_share"] is None],
+    }
 
 
 def warned_crises(rows: pl.DataFrame, not_scored: pl.DataFrame, models: Sequence[str], horizon: int) -> pl.DataFrame:

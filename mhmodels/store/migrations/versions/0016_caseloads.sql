@@ -10,10 +10,10 @@ alter table versions.patients alter column known_until set not null;
 update ops.builds set project_hash = ''
 where build_id = (select max(latest.build_id) from ops.builds as latest);
 
-alter table risk.runs add column tables_behind jsonb not null default '{}';
-comment on column risk.runs.tables_behind is 'Each table whose data ended before the week, with its cut-off.';
+alter table risk.runs add column tables_behind text;
+comment on column risk.runs.tables_behind is 'Each table that ended before the week, as TABLE=CUTOFF, with spaces between.';
 update risk.runs set tables_behind = (
-    select coalesce(jsonb_object_agg(cutoffs.table_name, cutoffs.as_of), '{}') from ops.cutoffs
+    select string_agg(cutoffs.table_name || '=' || cutoffs.as_of, ' ') from ops.cutoffs
     where cutoffs.as_of < runs.week and cutoffs.table_name not in ('teams', 'event_codes')
 );
 
