@@ -6,12 +6,9 @@ update versions.patients set until = known_until;
 alter table versions.patients drop column known_until cascade;
 alter table versions.patients rename column until to known_until;
 alter table versions.patients alter column known_until set not null;
--- That dropped a view of dbt's, so the next build must start from nothing.
-update ops.builds set project_hash = ''
-where build_id = (select max(latest.build_id) from ops.builds as latest);
 
 alter table risk.runs add column tables_behind text;
-comment on column risk.runs.tables_behind is 'Each table that ended before the week, as TABLE=CUTOFF, with spaces between.';
+comment on column risk.runs.tables_behind is 'TABLE=CUTOFF for each table that ended before the week.';
 update risk.runs set tables_behind = (
     select string_agg(cutoffs.table_name || '=' || cutoffs.as_of, ' ') from ops.cutoffs
     where cutoffs.as_of < runs.week and cutoffs.table_name not in ('teams', 'event_codes')
