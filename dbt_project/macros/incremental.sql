@@ -20,7 +20,7 @@
 {% macro to_build(relation) -%}
     {%- set keys = changed_keys() -%}
     {%- if is_incremental() -%}
-        (select * from {{ relation }} where patient_key in ({{ keys }}))
+        (select * from {{ relation }} as everyone where patient_key in ({{ keys }}))
     {%- else -%}
         {{ relation }}
     {%- endif -%}

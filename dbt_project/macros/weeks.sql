@@ -111,14 +111,17 @@
     group by {{ week }}, weeks
 {%- endmacro %}
 
-{# Every version of every dated row, without the ends. #}
-{% macro every_record() -%}
-    {%- set with_ends = ['admissions', 'referrals', 'diagnoses', 'legal_statuses', 'events'] -%}
+{# Every version of every dated row, without the ends, of the patients who meet a condition. #}
+{% macro every_record(only='true') -%}
+    {#- Not from stg_events, which would make an end for each of millions of rows, only for it to be dropped. #}
+    {%- set events %}(select keys.patient_key, {{ dated('occurred_at') }} from {{ versions_of('events') }}){% endset %}
+    select * from {{ to_build(events) }} as changed where {{ only }}
+    {%- set with_ends = ['admissions', 'referrals', 'diagnoses', 'legal_statuses'] -%}
     {%- for name in with_ends + [
         'crisis_events', 'contacts', 'risk_assessments', 'wellbeing_assessments', 'crisis_plans', 'notes'
     ] %}
-    {{ 'union all' if not loop.first }}
+    union all
     select patient_key, event_day, event_week, known_week, until_week from {{ to_build(ref('stg_' ~ name)) }} as changed
-    {{ 'where change = 1' if name in with_ends }}
+    where {{ only }} {{ 'and change = 1' if name in with_ends }}
     {%- endfor %}
 {%- endmacro %}

@@ -17,7 +17,7 @@ records as (
         patient_key,
         event_day,
         {{ weeks_between() }} as weeks
-    from ({{ every_record() }}) as records
+    from ({{ every_record('patient_key in (select departures.patient_key from departures)') }}) as records
     where exists (select from departures)
 ),
 

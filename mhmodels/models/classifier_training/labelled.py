@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from mhmodels.core import Refusal, counted, progress
-from mhmodels.models.classifiers.corpus import Corpus, Splits, split_by_patient
+from mhmodels.models.classifiers.corpus import Corpus, Splits, split_by_patient, stable_split
 from mhmodels.sources.contract import Category, Column, ColumnKind
 from mhmodels.sources.parsing.cells import DateContext
 from mhmodels.sources.parsing.forms import read_form
@@ -49,7 +49,7 @@ def warehouse_notes(connection: Connection, *, quotable_test: bool = False) -> S
         raise Refusal(
             "No note was written while its patient had a mental-health diagnosis. Load `notes` and `diagnoses`."
         )
-    splits = split_by_patient(_corpus(notes))
+    splits = stable_split(_corpus(notes))
     if quotable_test:
         is_open = ~np.isin(splits.test.ids.astype(str), notes.filter("restricted")["id"].to_numpy().astype(str))
         return Splits(splits.train, splits.validation, splits.test.take(is_open))

@@ -35,12 +35,16 @@ def train_notes(warehouse: Warehouse, models: Sequence[str], options: TrainingOp
             "seed": options.seed,
             "trials": options.trials,
             "micro_f1": Predictions.of(trained, splits.test).micro_f1(splits.test.labels),
+            "validation_f1": trained.validation_f1,
             "code_list": sorted(build.code_lists["note_groups"]),
         }
         versions.append(register(warehouse, ModelKind.NOTES, trained.name, build, build.cutoff, card, trained.save))
     if not versions:
         raise Refusal(" ".join(remarks))
-    best, to_beat = max(versions, key=lambda each: each.card["micro_f1"]), _f1_in_use(warehouse, build, splits.test)
+    best, to_beat = (
+        max(versions, key=lambda each: each.card["validation_f1"]),
+        _f1_in_use(warehouse, build, splits.test),
+    )
     chosen = use_classifier(warehouse, best.model_version) if best.card["micro_f1"] >= to_beat - _NO_WORSE else None
     return ClassifierTraining(versions, remarks, chosen, to_beat)
 

@@ -55,6 +55,12 @@ def hashes(keys: Sequence[str] | np.ndarray, seed: int = 0) -> np.ndarray:
     return np.array([murmurhash3_32(key, seed, positive=True) for key in keys], np.int64)
 
 
+def stable_split(corpus: Corpus) -> Splits:
+    """Split notes by a hash of their patient alone, so that nobody moves as the trust grows."""
+    parts = _by_share(hashes(corpus.patients) / 2**32, SPLIT_SHARES)
+    return Splits(*(corpus.take(parts == name) for name in SPLIT_SHARES))
+
+
 def split_by_patient(corpus: Corpus, given: np.ndarray | None = None) -> Splits:
     """Split notes by patient, or as `given` says. If it has no validation set, one is taken from train's patients."""
     if given is None:
@@ -69,8 +75,13 @@ def split_by_patient(corpus: Corpus, given: np.ndarray | None = None) -> Splits:
 
 
 def _assign_splits(patients: np.ndarray, shares: dict[str, float]) -> np.ndarray:
-    """Assign patients to splits in the order of a hash, so that each keeps their split as the trust grows."""
+    """Assign patients to splits in the order of a hash, so that each split has exactly its share."""
     distinct, patient_of = np.unique(patients, return_inverse=True)
     places = (np.argsort(np.argsort(hashes(distinct), kind="stable")) + 0.5) / max(len(distinct), 1)
+    return _by_share(places, shares)[patient_of]
+
+
+def _by_share(places: np.ndarray, shares: dict[str, float]) -> np.ndarray:
+    """The split that each place, from 0 to 1, falls in."""
     ends = np.cumsum(list(shares.values())) / sum(shares.values())
-    return np.array(list(shares), object)[np.searchsorted(ends, places)][patient_of]
+    return np.array(list(shares), object)[np.searchsorted(ends, places)]

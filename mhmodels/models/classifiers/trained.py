@@ -23,6 +23,7 @@ class TrainedClassifier:
     labels: Sequence[str]
     thresholds: dict[str, float]  # for f1 and for f2
     seconds: float
+    validation_f1: float | None = None  # known only straight after training
 
     def save(self, folder: Path) -> None:
         self.classifier.save(folder)
@@ -53,5 +54,6 @@ def train_each(names: Sequence[str], context: ClassifierContext) -> Iterator[Tra
             own.remark(f"is left out. {refusal}")
             continue
         seconds, (scores, labels) = time.monotonic() - started, classifier.held_out(own)
-        thresholds = {measure: best_threshold(scores, labels, beta)[0] for measure, beta in BETAS.items()}
-        yield TrainedClassifier(name, classifier, context.train.names, thresholds, round(seconds, 1))
+        best = {measure: best_threshold(scores, labels, beta) for measure, beta in BETAS.items()}
+        thresholds = {measure: threshold for measure, (threshold, _) in best.items()}
+        yield TrainedClassifier(name, classifier, context.train.names, thresholds, round(seconds, 1), best["f1"][1])

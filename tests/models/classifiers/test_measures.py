@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
-from mhmodels.models.classifiers.corpus import split_by_patient
+from mhmodels.models.classifiers.corpus import SPLIT_SHARES, split_by_patient, stable_split
 from mhmodels.models.classifiers.metrics import best_threshold, confusion_counts, measures, resampled
 from tests.models.classifiers.conftest import made_up_notes
 
@@ -62,3 +62,11 @@ def test_the_split_is_by_patient_and_the_sample_keeps_each_labels_share():
     assert np.abs(sample.labels.mean(axis=0) - corpus.labels.mean(axis=0)).max() <= 0.01
     given = split_by_patient(corpus, np.where(np.arange(2000) < 1600, "train", "test"))
     assert list(map(len, vars(given).values())) == [1300, 300, 400]
+
+
+def test_no_patient_changes_split_as_notes_arrive():
+    corpus = made_up_notes(2000)
+    early, late = stable_split(corpus.take(np.arange(0, 2000, 7))), stable_split(corpus)
+    for name, share in SPLIT_SHARES.items():
+        assert set(getattr(early, name).patients) < set(getattr(late, name).patients)
+        assert len(getattr(late, name)) / 2000 == pytest.approx(share, abs=0.04)
