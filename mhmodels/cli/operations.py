@@ -36,7 +36,7 @@ def up(
     if not (prepare_only or database_only):
         if web_service.has_role(settings):
             web_service.start_web_app(settings)
-            print(f"The web app is at {web_service.address(settings)}. `mhmodels users add` makes its accounts.")
+            print(f"The web app is at {web_service.started_at(settings)}. `mhmodels users add` makes its accounts.")
         else:
             progress.warn(web_service.NEEDS_ROLE)
 

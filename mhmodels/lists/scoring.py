@@ -27,6 +27,7 @@ from mhmodels.models.training.stored_models import open_model
 from mhmodels.store import Build, Connection, ModelVersion, Registry, Warehouse
 
 _EXPLAINED_AT_ONCE = 10_000
+_MAX_QUOTED = 10_000  # the highest risks, beside the listed: a list must not wait long for its quotes
 LoadedModels = Mapping[str, tuple[ModelVersion, CalibratedModel]]  # by version
 
 
@@ -90,7 +91,9 @@ def week_tables(
         )
     keys, (_, model) = context.patients.join(crisis_list, on="patient_id", how="semi"), chosen[champion.model_version]
     trends = read_trends(warehouse, connection, model, keys["patient_key"], week.monday)
-    reasons, quotes = _explained(warehouse, connection, features(build.declared), model, week, keys["patient_id"])
+    others = ranks.filter(pl.col("rank") <= (0 if evidence.needs_encoder(model.model) else _MAX_QUOTED))
+    to_quote = pl.concat([keys["patient_id"], others["patient_id"]])
+    reasons, quotes = _explained(warehouse, connection, features(build.declared), model, week, to_quote)
     return {
         "scores": scores,
         "crisis_list": crisis_list,
@@ -109,17 +112,16 @@ def _explained(
     catalogue: Catalogue,
     model: CalibratedModel,
     week: WeekInputs,
-    listed: pl.Series,
+    to_quote: pl.Series,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Every scored patient's reasons and quotes. Where quoting takes a pass of the encoder, only the listed get it."""
+    """Every scored patient's reasons, and the quotes of some."""
     reasons, raised = [], np.zeros(len(week.rows), bool)
     for block in week.rows.blocks(_EXPLAINED_AT_ONCE):
         rows = week.rows.take(block)
         contributions = model.contributions(rows)
         reasons.append(main_reasons(catalogue, week.patient_ids[block], rows, model.model.explained, contributions))
         raised[block] = notes_raised(model, contributions)
-    if raised.any() and evidence.needs_encoder(model.model):
-        raised &= week.patient_ids.is_in(listed.implode()).to_numpy()
+    raised &= week.patient_ids.is_in(to_quote.implode()).to_numpy()
     quotes = read_quotes(warehouse, connection, model, week.rows.take(raised), week.patient_ids.filter(raised))
     return pl.concat(reasons), quotes
 

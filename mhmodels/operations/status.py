@@ -170,5 +170,5 @@ def _airflow(connection: Connection, settings: Settings) -> Iterator[StatusLine]
 
 def _web_app(settings: Settings) -> Iterator[StatusLine]:
     if (is_running := web_service.is_running(settings)) is not None:
-        said = f"up at {web_service.address(settings)}" if is_running else "the web app stopped. Run `mhmodels up`."
+        said = f"up at {web_service.started_at(settings)}" if is_running else "the web app stopped. Run `mhmodels up`."
         yield StatusLine("web app", FINE if is_running else CRITICAL, said)

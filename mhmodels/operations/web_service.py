@@ -63,6 +63,11 @@ def _services(settings: Settings) -> Services:
     return Services(settings, "web")
 
 
+def started_at(settings: Settings) -> str:
+    """Its address when it was last started, since a service keeps the settings that it started with."""
+    return (settings.folder("web") / "address").read_text()
+
+
 def is_running(settings: Settings) -> bool | None:
     """None if it has not been started, or was stopped."""
     return _services(settings).running().get("web")
@@ -71,10 +76,12 @@ def is_running(settings: Settings) -> bool | None:
 def start_web_app(settings: Settings, environment: Mapping[str, str] = os.environ) -> None:
     host = "localhost" if settings.web_host.is_unspecified else str(settings.web_host)
     with (services := _services(settings)).lock(), progress.bar("Starting the web app"):
-        if not is_running(settings):
-            if answer_of(host, settings.web_port, "/health"):
-                raise Refusal(f"Port {settings.web_port} is in use. Set MHMODELS_WEB_PORT to another.")
-            services.launch("web", ["mhmodels", "serve"], {**environment, "MHMODELS_HOME": str(settings.home)})
+        if is_running(settings):
+            return
+        if answer_of(host, settings.web_port, "/health"):
+            raise Refusal(f"Port {settings.web_port} is in use. Set MHMODELS_WEB_PORT to another.")
+        (settings.folder("web") / "address").write_text(address(settings))
+        services.launch("web", ["mhmodels", "serve"], {**environment, "MHMODELS_HOME": str(settings.home)})
         deadline = time.monotonic() + _STARTING_SECONDS
         while answer_of(host, settings.web_port, "/health") != HEALTHY.encode():
             if not is_running(settings) or time.monotonic() > deadline:
