@@ -4,9 +4,10 @@ import io
 import pytest
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "cutoff"),
-    [("mimic-iv-demo", "2020-02-17"), pytest.param("colorectal-readmissions", "2002-06-03", marks=pytest.mark.long)],
+    [("mimic-iv-demo", "2020-02-17"), ("colorectal-readmissions", "2002-06-03")],
 )
 def test_run_publishes_a_list_and_a_second_run_changes_no_score(shared, warehouse, command, name, cutoff):
     def read(query):

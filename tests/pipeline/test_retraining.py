@@ -164,6 +164,7 @@ def test_promotions_roll_back_one_at_a_time(all_trained, copy_of, command):
         promote(warehouse, "oracle", "test")
 
 
+@pytest.mark.long
 def test_a_study_resumes_and_an_excluded_period_is_left_out(last_week_published, copy_of):
     warehouse, period = copy_of(last_week_published), (date(2023, 3, 6), date(2023, 5, 28))
     for trials in 1, 2:

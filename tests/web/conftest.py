@@ -111,7 +111,7 @@ class Visitor:
         return html.fromstring(response.text)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def live(last_week_published, copy_of, cluster, trust, tmp_path_factory):
     warehouse = copy_of(last_week_published)
     go_live(warehouse, "the tests")
@@ -134,7 +134,7 @@ def live(last_week_published, copy_of, cluster, trust, tmp_path_factory):
     return Trust(warehouse, cluster.web_dsn(), passwords, team, other_team, coordinator)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def copy_of_live(live, copy_of):
     def copy(**settings):
         warehouse = copy_of(live.warehouse, **settings)
